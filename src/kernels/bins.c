@@ -2,9 +2,9 @@
 #include "kernels/bins.h"
 #include <assert.h>
 
-/* Blocks grow from FIRST_CAPACITY to LAST_CAPACITY entries. With its header each fills whole cache lines, and
- * capacities are even so that the two halves of a wide entry stay in one block. A primitive is wide if it spans more
- * than FEWEST_WIDE_TILES tiles and more than one in WIDE_SHARE of all tiles. */
+/* BinBlocks grow from FIRST_CAPACITY to LAST_CAPACITY entries, and with their headers fill whole cache lines.
+ * Capacities are even so that an entry of the wide bin and its Rect stay in one block. A primitive goes to the wide bin
+ * if it spans more than FEWEST_WIDE_TILES tiles and more than one in WIDE_SHARE of all tiles. */
 enum { FIRST_CAPACITY = 6, LAST_CAPACITY = 126, FEWEST_WIDE_TILES = 16, WIDE_SHARE = 32 };
 _Static_assert(sizeof(Rect) == sizeof(BinEntry), "a wide entry is two entries");
 

@@ -16,7 +16,7 @@ enum {
 };
 
 /* One primitive, as three corners that point at shaded vertices. The first is the provoking vertex, which gives the
- * flat varyings. A line runs from the second to the third, and a point has the same vertex in both. */
+ * flat varyings. A line runs from the second corner to the third. For a point, those two are the same vertex. */
 typedef struct {
     _Alignas(16) const uint8_t *first;
     int16_t steps[2]; /* From the first corner to the other two, in units of VERTEX_STEP. */
@@ -27,7 +27,7 @@ static inline const uint8_t *bin_corner(const BinEntry *entry, uint32_t corner) 
     return corner ? entry->first + (ptrdiff_t)entry->steps[corner - 1] * VERTEX_STEP : entry->first;
 }
 
-/* A bin is a linked list of these, each larger than the last up to a limit. */
+/* One block of a bin's linked list. Each block is larger than the last, up to a limit. */
 typedef struct BinBlock {
     struct BinBlock *next;
     uint32_t capacity;
@@ -47,11 +47,13 @@ typedef struct {
     bool failed; /* Memory ran out, so primitives are missing. */
 } Binner;
 
-/* The wide bin holds the primitives that span many tiles. Each is listed only once, as its entry followed by a Rect of
- * tiles, and every tile reads this bin. That keeps memory in proportion to the number of primitives. */
+/* Returns the wide bin, which holds the primitives that span many tiles. Each is listed only once, as its entry
+ * followed by a Rect of tiles, and every tile reads this bin. That keeps memory in proportion to the number of
+ * primitives. */
 static inline Bin *bins_wide(const Binner *binner) { return &binner->bins[binner->columns * binner->rows]; }
 
-/* These two return false, and set `failed`, when memory runs out. bins_extend adds a block to a full bin. */
+/* bins_start creates empty bins for a target of the given size in pixels, and bins_extend adds a block to a full bin.
+ * Both return false, and set the binner's `failed`, when memory runs out. */
 bool bins_start(Binner *binner, Arena *arena, uint32_t width, uint32_t height);
 bool bins_extend(Binner *binner, Bin *bin);
 /* Adds a primitive to each bin in a rectangle of tiles, or to the wide bin if those are many. */
@@ -71,12 +73,12 @@ typedef struct {
 
 /* Reads one tile's entries from several binners, in order. */
 typedef struct {
-    BinCursor *cursors; /* The caller provides room for two for each binner. */
+    BinCursor *cursors; /* The caller provides room for two cursors per binner. */
     uint32_t count;
     int32_t column, row;
 } BinReader;
 
 /* Adds one worker's bins to those that the reader merges. */
 void bins_open(BinReader *reader, const Binner *binner);
-/* Copies out up to `room` entries, and returns how many. */
+/* Copies out up to `room` of the tile's next entries in draw order, and returns how many. */
 uint32_t bins_read(BinReader *reader, BinEntry *entries, uint32_t room);

@@ -27,7 +27,7 @@ ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift
     return (VFloat)whole;
 }
 
-/* Encodes a channel. The result has it at bit `shift`, and zeros elsewhere. */
+/* Encodes a channel of `bits` bits. Returns a word that has the channel at bit `shift`, and zeros elsewhere. */
 ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift, uint32_t bits) {
     if (type == CHANNEL_UNORM) return (VUint)v_round_to_int(v_clamp(value, 0, 1) * (float)low_bits(bits)) << shift;
     int32_t largest = (int32_t)low_bits(bits - 1);
@@ -40,7 +40,7 @@ ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift,
     case CHANNEL_UINT: whole = v_umin((VUint)value, v_uint(low_bits(bits))); break;
     case CHANNEL_SINT: whole = (VUint)v_iclamp((VInt)value, v_int(-largest - 1), v_int(largest)); break;
     default:
-        /* Processors disagree on the sign of the NaN that arithmetic makes, so that one is always stored negative. Any
+        /* Processors disagree on the sign of the NaN that arithmetic makes, so that NaN is always stored negative. Any
          * other NaN stays as it is, since it may be data that a shader packed. */
         if (bits == 32) return (VUint)value | ((VUint)((VUint)value == (VUint)V_NAN) << 31);
         whole = bits == 16 ? v_to_half(value) : (v_to_half(v_max(v_float(0), value)) & 0x7fff) >> (15 - bits);
@@ -48,7 +48,8 @@ ALWAYS_INLINE VUint channel_pack(VFloat value, ChannelType type, uint32_t shift,
     return (whole & low_bits(bits)) << shift;
 }
 
-/* Scales a float for v_pack_bytes. That does the clamping at 0, also of NaN, which reaches it as INT32_MIN. */
+/* Scales a float to an integer of at most 255. v_pack_bytes later clamps it at 0, also a NaN, which becomes INT32_MIN.
+ */
 ALWAYS_INLINE VInt channel_to_byte(VFloat fraction) { return v_round_to_int(v_min(v_float(1), fraction) * 255); }
 
 /* Packs one vector of four registers into four 8-bit UNORM channels. */
@@ -57,7 +58,8 @@ ALWAYS_INLINE VUint channel_pack_bytes(const VFloat *const channels[4], uint32_t
                         channel_to_byte(channels[2][vector]), channel_to_byte(channels[3][vector]));
 }
 
-/* The two sRGB curves are fitted polynomials. They are within a sixteenth of an 8-bit step, and exact at 0 and 1. */
+/* channel_from_srgb and channel_to_srgb use fitted fitted polynomials. They are within a sixteenth of an 8-bit step,
+ * and exact at 0 and 1. */
 ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) {
     VFloat curve = (((-0.11115448f * x + 0.51834502f) * x + 0.5637844f) * x + 0.02796463f) * x + 0.0010607f;
     return v_select(x <= 0.04045f, x * (1 / 12.92f), v_min(curve, v_float(1)));
@@ -70,7 +72,7 @@ ALWAYS_INLINE VFloat channel_to_srgb(VFloat linear) {
     return v_select(linear <= 0.0031308f, linear * 12.92f, v_min(curve, v_float(1)));
 }
 
-/* The integer that stores a depth of 1, or 0 if the format stores depth as a float. */
+/* Returns the integer that stores a depth of 1, or 0 if the format stores depth as a float. */
 ALWAYS_INLINE float channel_depth_scale(const FormatChannel *depth) {
     return depth->type == CHANNEL_UNORM ? (float)low_bits(depth->bits) : 0;
 }

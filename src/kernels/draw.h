@@ -16,8 +16,8 @@ typedef struct {
     const TextureUnit *units;
 } BoundProgram;
 
-/* A depth or stencil function. a passes against b if a - b - low, as an unsigned number, is at most `span`. That one
- * test can express all eight of Direct3D's functions without a branch. */
+/* A depth or stencil comparison. A value `a` passes against `b` if a - b - low, as an unsigned number, is at most
+ * `span`. That one test can express all eight of Direct3D's functions without a branch. */
 typedef struct {
     uint32_t low, span;
 } RangeComparison;
@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     bool tests_depth, tests_stencil;
     RangeComparison comparison;
-    uint32_t depth_bits, written_depth_bits; /* Masks of the sample's first word. The second is 0 if writes are off. */
+    uint32_t depth_bits, written_depth_bits; /* The bits of a sample's first word that are tested and written. */
     uint32_t stencil_word, stencil_shift;    /* Which word of a sample holds stencil, and at which bit. */
     uint32_t reference, read_mask, write_mask;
     const StencilFace *faces; /* Two: for front faces, then for back faces. */
@@ -65,12 +65,12 @@ typedef struct {
 enum {
     CLIP_NEAR = 1 << 0,
     CLIP_FAR = 1 << 1,
-    CLIP_GUARD_BAND = 15 << 2, /* Its left, right, top and bottom side. */
+    CLIP_GUARD_BAND = 15 << 2, /* A bit each for the left, right, top and bottom side. */
     CLIP_FIRST_DISTANCE = 6,
     CLIP_PLANE_COUNT = CLIP_FIRST_DISTANCE + MAX_CLIP_DISTANCES,
     CLIP_FIRST_SIDE = CLIP_PLANE_COUNT, /* The drawn area's sides, which cull but never clip. */
     CLIP_NOT_FINITE = 1 << (CLIP_FIRST_SIDE + 4),
-    CLIP_FIRST_CULL_DISTANCE = CLIP_FIRST_SIDE + 5, /* Cull distances never clip either. */
+    CLIP_FIRST_CULL_DISTANCE = CLIP_FIRST_SIDE + 5, /* SV_CullDistance culls but never clips. */
 };
 
 /* The guard band, in pixels. Its sides are less than 2^15 pixels apart, which keeps an edge function within 32 bits
@@ -90,8 +90,8 @@ typedef struct DrawSetup {
     PrimitiveKind kind; /* What is rasterized: a triangle's fill mode may make it lines or points. */
     bool culls_clockwise, culls_counterclockwise, front_is_counterclockwise;
     bool last_pixel; /* A line includes its last pixel. */
-    /* Points and lines that are widened into triangles have two of these structs, which point at each other. The draw's
-     * own is for the triangles, and its `thin` one is for clipping the points or lines first. */
+    /* Points and lines that are widened into triangles have two DrawSetups, which point at each other. The draw's own
+     * is for the triangles, and its `thin` one is for clipping the points or lines first. */
     const struct DrawSetup *thin, *wide;
     Rect bounds; /* The drawn area: the viewport, cut to the target and the scissor. */
     float point_size, min_point_size, max_point_size;
@@ -130,11 +130,11 @@ typedef enum {
     TOPOLOGY_TRIANGLE_FAN,
 } Topology;
 
-/* The output of a geometry or domain shader is drawn by further draws. This tells such a draw where its primitives came
- * from. */
+/* Where a draw's primitives come from, when it is one of several that carry out a larger draw, such as those that
+ * rasterize a geometry shader's output. */
 typedef struct {
-    uint32_t layer;               /* The layer of the render targets that it draws to. */
-    uint32_t primitive, instance; /* The IDs of its first primitive and instance. */
+    uint32_t layer;               /* The layer of the render targets to draw to. */
+    uint32_t primitive, instance; /* The IDs of the draw's first primitive and instance. */
 } DrawOrigin;
 
 typedef struct {

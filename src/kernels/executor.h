@@ -41,14 +41,14 @@ typedef struct {
     uint32_t batch_start; /* The vertex in lane 0 of the running batch. */
 } PieceGeometry;
 
-/* A vertex that needs clipping has this for the x of its ScreenPosition, and its clip codes for y. */
+/* The x in the ScreenPosition of a vertex that needs clipping. The y then holds the vertex's clip codes. */
 #define NEEDS_CLIPPING INT32_MIN
 
 /* How regular a batch of pixels is. The more regular, the less the kernels look up for each quad. */
 typedef enum {
     BATCH_OF_QUADS,         /* Each quad may lie anywhere and belong to any primitive. */
     BATCH_OF_BLOCKS,        /* The batch is full, and each four quads are one block of one primitive. */
-    BATCH_OF_ONE_PRIMITIVE, /* The same, and all blocks have the same primitive. */
+    BATCH_OF_ONE_PRIMITIVE, /* The batch is full of whole blocks that all belong to one primitive. */
 } BatchShape;
 
 /* The pixels that a pixel program is running on, quad by quad. */
@@ -77,12 +77,12 @@ struct Executor {
     uint64_t passed_samples; /* The worker's share of an occlusion query. */
     int32_t steps_left;      /* How many more steps the batch may run in loops. */
     bool loops_forever;      /* Some batch has run out of steps, and was stopped. */
-    const Piece *pieces;     /* All pieces of the tile's pass, which tags index. */
+    const Piece *pieces;     /* All pieces of the tile's pass, indexed by a BinEntry tag's top bits. */
     const Scratch *scratch;
     uint32_t first_lane;             /* The number of the batch's lane 0 among all lanes that use the scratch. */
     const KernelStep *after_barrier; /* Where a batch that waits at a barrier will go on. */
-    /* The state of each open IF or LOOP, by its depth. This must stay last: run_group copies all that comes before
-     * it. */
+    /* The state of each open IF or LOOP, by its depth. This member must stay last, because run_group copies all that
+     * comes before it. */
     struct {
         LaneSet waiting;    /* In an IF, the lanes of the other branch. In a LOOP, those that have left it. */
         LaneSet continuing; /* The lanes that have skipped to the LOOP's next round. */
@@ -91,14 +91,14 @@ struct Executor {
 
 /* The entry points of one instruction set, in the order in which a draw passes through them. */
 typedef struct {
-    /* For program_compile. Each list, and the list of lists, ends with zeros. */
+    /* The lists of kernels for program_compile. Each list, and the list of lists, ends with zeros. */
     const KernelVariant *const *variant_lists;
 
     /* Primitive assembly: lists the piece's vertices and the corners of its primitives. */
     KERNEL_ABI void (*assemble)(PieceGeometry *geometry, const Piece *piece);
     /* Runs the vertex program. The geometry's `vertices` must have room for a multiple of MAX_LANES vertices. */
     KERNEL_ABI void (*shade_vertices)(Executor *executor);
-    /* Culls, clips and bins. `tag` is that of the first primitive. */
+    /* Culls, clips and bins a piece's primitives. `tag` is the first primitive's BinEntry tag. */
     KERNEL_ABI void (*bin)(const PieceGeometry *geometry, const RecordedDraw *draw, Binner *binner, uint32_t tag);
 
     /* Rasterizes up to RASTER_GROUP primitives, and adds the fragments that pass the early tests to the tile's list. It
@@ -111,11 +111,12 @@ typedef struct {
     /* Clears: inside a rectangle of the tile, copies `bits` of `value` to each pixel of a plane. */
     KERNEL_ABI void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
 
-    /* These two run a program that uses the scratch. run_lanes runs one batch after another. run_group runs a compute
-     * thread group that has barriers, and needs a set of registers for each of its batches. */
+    /* Both functions run a compute, geometry, hull or domain program on the executor's Scratch. run_lanes runs one
+     * batch after another. run_group runs a compute thread group that has barriers, and needs a set of registers for
+     * each of its batches. */
     KERNEL_ABI void (*run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
     KERNEL_ABI void (*run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
 } KernelTable;
 
-/* The table for the instruction set that the settings name. */
+/* Returns the kernels for the instruction set that the settings name. */
 const KernelTable *kernels_choose(void);

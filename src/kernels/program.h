@@ -37,8 +37,8 @@ typedef struct Executor Executor;
 /* A kernel returns the step to run next, or null to end the batch. */
 typedef KERNEL_ABI const KernelStep *Kernel(const KernelStep *step, Executor *executor);
 
-/* A step has an operand for each argument of its IR instruction, in the same order. These name the arguments that the
- * IR describes as a, b and c, or as x, y, z and w. The others have names in the IR's headers. */
+/* A step has an operand for each argument of its IR instruction, in the same order. These constants name the arguments
+ * that the IR describes as a, b and c, or as x, y, z and w. The others have names in the IR's headers. */
 enum { OPERAND_A, OPERAND_B, OPERAND_C };
 enum { OPERAND_X, OPERAND_Y, OPERAND_Z, OPERAND_W };
 
@@ -59,7 +59,7 @@ typedef union {
         IrDimension dimension;
     } sample;
     struct {
-        uint32_t unit; /* The same, or for IR_GROUP_SHARED an index into the scratch's buffers. */
+        uint32_t unit; /* A texture unit's index, or for IR_GROUP_SHARED that of a Scratch buffer. */
         IrSpace space;
         IrDimension dimension;
         union {
@@ -82,7 +82,7 @@ typedef union {
      * result is held in the processor's registers for the next step, and is stored only if the step has a `result`. */
     struct {
         uint32_t entry;       /* Twice the variant's `fused_kind`, plus 1 if the held operand must be loaded first. */
-        uint32_t held_offset; /* The register to load it from. */
+        uint32_t held_offset; /* The register from which to load the held operand. */
         uint32_t next_entry;  /* The next step's `entry`, or 0 at the end of the run. */
         uint32_t length;      /* In the run's first step, the number of steps. */
     } fused;
@@ -121,9 +121,9 @@ enum {
 /* One compiled variant of an operation. An operation's variants differ in where they take their operands from. */
 typedef struct {
     uint8_t op;
-    uint8_t uniform_operands; /* A bit for each operand that it reads from the uniforms. */
-    uint8_t held_operands; /* A bit for each operand that is held in a fused run; 0 if the variant cannot be fused. */
-    bool zero_wins;        /* It follows IR_ZERO_WINS. */
+    uint8_t uniform_operands; /* A bit for each operand that the kernel reads from the uniforms. */
+    uint8_t held_operands;    /* A bit for each operand taken from the processor's registers; 0 if never fused. */
+    bool zero_wins;           /* The variant follows IR_ZERO_WINS: 0 times anything is 0. */
     Kernel *run;
     uint8_t fused_kind; /* All fused variants share one kernel, and this tells it which to run. */
 } KernelVariant;
@@ -150,14 +150,14 @@ typedef struct {
     uint8_t texture, sampler;
 } UnitUse;
 
-/* A UnitUse has one of these for its sampler if the resource is an SRV that is read without one, or a UAV. */
+/* Values of UnitUse.sampler for an SRV that is read without a sampler, and for a UAV. */
 enum { UNIT_UNSAMPLED = 254, UNIT_UAV };
 
 typedef struct {
     const KernelStep *steps;
     uint32_t step_count, register_count;
 
-    /* The uniforms are the constants, then the copies, and then the results of the draw's operations. */
+    /* The uniforms are laid out in this order: `constants`, the words of `copies`, and the results of `draw_ops`. */
     const uint32_t *constants;
     const UniformCopy *copies;
     const DrawUniformOp *draw_ops;

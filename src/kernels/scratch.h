@@ -4,19 +4,20 @@
 #pragma once
 #include "kernels/texture.h"
 
-/* The buffers, which the IR names as resources in the space IR_GROUP_SHARED. A shader's own code uses only the
- * first. */
+/* A Scratch's buffers, which the IR names as resources in the space IR_GROUP_SHARED. A shader's own code uses only
+ * SCRATCH_SHARED. */
 enum {
     SCRATCH_SHARED,    /* The group-shared variables. */
     SCRATCH_INPUTS,    /* The earlier stage's vertices. */
-    SCRATCH_CORNERS,   /* For each primitive or patch, which of those vertices it has. */
+    SCRATCH_CORNERS,   /* For each primitive or patch, the indices of its vertices in SCRATCH_INPUTS. */
     SCRATCH_OUTPUTS,   /* The vertices that this stage makes. */
     SCRATCH_CONSTANTS, /* The patch constants. */
-    SCRATCH_MARKS,     /* A mark for each vertex that a geometry shader may emit. */
+    SCRATCH_MARKS,     /* A word of MARK_ bits for each vertex that a geometry shader may emit. */
     SCRATCH_BUFFERS,
 };
 
-/* The rows that IR_ROW reads. ROW_LANE is the lane's own number, which is computed rather than stored. */
+/* A Scratch's rows: arrays with a word for each lane, which IR_ROW reads. ROW_LANE is the lane's own number, which is
+ * computed rather than stored. */
 enum {
     ROW_LANE,
     ROW_PRIMITIVE,
@@ -29,15 +30,16 @@ enum {
     SCRATCH_ROWS,
 };
 
-/* The bits of a mark, which is 0 until its vertex is emitted: the stream, and whether it continues a strip. */
+/* The bits of a vertex's word in SCRATCH_MARKS, which is 0 until the vertex is emitted. They give its stream, and
+ * whether it continues a strip. */
 enum { MARK_STREAM = 3, MARK_CONTINUES = 4, MARK_EMITTED = 8 };
 
 typedef struct {
     TextureUnit buffers[SCRATCH_BUFFERS];
-    const uint32_t *rows[SCRATCH_ROWS]; /* Each must be readable up to a multiple of MAX_LANES. */
+    const uint32_t *rows[SCRATCH_ROWS]; /* Each row must be readable up to a multiple of MAX_LANES. */
 } Scratch;
 
-/* The caller must leave at least 16 readable bytes past the last element. */
+/* Points one of the scratch's buffers at `count` elements. At least 16 readable bytes must follow the last. */
 static inline void scratch_set_buffer(Scratch *scratch, uint32_t which, const void *bytes, uint32_t count,
                                       uint32_t stride) {
     scratch->buffers[which] = (TextureUnit){.texels = bytes, .element_count = count, .stride = stride};

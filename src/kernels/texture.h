@@ -33,7 +33,7 @@ typedef struct {
     /* The sampler. */
     bool linear_minify, linear_magnify;
     uint8_t mip_filter; /* MipFilter */
-    uint8_t anisotropy; /* The most taps. */
+    uint8_t anisotropy; /* The most taps that the anisotropic filter takes. */
     uint8_t address[3]; /* An AddressMode for each axis. */
     uint8_t passing;    /* The comparison function, as PASS_ bits. */
     float lod_bias, min_lod, max_lod;

@@ -44,7 +44,7 @@ typedef struct {
     uint32_t fragment_keys[TILE_FRAGMENTS + RASTER_GROUP];
     uint32_t coverage[2][TILE_FRAGMENTS + RASTER_GROUP]; /* Samples 0 and 1, then 2 and 3. */
 
-    /* By block, the samples that are queued for a batch. All are 0 between draws. */
+    /* For each block, the samples that are waiting to be shaded in a batch. All are 0 between draws. */
     _Alignas(CACHE_LINE) uint64_t queued[TILE_BLOCKS];
     uint32_t primitive_count, fragment_count;
     bool has_perspective; /* Set when a primitive is set up whose 1/w is not 1 throughout. */

@@ -2,7 +2,7 @@
 #include "base/system/cpu.h"
 #include "kernels/program.h"
 
-/* Words past the end of the constant buffer read as 0. */
+/* Copies a range of words from a constant buffer. Words past its end read as 0. */
 static void copy_words(uint32_t *to, const UniformCopy *copy, const IrBuffer *buffer) {
     uint32_t present = buffer->word_count - MIN(copy->first_word, buffer->word_count);
     const uint8_t *from = buffer->words;

@@ -6,8 +6,8 @@
  * are given a value which is not. */
 #include "kernels/compiler/compiler.h"
 
-/* Each round rules out the counters that depend on one that the last round ruled out. After this many, all are given
- * up. */
+/* Each round of try_counters rules out the loop counters that depend on one that the previous round ruled out. After
+ * this many rounds, no counter is treated as uniform. */
 enum { MOST_ROUNDS = 8 };
 
 typedef struct {
@@ -21,8 +21,8 @@ static bool is_access(const IrInstruction *instruction) {
     return instruction->op == IR_LOAD || instruction->op == IR_STORE;
 }
 
-/* Marks the accesses to a loop's candidates for counters. A candidate is set before the loop, in the same bracket.
- * Inside the loop it is stored only outside any nested bracket, where every lane that is still looping comes. */
+/* Marks the loads and stores of the variables that may be a loop's counters. Such a variable is set before the loop, in
+ * the same bracket. Inside the loop it is stored only outside any nested bracket, so by every lane still looping. */
 static void find_counters_of(const KernelCompiler *compiler, VariableUse *variables, IrValue loop) {
     const IrValue *brackets = compiler->brackets, end = compiler->plain_loop_ends[loop];
     for (IrValue value = loop; value < end; value++) {
@@ -58,8 +58,8 @@ static bool is_same_in_all_lanes(const KernelCompiler *compiler, IrValue value) 
     return is_same;
 }
 
-/* One round: finds the batch uniforms on the assumption that all remaining counters are uniform. If some counter is
- * then stored a value that is not, it rules that counter out and returns false. */
+/* Finds the batch uniforms on the assumption that all remaining loop counters are uniform. If some counter is then
+ * given a value that is not, it rules that counter out and returns false. */
 static bool try_counters(const KernelCompiler *compiler) {
     bool holds = true;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
@@ -76,8 +76,8 @@ static bool try_counters(const KernelCompiler *compiler) {
     return holds;
 }
 
-/* Every STORE of a counter becomes a BatchUniformOp. It keeps its step as well only if the variable is also read where
- * it is not uniform, such as after a loop that lanes leave at different times. */
+/* Turns every STORE of a uniform loop counter into a BatchUniformOp. The STORE also keeps its step if the variable is
+ * read where it is not uniform, such as after a loop that lanes leave at different times. */
 static void settle_stores(const KernelCompiler *compiler, VariableUse *variables) {
     const IrProgram *source = compiler->source;
     for (IrValue value = 1; value < source->code.count; value++)

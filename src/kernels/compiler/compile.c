@@ -6,7 +6,8 @@ void compiler_fail(KernelCompiler *compiler, const char *reason) {
     longjmp(*compiler->scratch.escape, 1);
 }
 
-/* Returns false if a pass calls compiler_fail or runs out of memory. Both come back to the setjmp here. */
+/* Runs the compiler's passes. Returns false if one calls compiler_fail or runs out of memory, which both longjmp here.
+ */
 static bool compile(KernelCompiler *compiler, const KernelVariant *const *variant_lists) {
     jmp_buf escape;
     compiler->scratch.escape = compiler->program->arena.escape = &escape;

@@ -16,13 +16,13 @@ typedef struct {
 typedef struct {
     KernelProgram *program;
     IrProgram *source;
-    Arena scratch; /* When an allocation from this or from the program's arena fails, it longjmps out of the passes. */
+    Arena scratch; /* A failed allocation from this arena or the program's longjmps out of the passes. */
     Status status;
 
     /* These arrays have an element for each instruction. */
 
     IrValue *brackets; /* The innermost bracket around the instruction, or 0. */
-    /* For a LOOP, its END_LOOP. It is 0 if the loop has a CONTINUE, since an inactive lane may then come back. */
+    /* For a LOOP, its END_LOOP, or 0 if the loop has a CONTINUE, since an inactive lane may then come back. */
     IrValue *plain_loop_ends;
     bool *is_uniform;       /* The value is the same in all lanes, so it has no register and no step. */
     bool *is_batch_uniform; /* A BatchUniformOp computes the value, or does the store. */
@@ -36,14 +36,14 @@ typedef struct {
     uint32_t batch_op_count, batch_word_count;
 } KernelCompiler;
 
-/* The cell of a scalar value. An EXTRACT has none of its own, and shares one of its tuple's. */
+/* Returns the ValueCell of a scalar value. An EXTRACT has none of its own, and shares one of its tuple's. */
 static inline ValueCell *compiler_cell(const KernelCompiler *compiler, IrValue value) {
     const IrInstruction *instruction = ir_at(compiler->source, value);
     if (instruction->op == IR_EXTRACT) return &compiler->cells[4 * ir_tuple(instruction) + instruction->imm.component];
     return &compiler->cells[4 * value];
 }
 
-/* The index among the uniforms of a value that has been laid out there. An absent value gives 0. */
+/* Returns the index among the uniforms of a value that has been laid out there. An absent value gives 0. */
 static inline uint32_t compiler_uniform_index(const KernelCompiler *compiler, IrValue value) {
     return value ? compiler_cell(compiler, value)->offset / (uint32_t)sizeof(uint32_t) : 0;
 }
@@ -64,13 +64,14 @@ _Noreturn void compiler_fail(KernelCompiler *compiler, const char *reason);
 /* Whether an instruction can be computed once for a draw, given which of the earlier values can. */
 bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform);
 
-/* Rewrites a program in the operations that have kernels. */
+/* Rewrites a program so that it uses only operations that have kernels. */
 Status compiler_split(IrProgram *result, const IrProgram *source);
 /* Finds the brackets, and the values that are the same in all lanes throughout a draw. */
 void compiler_find_uniforms(KernelCompiler *compiler);
 /* Finds the values that are the same in all lanes but change while a batch runs. */
 void compiler_find_batch_uniforms(KernelCompiler *compiler);
-/* Orders the arithmetic so that it forms long fused runs. This renumbers the values. */
+/* Reorders the arithmetic so that each result can stay in the processor's registers for the next step. This renumbers
+ * the values. */
 void compiler_fuse_arithmetic(KernelCompiler *compiler);
 /* Removes the stores in loops that an instruction can do by writing straight to the variable. */
 void compiler_merge_loop_stores(KernelCompiler *compiler);

@@ -4,19 +4,19 @@
  * MAD. */
 #include "kernels/compiler/compiler.h"
 
-/* This bounds the recursion in emit. */
+/* The height of the tallest expression tree that is reordered. It bounds the recursion in emit. */
 enum { TALLEST_TREE = 64 };
 
 typedef struct {
     KernelCompiler *compiler;
 
-    /* These have an element for each instruction of the old order. */
+    /* The next four arrays have an element for each instruction, in the original order. */
     uint32_t *uses;      /* How many arguments name the value. */
     IrValue *users;      /* The value's only user, if it can move there without crossing control flow. Otherwise 0. */
-    uint8_t *heights;    /* The height of the value's expression tree if it waits for its user, and otherwise 0. */
+    uint8_t *heights;    /* The height of the value's expression tree if it is put off until its user, or 0. */
     IrValue *new_values; /* The value's number in the new order. */
 
-    IrInstruction *code; /* The new order. */
+    IrInstruction *code; /* The instructions in their new order. */
     IrValue count;
 } Reordering;
 
@@ -69,8 +69,8 @@ static void join_target_load(const Reordering *order, IrValue value) {
     *inner = (IrInstruction){.op = IR_NOP};
 }
 
-/* Most colours end in a product, which TARGET_STORE_BYTES can do itself. It may ignore IR_ZERO_WINS, because the NaN
- * that comes instead of 0 is stored as 0 too. */
+/* Merges a colour's last multiplication into TARGET_STORE_BYTES, which can do it itself. The store may ignore
+ * IR_ZERO_WINS, because the NaN that comes instead of 0 is stored as 0 too. */
 static void join_gains(const Reordering *order, IrValue value) {
     const KernelCompiler *compiler = order->compiler;
     IrInstruction *store = ir_at(compiler->source, value);
@@ -86,8 +86,8 @@ static void join_gains(const Reordering *order, IrValue value) {
     }
 }
 
-/* Appends an instruction to the new order, after the arguments that wait for it. Only the last of those can stay in the
- * processor's registers, so the tallest tree goes last. */
+/* Appends an instruction to the new order, after those of its arguments that were put off until now. Only the last of
+ * them can stay in the processor's registers, so the one with the tallest expression tree goes last. */
 static void emit(Reordering *order, IrValue value) {
     IrInstruction instruction = *ir_at(order->compiler->source, value);
     IrValue tallest = 0;
@@ -158,8 +158,9 @@ void compiler_fuse_arithmetic(KernelCompiler *compiler) {
         for (uint32_t i = 0; i < instruction->argument_count; i++)
             height = MAX(height, order.heights[instruction->arguments[i]] + 1);
 
-        /* Only arithmetic and conditions can take a held operand, so waiting for any other user gains nothing. A user
-         * that is a NOP was a product, and has been merged into a later instruction. */
+        /* Only arithmetic and conditions can take an operand from the processor's registers, so putting a value off for
+         * any other user gains nothing. A user that is a NOP was a product, and has been merged into a later
+         * instruction. */
         IrValue user = order.users[value];
         bool waits = user && height < TALLEST_TREE &&
                      (ir_at(source, user)->op == IR_NOP || ir_has_trait(ir_at(source, user), IR_ARITHMETIC) ||

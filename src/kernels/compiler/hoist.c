@@ -3,7 +3,7 @@
 #include "kernels/compiler/compiler.h"
 #include <stdlib.h>
 
-/* Up to this many unused words are copied along, which is cheaper than starting another copy. */
+/* A UniformCopy spans gaps of up to this many unused words, which is cheaper than starting another copy. */
 enum { WIDEST_GAP = 12 };
 
 bool compiler_can_hoist(const IrInstruction *instruction, const bool *is_uniform) {
@@ -80,8 +80,7 @@ static int compare_reads(const void *first, const void *second) {
     return (a->buffer_and_word > b->buffer_and_word) - (a->buffer_and_word < b->buffer_and_word);
 }
 
-/* Sorts the words that the shader reads from its constant buffers, and covers them with as few ranges to copy as
- * pays. */
+/* Lists the ranges of constant buffers to copy to the uniforms, so as to cover every word that the shader reads. */
 static void lay_out_copies(KernelCompiler *compiler) {
     KernelProgram *program = compiler->program;
     uint32_t count = count_of(compiler, IR_UNIFORM);
@@ -110,7 +109,8 @@ static void lay_out_copies(KernelCompiler *compiler) {
     program->copies = copies;
 }
 
-/* Constants and plain reads of a constant buffer have no arguments, and need no operation. */
+/* Whether a value needs a DrawUniformOp. Constants and plain reads of a constant buffer, which have no arguments,
+ * don't. */
 static bool is_draw_op(const KernelCompiler *compiler, IrValue value) {
     return compiler->is_uniform[value] && !compiler->is_batch_uniform[value] &&
            ir_at(compiler->source, value)->argument_count;
@@ -141,8 +141,8 @@ static void lay_out_draw_ops(KernelCompiler *compiler) {
     }
 }
 
-/* The batch uniforms follow all the others. A loop counter is kept in the word of the STORE that gives it its first
- * value. */
+/* Gives the batch uniforms their offsets, after all other uniforms. A loop counter is kept in the word of the STORE
+ * that gives it its first value. */
 static void lay_out_batch_ops(KernelCompiler *compiler) {
     KernelProgram *program = compiler->program;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {

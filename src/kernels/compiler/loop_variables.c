@@ -45,8 +45,8 @@ static void survey_program(const LoopSurvey *survey, const KernelCompiler *compi
     survey->is_whole[0] = true;
 }
 
-/* Whether lanes that have left the loop can never see the variable again. Only this loop may read it, and if the loop
- * is inside another, the variable must be set afresh before each run. */
+/* Whether lanes that have left the loop can never see the variable again. For that, only this loop may read it, and if
+ * the loop is inside another, the variable must be set afresh before each run. */
 static bool is_loops_own(const KernelCompiler *compiler, const LoopSurvey *survey, const VariableAccesses *accesses,
                          IrValue loop) {
     bool starts_afresh = !survey->is_nested[loop] ||

@@ -5,8 +5,8 @@
 
 typedef struct {
     uint32_t first_step;
-    /* A list of the steps that skip to the bracket's end, which is not known yet. This is the latest one's index plus
-     * 1, each one's `skip` holds the same for the one before, and 0 ends the list. */
+    /* The head of a list of the steps that skip to the bracket's end, which is not known yet. A link is a step's index
+     * plus 1, each step's `skip` links to the step before, and 0 ends the list. */
     uint32_t skippers;
     bool is_loop;
 } OpenBracket;
@@ -38,8 +38,8 @@ static void index_variants(Scheduler *scheduler, const KernelVariant *const *var
             if (!scheduler->variants[variant->op]) scheduler->variants[variant->op] = variant;
 }
 
-/* Liveness. A value that a loop reads but that was computed before it must live until the loop's end, for the next
- * round. */
+/* Finds each value's last use. A value that a loop reads but that was computed before it must live until the loop's
+ * end, for the next round. */
 static void find_last_uses(const Scheduler *scheduler) {
     KernelCompiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
@@ -133,13 +133,14 @@ static uint32_t add_cleared_registers(Scheduler *scheduler, uint64_t count) {
     return step->result;
 }
 
-/* Each used component of an array has a row of registers of its own. Returns where that row's offset is kept. */
+/* Returns where the offset of an array component's first register is kept. Each used component has consecutive
+ * registers of its own, one for each element. */
 static uint32_t *array_offset(const Scheduler *scheduler, const IrInstruction *access) {
     return &scheduler->array_offsets[4 * access->imm.array.id + access->imm.array.component % 4];
 }
 
-/* Variables and arrays keep their registers for the whole program. They start as 0, except for a variable whose first
- * access is a store outside all control flow. */
+/* Gives variables and arrays registers, which they keep for the whole program. They start as 0, except for a variable
+ * whose first access is a store outside all control flow. */
 static void allocate_variables(Scheduler *scheduler) {
     KernelCompiler *compiler = scheduler->compiler;
     const IrProgram *source = compiler->source;
@@ -173,7 +174,7 @@ static void find_next_stores(const Scheduler *scheduler) {
     }
 }
 
-/* A bit for each of an instruction's arguments that is the given value. */
+/* Returns a bit for each of an instruction's arguments that is the given value. */
 static uint32_t argument_mask(const IrInstruction *instruction, IrValue value) {
     uint32_t mask = 0;
     for (uint32_t i = 0; value && i < instruction->argument_count; i++)
@@ -181,8 +182,9 @@ static uint32_t argument_mask(const IrInstruction *instruction, IrValue value) {
     return mask;
 }
 
-/* Picks the best variant that fits the instruction. Reading uniforms directly counts most, and taking the value that is
- * already held comes next. It may swap a commutative instruction's arguments. Returns null if there is no variant. */
+/* Picks the best KernelVariant that fits the instruction. Reading uniforms directly counts most, and taking the value
+ * that is still in the processor's registers comes next. It may swap a commutative instruction's arguments. Returns
+ * null if there is no variant. */
 static const KernelVariant *choose_variant(const Scheduler *scheduler, const IrInstruction *instruction) {
     const bool *is_uniform = scheduler->compiler->is_uniform;
     IrValue *arguments = instruction->arguments;
@@ -200,7 +202,7 @@ static const KernelVariant *choose_variant(const Scheduler *scheduler, const IrI
     for (int best_score = -1; variant && variant->run && variant->op == instruction->op; variant++) {
         if (variant->uniform_operands & ~uniforms) continue;
         if (variant->zero_wins != (bool)(instruction->flags & IR_ZERO_WINS)) continue;
-        /* Only one value can be held, so all of the variant's held operands must be the same. */
+        /* Only one value stays in the processor's registers, so all the `held_operands` must be that value. */
         uint32_t taken = variant->held_operands;
         if (taken && (taken & ~argument_mask(instruction, arguments[__builtin_ctz(taken)]))) continue;
 
@@ -262,7 +264,7 @@ static uint32_t find_operands(Scheduler *scheduler, const IrInstruction *instruc
     return splatted;
 }
 
-/* The index of the texture unit for a resource and a sampler, which is added to the program if it is new. */
+/* Returns the index of the texture unit for a resource and a sampler. A new unit is added to the program. */
 static uint32_t find_unit(const Scheduler *scheduler, uint32_t texture, uint32_t sampler) {
     KernelProgram *program = scheduler->compiler->program;
     for (uint32_t unit = 0; unit < program->unit_count; unit++)
@@ -278,7 +280,7 @@ static void link_control(Scheduler *scheduler, IrOp op, KernelStep *step) {
     uint32_t index = (uint32_t)(step - scheduler->steps);
     OpenBracket *bracket = &scheduler->brackets[scheduler->depth];
 
-    /* Close a bracket, and point the steps that skip to its end at this one. */
+    /* Close a bracket, and point the steps that skip to its end at the current step. */
     if (op == IR_ELSE || op == IR_END_IF || op == IR_END_LOOP) {
         while (bracket->skippers) {
             uint32_t skipper = bracket->skippers - 1, *skip = &scheduler->steps[skipper].imm.control.skip;
@@ -288,7 +290,7 @@ static void link_control(Scheduler *scheduler, IrOp op, KernelStep *step) {
         step->imm.control.loop_length = index - bracket->first_step;
         scheduler->depth--;
     }
-    /* The executor numbers its brackets from 0, while these start at 1. */
+    /* The executor numbers its brackets from 0, while the scheduler's start at 1. */
     uint32_t target = scheduler->depth;
     if (op == IR_BREAK || op == IR_CONTINUE) {
         while (!scheduler->brackets[target].is_loop) target--;
@@ -373,7 +375,8 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
         add_wide_operands(scheduler, value, step, operands);
     } else {
         memcpy(step->operands, operands, instruction->argument_count * sizeof *operands);
-        /* Such kernels read each vector before they write it, so the result may take a dead operand's register. */
+        /* A kernel without WideOperands reads each vector before it writes it, so the result may take a dead operand's
+         * register. */
         free_dead_cells(scheduler, value);
     }
 
@@ -391,8 +394,8 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
     scheduler->held = value;
 }
 
-/* A batch uniform's operation joins the latest KERNEL_BATCH_OPS step if no control flow or side effect lies between. A
- * new step for each would break up the fused runs. */
+/* Adds the BatchUniformOp that computes a value. It joins the latest KERNEL_BATCH_OPS step if no control flow or side
+ * effect lies between. A new step for each would break up the fused runs. */
 static void add_batch_op(Scheduler *scheduler, IrValue value) {
     const KernelCompiler *compiler = scheduler->compiler;
     const IrInstruction *instruction = ir_at(compiler->source, value);
@@ -415,7 +418,8 @@ static void add_batch_op(Scheduler *scheduler, IrValue value) {
         operation->operands[i] = compiler_uniform_index(compiler, instruction->arguments[i]);
 }
 
-/* A program with batch uniforms starts by copying all its uniforms into registers, where it may change them. */
+/* If the program has batch uniforms, adds a first step that copies all uniforms into registers, where they may change.
+ */
 static void make_room_for_batch_ops(Scheduler *scheduler) {
     const KernelCompiler *compiler = scheduler->compiler;
     if (!compiler->batch_op_count) return;
@@ -425,8 +429,8 @@ static void make_room_for_batch_ops(Scheduler *scheduler) {
         new_registers(scheduler, DIVIDE_UP(size, REGISTER_STRIDE));
 }
 
-/* A LOAD needs no step if its variable does not change while the value is in use: the value then shares the variable's
- * register. Returns whether that is so. */
+/* Lets a LOAD's value share its variable's register, if the variable does not change while the value is in use. Returns
+ * true if so, and the LOAD then needs no step. */
 static bool share_variable(const Scheduler *scheduler, IrValue value) {
     const IrInstruction *instruction = ir_at(scheduler->compiler->source, value);
     ValueCell *cell = compiler_cell(scheduler->compiler, value);
@@ -436,7 +440,8 @@ static bool share_variable(const Scheduler *scheduler, IrValue value) {
     return true;
 }
 
-/* An upper bound: each instruction's own step, a test or a clear, and a splat for each uniform argument. */
+/* Returns an upper bound on the number of steps: each instruction's own, a test or a clear, and a splat for each
+ * uniform argument. */
 static size_t most_steps(const KernelCompiler *compiler) {
     size_t count = 2 + compiler->batch_op_count;
     for (IrValue value = 1; value < compiler->source->code.count; value++) {

@@ -35,8 +35,8 @@ ALWAYS_INLINE uint32_t uniform_at(const Executor *executor, uint32_t offset) {
     return word_load((const uint8_t *)executor->uniforms + offset);
 }
 
-/* One register of a constant buffer. A recorded buffer has a row of zeros after its end, which any index out of range
- * reads. */
+/* Reads one register of a constant buffer. A recorded buffer has a row of zeros after its end, which any index out of
+ * range reads. */
 ALWAYS_INLINE Quad uniform_row_at(const IrBuffer *buffer, uint32_t row) {
     return quad_load((const uint8_t *)buffer->words + (size_t)MIN(row, buffer->word_count / 4) * sizeof(Quad));
 }
@@ -63,7 +63,7 @@ ALWAYS_INLINE TupleResults results_of(const KernelStep *step, const Executor *ex
         } \
     } while (0)
 
-/* These two get and set the bits of one vector's lanes. */
+/* Get and set the bits that a LaneSet has for one vector's lanes. */
 ALWAYS_INLINE uint32_t lanes_get(const LaneSet *set, uint32_t vector) {
     if (LANES == 16) return set->blocks[vector];
     return LANES == 8 ? set->bytes[vector] : set->bytes[vector / 2] >> vector % 2 * 4 & ALL_LANES;
@@ -112,11 +112,11 @@ extern const KernelVariant PER_ISA(read_variants)[], PER_ISA(write_variants)[], 
     PER_ISA(interpolate_at_variants)[], PER_ISA(shared_variants)[], PER_ISA(double_variants)[],
     PER_ISA(batch_uniform_variants)[], PER_ISA(array_variants)[];
 
-/* The part of the SYSTEM kernel that gives vertex and instance IDs. */
+/* The kernel for SV_VertexID and SV_InstanceID, to which the kernel of IR_SYSTEM passes those. */
 KERNEL_ABI const KernelStep *PER_ISA(vertex_system_value)(const KernelStep *step, Executor *executor);
 
-/* KernelTable describes these, except for test_early: that runs the early tests on the tile's fragments from `first`
- * on. */
+/* The kernels' entry points, which KernelTable describes. The exception is test_early, which runs the early depth and
+ * stencil tests on the tile's fragments from `first` on. */
 KERNEL_ABI void PER_ISA(run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
 KERNEL_ABI void PER_ISA(run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
 KERNEL_ABI void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece);

@@ -21,7 +21,7 @@ ALWAYS_INLINE SharedArray open_array(const KernelStep *step, const Executor *exe
                          .limit = shared.word_count - MIN(shared.word_count, (planes - 1) * plane)};
 }
 
-/* How many planes a step touches, given the offsets of its four registers, of which the last ones may be 0. */
+/* Returns how many words of an element a step touches, given the offsets of its four registers. Unused ones are 0. */
 ALWAYS_INLINE uint32_t count_planes(const uint32_t registers[4]) {
     if (registers[OPERAND_W]) return 4;
     if (registers[OPERAND_Z]) return 3;
@@ -37,7 +37,8 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t in
            (uint64_t)*first + (uint64_t)increment * (LANES - 1) < array->limit;
 }
 
-/* If every vector of the batch is such a run, loads them all with no further tests. Otherwise it returns false. */
+/* Loads the whole batch with plain vector loads, if in every vector the indices are in range and go up by `increment`
+ * from lane to lane. Otherwise returns false. */
 ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *results, uint32_t increment) {
     const uint32_t *firsts = (const uint32_t *)array->indices;
     VUint differences = v_uint(0), highest = v_uint(0);
@@ -63,13 +64,14 @@ KERNEL(shared_load) {
     TupleResults results = results_of(step, executor);
     SharedArray array = open_array(step, executor, count_planes(step->wide->results));
 
-    /* The first two lanes tell which kind of run is worth trying. */
+    /* The first two lanes tell whether to try for equal indices or for consecutive ones. */
     const uint32_t *lanes = (const uint32_t *)array.indices;
     if (executor->vectors == ALL_VECTORS &&
         (lanes[0] == lanes[1] ? load_runs(&array, &results, 0) : load_runs(&array, &results, 1)))
         return step + 1;
 
-    /* Otherwise each vector takes its own way. An array that is not in planes has an element's words side by side. */
+    /* Load each vector in the cheapest way that its indices allow. With a `plane` of 1, an element's words lie side by
+     * side. */
     bool reads_records = array.plane == 1 && (results.components[1] || results.components[2] || results.components[3]);
     FOR_EACH_BIT (vector, executor->vectors) {
         uint32_t first;

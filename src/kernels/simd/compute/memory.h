@@ -10,7 +10,7 @@
 /* Where each lane's texel or words lie in a resource. For an address outside it, both members are 0. */
 typedef struct {
     VUint offsets[VECTORS]; /* In bytes. */
-    VUint room[VECTORS];    /* How many bytes from there on the access may touch. */
+    VUint room[VECTORS];    /* How many bytes from the offset on the access may touch. */
 } BatchAddresses;
 
 ALWAYS_INLINE const TextureUnit *unit_of(const KernelStep *step, const Executor *executor) {
@@ -40,7 +40,7 @@ ALWAYS_INLINE BufferAddress address_in_raw(uint32_t count, uint32_t stride, VUin
     return (BufferAddress){offset & is_inside, (size - offset) & is_inside};
 }
 
-/* For a typed or structured buffer: the byte `address` within an element. */
+/* Finds and bounds-checks the byte `address` within an element of a typed or structured buffer. */
 ALWAYS_INLINE BufferAddress address_in_element(uint32_t count, uint32_t stride, VUint element, VUint address) {
     VUint within = address & ~3u, is_inside = (VUint)((element < count) & (within < stride));
     return (BufferAddress){(element * stride + within) & is_inside, (stride - within) & is_inside};
@@ -54,7 +54,7 @@ ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
            unit->channels[0].bits + unit->channels[1].bits + unit->channels[2].bits + unit->channels[3].bits == 32;
 }
 
-/* Whether each quad's four words lie side by side. */
+/* Whether each group of four lanes addresses four consecutive words. */
 ALWAYS_INLINE bool fills_quads(VUint offsets) {
     return !v_any(offsets - V_SPREAD(offsets, 0) != ((VUint)V_LANE_NUMBERS & 3) * 4);
 }

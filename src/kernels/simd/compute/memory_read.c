@@ -27,7 +27,8 @@ ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint l
     return axis == 2 ? v_umin(extent, v_uint(unit->slice_count)) : extent;
 }
 
-/* The addresses in any kind of texture. A multisampled one takes the sample's index instead of a mip level. */
+/* Finds the texels' addresses in any kind of texture. A multisampled one takes the sample's index instead of a mip
+ * level. */
 static void find_texels(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
                         const TextureUnit *unit, TextureShape shape) {
     const TextureLayout *layout = unit->layout;
@@ -62,7 +63,7 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
     }
 }
 
-/* The usual case: a 2D texture, at the view's first mip level. */
+/* Finds the texels' addresses in the usual case: a 2D texture, at the view's first mip level. */
 ALWAYS_INLINE void find_plain_texels(BatchAddresses *restrict addresses, const KernelStep *step,
                                      const Executor *executor, const TextureUnit *unit) {
     const TextureLayout *layout = unit->layout;
@@ -118,8 +119,8 @@ MAY_RACE ALWAYS_INLINE void load_words(VUint words[4], const uint8_t *bytes, con
     }
 }
 
-/* Loads `count` words at each address into the components of `to` that are not null. A word beyond its address's room
- * is 0. */
+/* Loads `count` words at each address into the components of `to` that are not null. A word beyond the end of its
+ * element or buffer reads as 0. */
 MAY_RACE ALWAYS_INLINE void load_batch_of(TupleResults to, const uint8_t *bytes, const BatchAddresses *addresses,
                                           uint32_t vectors, uint32_t count) {
     FOR_EACH_BIT (vector, vectors) {
@@ -156,7 +157,7 @@ static void unpack_channel(VFloat *to, const VFloat *words, uint32_t vectors, Fo
         unpack_as(to, words, vectors, channel.type, channel.offset % 32, channel.bits);
 }
 
-/* For texels of four 8-bit UNORM channels, which are unpacked as they are read. */
+/* Loads texels of four 8-bit UNORM channels, and unpacks them as they are read. */
 MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *unit, const BatchAddresses *addresses,
                                 uint32_t vectors) {
     const uint8_t *texels = unit->texels;
@@ -168,8 +169,8 @@ MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *
     }
 }
 
-/* For any other format: load the words that hold the wanted channels, and then unpack those. A channel of 32 bits needs
- * no unpacking and is loaded straight into its result. */
+/* Loads texels of any format: first the words that hold the wanted channels, which it then unpacks. A channel of 32
+ * bits needs no unpacking and is loaded straight into its result. */
 static void load_texels(const TupleResults *results, const TextureUnit *unit, const BatchAddresses *addresses,
                         uint32_t vectors) {
     VFloat packed[4][VECTORS];
@@ -235,7 +236,7 @@ KERNEL(load) {
     return step + 1;
 }
 
-/* GetDimensions. The last component is the number of mip levels, or of samples. */
+/* Answers GetDimensions. The last component is the number of mip levels, or of samples. */
 KERNEL(size) {
     const TextureUnit *unit = unit_of(step, executor);
     IrDimension dimension = step->imm.resource.dimension;

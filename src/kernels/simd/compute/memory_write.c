@@ -5,8 +5,8 @@
 /* The operand that COMPARE_EXCHANGE compares the word with. */
 enum { ATOMIC_EXPECTED = IR_MEMORY_VALUE + 1 };
 
-/* The lanes that may write: those that are active and, in a pixel shader, still cover a sample. That leaves out helper
- * pixels and discarded ones. */
+/* Returns the lanes that may write: those that are active and, in a pixel shader, still cover a sample. That leaves out
+ * helper pixels and discarded ones. */
 ALWAYS_INLINE LaneSet find_writers(const Executor *executor) {
     if (!executor->bound->program->shades_pixels) return executor->active;
     LaneSet lanes = {0};
@@ -161,8 +161,8 @@ ALWAYS_INLINE uint32_t apply_lanes(const Atomics *atomics, uint32_t lanes, uint3
     return word;
 }
 
-/* All lanes with the same address share one compare-and-swap, because contention for the cache line is the main
- * cost. */
+/* Applies one vector's atomic operations to a UAV. All lanes with the same address share one compare-and-swap, because
+ * contention for the cache line is the main cost. */
 ALWAYS_INLINE void apply_to_uav(const Atomics *atomics, uint8_t *bytes, const VUint *offsets, uint32_t lanes) {
     while (lanes) {
         uint32_t offset = ((const uint32_t *)offsets)[__builtin_ctz(lanes)], alike = lanes & v_bits(*offsets == offset);
@@ -174,8 +174,8 @@ ALWAYS_INLINE void apply_to_uav(const Atomics *atomics, uint8_t *bytes, const VU
     }
 }
 
-/* A mask of the lanes that may change their word. When a shader builds a histogram or looks for a minimum or a maximum,
- * most lanes don't, and can be skipped if the old value is not used. */
+/* Returns a mask of the lanes whose atomic operation may change its word. When a shader builds a histogram or looks for
+ * a minimum or a maximum, most lanes change nothing, and can be skipped if the old value is not used. */
 ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VUint *offsets, VUint values) {
     if (operation == IR_ATOMIC_ADD || operation == IR_ATOMIC_OR) return values != 0;
     if ((operation != IR_ATOMIC_UMIN && operation != IR_ATOMIC_UMAX) || v_any(*offsets != (*offsets)[0]))
@@ -224,7 +224,7 @@ KERNEL(atomic) {
     return step + 1;
 }
 
-/* IncrementCounter and DecrementCounter. One atomic addition reserves the counts of the whole batch. An increment
+/* Does IncrementCounter and DecrementCounter. One atomic addition reserves the counts of the whole batch. An increment
  * returns the count before it, and a decrement the count after it. */
 KERNEL(counter) {
     atomic_uint *count = unit_of(step, executor)->counter;

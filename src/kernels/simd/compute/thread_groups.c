@@ -49,8 +49,8 @@ void PER_ISA(run_group)(Executor *executor, const BoundProgram *bound, uint32_t 
     }
 }
 
-/* Suspends the batch. The lanes of a group that fits in one batch are always in step, so its program has no barriers
- * left. */
+/* Suspends the batch at a barrier. The lanes of a group that fits in one batch are always in step, so its program has
+ * no barriers left. */
 KERNEL(barrier) {
     executor->after_barrier = step + 1;
     return NULL;

@@ -13,7 +13,7 @@ typedef struct {
     const uint32_t *corners; /* Three byte offsets into `vertices` for each primitive. */
     uint32_t count;
     uint32_t tag, tag_step; /* The first primitive's tag, and what to add for each later one. */
-    bool is_clipped;        /* They come from the clipper, and must not go to it again. */
+    bool is_clipped;        /* The primitives come from the clipper, and must not go to it again. */
 } PrimitiveList;
 
 static KERNEL_ABI void bin_primitives(const PrimitiveList *primitives);
@@ -42,8 +42,8 @@ ALWAYS_INLINE void load_positions(const uint8_t *vertices, const uint32_t *corne
 }
 
 typedef struct {
-    uint32_t visible, clipped, counterclockwise; /* A bit for each lane. `clipped` means that it goes to the clipper. */
-    PixelBounds tiles;                           /* In tiles rather than pixels. */
+    uint32_t visible, clipped, counterclockwise; /* A bit for each lane. `clipped` ones must go to the clipper. */
+    PixelBounds tiles;                           /* Each primitive's bounds, in tiles rather than pixels. */
 } CullResult;
 
 /* Culls one vector of primitives: back faces, triangles without area, and whatever covers no pixel of the drawn

@@ -15,13 +15,14 @@ typedef struct {
 
 ALWAYS_INLINE VInt pixel_at_or_after(VInt subpixels) { return (subpixels + (SUBPIXELS - 1)) >> SUBPIXEL_BITS; }
 
-/* The clamped sizes of points. `sizes` counts only if the vertex shader writes a size. */
+/* Returns the clamped sizes of points. `sizes` counts only if the vertex shader writes a size. */
 ALWAYS_INLINE VFloat point_sizes(const DrawSetup *setup, VFloat sizes) {
     if (!setup->layout.point_size_offset) sizes = v_float(setup->point_size);
     return v_clamp(sizes, setup->min_point_size, setup->max_point_size);
 }
 
-/* The pixels that each primitive may cover. For a point they are exactly the covered ones, by the top-left rule. */
+/* Returns the pixels that each primitive may cover. For a point they are exactly the covered ones, by the top-left
+ * rule. */
 ALWAYS_INLINE PixelBounds find_bounds(const DrawSetup *setup, PrimitiveKind kind, const CornerPositions *corners,
                                       VFloat sizes) {
     const VInt *x = corners->x, *y = corners->y;
@@ -51,8 +52,8 @@ ALWAYS_INLINE VInt cut_bounds(PixelBounds *bounds, Rect rect) {
 
 #define V_WIDEN(v) __builtin_convertvector(v, VDouble)
 
-/* Twice each triangle's area in square subpixels, which is above 0 if it is clockwise. Doubles hold the products
- * exactly, so the sign is always right. */
+/* Returns twice each triangle's area in square subpixels, which is above 0 if it is clockwise. Doubles hold the
+ * products exactly, so the sign is always right. */
 ALWAYS_INLINE VFloat find_area(const CornerPositions *corners) {
     const VInt *x = corners->x, *y = corners->y;
     return __builtin_convertvector(

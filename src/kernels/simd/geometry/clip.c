@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const DrawSetup *setup;
     const uint8_t *sources[3]; /* The unclipped primitive's shaded vertices. */
-    double corner_w[3];        /* The w of each of those, or 1/w if they are pretransformed. */
+    double corner_w[3];        /* The w of each of `sources`, or 1/w if they are pretransformed. */
     uint32_t planes;           /* The clip codes of the planes that the primitive crosses. */
 } Clipper;
 
@@ -92,8 +92,8 @@ static uint32_t cut_to_plane(ClipVertex *to, const ClipVertex *from, uint32_t co
     return kept;
 }
 
-/* Interpolates the varyings between the byte offsets `first` and `end`. A wrapped one goes the shorter way round from
- * the first corner. */
+/* Interpolates the varyings between the byte offsets `first` and `end`. A varying with cylindrical wrapping goes the
+ * shorter way round from the first corner. */
 static void write_varyings(uint8_t *to, const Clipper *clipper, uint32_t first, uint32_t end,
                            const double *barycentrics) {
     const bool *is_wrapped = clipper->setup->layout.is_wrapped;

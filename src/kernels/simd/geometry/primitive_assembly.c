@@ -13,7 +13,7 @@ ALWAYS_INLINE uint32_t index_at(const RecordedDraw *draw, uint32_t position) {
     return draw->index_size == 2 ? bytes[0] | (uint32_t)bytes[1] << 8 : word_load(bytes);
 }
 
-/* A vector of indices. A draw without an index buffer counts upwards instead. */
+/* Loads a vector of a draw's indices. A draw without an index buffer counts upwards instead. */
 ALWAYS_INLINE VUint indices_at(const RecordedDraw *draw, uint32_t position) {
     if (!draw->indices) return position + (VUint)V_LANE_NUMBERS;
     const uint8_t *bytes = (const uint8_t *)draw->indices + (size_t)position * draw->index_size;
@@ -48,7 +48,7 @@ static IndexRange read_indices(uint32_t *indices, const RecordedDraw *draw, uint
 /* take_range and take_distinct are two ways to list the vertices to shade. Both write, for each index, the byte offset
  * that its shaded vertex will have. */
 
-/* Shades every vertex between the lowest index and the highest, used or not. */
+/* Lists for shading every vertex between the lowest index and the highest, used or not. */
 static void take_range(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, IndexRange range,
                        uint32_t *offsets) {
     uint32_t stride = draw->setup->layout.stride;
@@ -59,9 +59,9 @@ static void take_range(PieceGeometry *geometry, const RecordedDraw *draw, uint32
         v_store(offsets + i, (v_load(geometry->indices + i) - range.lowest) * stride);
 }
 
-/* Shades only the vertices that are used, with a hash table as the post-transform vertex cache. The table is never
- * cleared: an entry counts only if the vertex that it points at has the right index. The loop has no branches, because
- * they would be mispredicted. */
+/* Lists for shading only the vertices that are used, with a hash table as the post-transform vertex cache. The table is
+ * never cleared: an entry counts only if the vertex that it points at has the right index. The loop has no branches,
+ * because they would be mispredicted. */
 static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, uint32_t *offsets) {
     uint32_t stride = draw->setup->layout.stride, distinct = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -78,8 +78,8 @@ static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, uin
     geometry->vertex_count = distinct;
 }
 
-/* The first corner is the provoking vertex, which gives the flat varyings. Every second triangle of a strip has its
- * other two swapped, so that all wind the same way. */
+/* Writes the three corners of each of the piece's primitives. The first is the provoking vertex, which gives the flat
+ * varyings. Every second triangle of a strip has its other two swapped, so that all wind the same way. */
 ALWAYS_INLINE void list_corners(uint32_t *corners, const uint32_t *offsets, const Piece *piece, Topology topology) {
     for (uint32_t i = 0; i < piece->primitive_count; i++, corners += 3) {
         uint32_t odd = (piece->first_primitive + i) & 1, first = topology == TOPOLOGY_LINES ? 2 * i : i;

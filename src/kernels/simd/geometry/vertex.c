@@ -11,12 +11,12 @@ void PER_ISA(shade_vertices)(Executor *executor) {
     }
 }
 
-/* One vector of the current batch, from an array that has a word for each vertex of the piece. */
+/* Loads one vector of the current batch, from an array that has a word for each vertex of the piece. */
 ALWAYS_INLINE VUint batch_vector(const PieceGeometry *geometry, const uint32_t *array, uint32_t vector) {
     return v_load(array + geometry->batch_start + vector * LANES);
 }
 
-/* Which element of a stream each lane reads. */
+/* Returns which element of a stream each lane reads. */
 ALWAYS_INLINE VUint stream_elements(const Executor *executor, const VertexStream *stream, uint32_t vector) {
     const PieceGeometry *geometry = executor->geometry;
     if (!stream->instance_step)
@@ -44,7 +44,7 @@ __attribute__((no_sanitize("thread"))) KERNEL(fetch) {
     return step + 1;
 }
 
-/* The reverse of batch_vector. */
+/* Stores one vector of the current batch, to an array that has a word for each vertex of the piece. */
 ALWAYS_INLINE void save(const PieceGeometry *geometry, float *array, uint32_t vector, VFloat values) {
     v_store(array + geometry->batch_start + vector * LANES, (VUint)values);
 }
@@ -63,13 +63,13 @@ KERNEL(clip_distance) {
     return step + 1;
 }
 
-/* Clip codes for lying left of, right of, above and below a rectangle, in bits 0 to 3. x and y are pixels times w. */
+/* Returns bits 0 to 3 for lying left of, right of, above and below a rectangle. x and y are pixels times w. */
 ALWAYS_INLINE VInt side_codes(VFloat x, VFloat y, VFloat w, float left, float right, float top, float bottom) {
     return ((x < left * w) & 1) | ((x > right * w) & 2) | ((y < top * w) & 4) | ((y > bottom * w) & 8);
 }
 
-/* The clip codes for the guard band, the drawn area and positions that are not finite. They are found before the
- * perspective divide, which means nothing behind the eye. */
+/* Returns the clip codes for the guard band, the drawn area and positions that are not finite. They are found before
+ * the perspective divide, which means nothing behind the eye. */
 static VInt find_outer_codes(const DrawSetup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
     /* A point or a line may reach into the drawn area from just outside it. */
     float margin = setup->kind == PRIMITIVE_POINT ? MAX_POINT_SIZE : 2;

@@ -6,10 +6,11 @@ typedef struct {
     VFloat x, y, z, inverse_w; /* x and y are in pixels. */
 } ProjectedPosition;
 
-/* A pretransformed position is already in pixels, and its w is 1/w (Direct3D 9's RHW). */
+/* Does the perspective divide and the viewport transform. A pretransformed position is already in pixels, and its w is
+ * 1/w (Direct3D 9's RHW). */
 ALWAYS_INLINE ProjectedPosition project(const DrawSetup *setup, VFloat x, VFloat y, VFloat z, VFloat w) {
     if (setup->pretransformed) {
-        /* An RHW of 0 becomes this. It is so small that it has no weight beside any other, yet a primitive whose
+        /* An RHW of 0 is replaced with this tiny value. It has no weight beside any other, yet a primitive whose
          * corners all have it is interpolated evenly. */
         VFloat weightless = v_float(0x1p-60f);
         VFloat inverse_w = v_select(v_abs(w) > weightless, v_clamp(w, -0x1p80f, 0x1p80f), weightless);

@@ -3,7 +3,7 @@
 #include "kernels/simd/geometry/bounds.h"
 #include "kernels/simd/geometry/clip.h"
 
-/* In pixels, as Direct3D specifies for multisampled lines. */
+/* The width in pixels that Direct3D specifies for multisampled lines. */
 #define LINE_WIDTH 1.4f
 
 void PER_ISA(widen)(ClippedPrimitives *clipped, const DrawSetup *setup, Binner *binner) {

@@ -12,8 +12,9 @@ ALWAYS_INLINE VUint load_pixels(const Executor *executor, const uint32_t *plane,
     return words;
 }
 
-/* Writes the `bits` of `words` to one vector of the batch's pixels. Loose quads are written one after another, because
- * two of a vector may be the same quad of the tile, covered by different primitives. */
+/* Writes the `bits` of `words` to one vector of the batch's pixels. Unless the batch is of whole blocks, the quads are
+ * written one after another, because two of a vector may be the same quad of the tile, covered by different primitives.
+ */
 ALWAYS_INLINE void store_pixels(const Executor *executor, uint32_t *plane, uint32_t vector, bool is_whole, VUint words,
                                 VUint bits) {
     if (is_whole) {
@@ -65,7 +66,7 @@ ALWAYS_INLINE void target_store_of(const KernelStep *step, const Executor *execu
 }
 BATCH_KERNEL(target_store)
 
-/* The register of a factor that is 1 if it is absent. */
+/* Returns the register of a factor, or a register of ones if the operand is absent. */
 ALWAYS_INLINE const VFloat *factor_at(const Executor *executor, uint32_t offset) {
     static const VFloat ones[VECTORS] = {[0 ... VECTORS - 1] = {EACH_QUAD(QUAD_COPY, 1, 1, 1, 1)}};
     return offset ? floats_at(executor, offset) : ones;
@@ -141,13 +142,13 @@ ALWAYS_INLINE VInt test_vector_late(const Executor *executor, const DepthTester 
     return passed;
 }
 
-/* The late depth and stencil tests, for a shader that discards or writes depth. `is_usual` promises that there is no
- * stencil test, that depth is stored as an integer and that the shader does not write it. */
+/* Runs the late depth and stencil tests, for a shader that discards or writes depth. `is_usual` promises that there is
+ * no stencil test, that depth is stored as an integer and that the shader does not write it. */
 ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, bool is_whole, bool is_usual) {
     const DrawSetup *setup = executor->draw->setup;
     DepthTester tester = tester_of(setup, &setup->late);
     if (is_usual) {
-        /* These hold already. Saying so lets the C compiler drop the other cases. */
+        /* `is_usual` implies these values. Setting them lets the C compiler drop the other cases. */
         tester.test.tests_depth = true;
         tester.test.tests_stencil = false;
         tester.test.stencil_word = 0;
@@ -172,7 +173,7 @@ ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, b
                                               stored_depth(&tester, depth, is_usual))));
         }
 
-        /* Count for an occlusion query. */
+        /* Count the samples that passed, for an occlusion query. */
         for (size_t i = 0; executor->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
             executor->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
     }

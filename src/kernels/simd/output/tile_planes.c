@@ -4,10 +4,10 @@
 
 enum { MOST_WORDS = 4 };
 
-/* STREAM is a store that bypasses the caches. */
+/* How pixels move between an image and a tile. STREAM is a store that bypasses the caches. */
 typedef enum { LOAD, STORE, STREAM } PlaneTransfer;
 
-/* The index in a plane of the first pixel of row y, which must be even. */
+/* Returns the index in a plane of the first pixel of row y, which must be even. */
 ALWAYS_INLINE uint32_t row_pixel_index(uint32_t y) { return y / 4 * BLOCKS_ACROSS * BLOCK_PIXELS + y % 4 * 4; }
 
 /* Turns two full rows of 32-bit pixels into one row of quads. quads_to_rows is the reverse. */
@@ -97,8 +97,8 @@ ALWAYS_INLINE uint32_t move_wide_rows(uint32_t *planes, const TileRegion *region
     return region->pixel_bytes == 16 ? move_wide_blocks(planes, region, 4, transfer) : 0;
 }
 
-/* Pixels of other sizes, and tiles that the image's edge cuts short, are copied pixel by pixel through this. It holds
- * two rows for each plane. */
+/* Two rows for each plane. Pixels that don't have 4, 8 or 16 bytes, and those at an image's edge, are copied one by one
+ * through this buffer. */
 typedef uint32_t Staging[MOST_WORDS][2][TILE_SIZE];
 
 ALWAYS_INLINE void move_row_of(Staging staging, uint32_t half, uint8_t *restrict row, uint32_t width, uint32_t bytes,
@@ -133,7 +133,7 @@ ALWAYS_INLINE void move_rows(Staging staging, const TileRegion *region, uint32_t
     }
 }
 
-/* How many of the region's rows rows_to_quads and quads_to_rows can move directly. */
+/* Returns how many of the region's rows rows_to_quads and quads_to_rows can move directly. */
 ALWAYS_INLINE uint32_t plain_rows(const TileRegion *region) {
     return region->pixel_bytes == 4 && region->width == TILE_SIZE ? region->height & ~1u : 0;
 }
@@ -152,7 +152,7 @@ void PER_ISA(load_planes)(uint32_t *planes, const TileRegion *region) {
     }
 }
 
-/* Stores the rows that need no staging, and returns how many. */
+/* Stores the rows that can go straight to the image without a Staging buffer, and returns how many. */
 ALWAYS_INLINE uint32_t store_whole_rows(uint32_t *planes, const TileRegion *region, PlaneTransfer transfer) {
     uint8_t *row = region->origin;
     size_t pitch = region->pitch;

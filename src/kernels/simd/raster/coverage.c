@@ -21,12 +21,12 @@ typedef struct {
 
 ALWAYS_INLINE VInt field_of(const BlockWalk *walk, const int32_t *field) { return (VInt)v_load(field + walk->first); }
 
-/* For each candidate, its own primitive's element of one of the group's arrays. */
+/* Returns, for each lane, the element of a PrimitiveGroup array that belongs to the primitive that `lanes` names. */
 ALWAYS_INLINE VUint field_by_lane(const BlockWalk *walk, const int32_t *field, VInt lanes) {
     return (VUint)v_pick(field_of(walk, field), lanes);
 }
 
-/* Each lane becomes the sum of itself and all lanes before it. */
+/* Returns in each lane the sum of that lane and all lanes before it. */
 ALWAYS_INLINE VInt running_sums(VInt v) {
     UNROLL for (int32_t step = 1; step < LANES; step *= 2) {
         v += v_pick(v, (V_LANE_NUMBERS - step) & (LANES - 1)) & (V_LANE_NUMBERS >= step);
@@ -45,8 +45,8 @@ ALWAYS_INLINE VInt search(VInt ends, VInt numbers) {
     return (VInt)lanes;
 }
 
-/* How one edge limits the spans. Its function is taken at the sample of each block that is furthest inside, so a block
- * where that is negative is wholly outside. */
+/* How one edge limits the blocks that a primitive may touch in a row. The edge function is taken at the sample of each
+ * block that is furthest inside, so a block where that is negative is wholly outside. */
 typedef struct {
     VInt at_origin, per_y;
     VFloat to_crossing; /* Times the value at a row's first block, it gives the block where the function is 0. */
@@ -63,7 +63,7 @@ ALWAYS_INLINE EdgeLimit find_limit(const BlockWalk *walk, const EdgeFunctions *e
 /* Lists a span for each row of blocks in each primitive's rectangle, without the blocks that are wholly outside an
  * edge. Returns the number of spans. */
 ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const BlockWalk *walk, uint32_t edge_count, uint32_t samples) {
-    const float margin = 0x1p-10f; /* It covers rounding errors. A block too many does no harm. */
+    const float margin = 0x1p-10f; /* The margin covers rounding errors. A block too many does no harm. */
     const PrimitiveGroup *group = walk->group;
 
     /* Number the rows of all the rectangles in one sequence, so that each lane below can take one row of any
@@ -96,8 +96,8 @@ ALWAYS_INLINE uint32_t list_spans(uint32_t *spans, const BlockWalk *walk, uint32
     return (uint32_t)ends[LANES - 1];
 }
 
-/* Expands spans into candidates, and returns how many. It stores a whole row for each span, and the next span
- * overwrites the excess. */
+/* Expands spans (runs of blocks in a row) into one candidate for each block, and returns how many. It stores a whole
+ * row for each span, and the next span overwrites the excess. */
 ALWAYS_INLINE uint32_t list_span_blocks(uint32_t *candidates, const uint32_t *spans, uint32_t span_count) {
     uint32_t *end = candidates;
     for (const uint32_t *span = spans; span < spans + span_count; span++) {
@@ -107,8 +107,8 @@ ALWAYS_INLINE uint32_t list_span_blocks(uint32_t *candidates, const uint32_t *sp
     return (uint32_t)(end - candidates);
 }
 
-/* The shortcut for rectangles that all lie within 2 by 2 blocks: every block of each is a candidate. Returns how many
- * there are. */
+/* Lists every block of each primitive's rectangle as a candidate, and returns how many. This is the shortcut for
+ * rectangles that all lie within 2 by 2 blocks. */
 ALWAYS_INLINE uint32_t list_near_blocks(uint32_t *candidates, VInt first_blocks, VInt visible, VInt is_wide,
                                         VInt is_tall) {
     VUint firsts = (VUint)(first_blocks + (V_LANE_NUMBERS << CANDIDATE_LANE_SHIFT));
@@ -136,7 +136,8 @@ ALWAYS_INLINE uint32_t list_near_blocks(uint32_t *candidates, VInt first_blocks,
 static const int32_t from_column[16] = {0xffff, 0xfafa, 0xf0f0, 0xa0a0},
                      from_row[16] = {0xffff, 0xffcc, 0xff00, 0xcc00};
 
-/* The coverage mask of a block's columns or rows from `first` to `last`, either of which may lie outside the block. */
+/* Returns the coverage mask of a block's columns or rows from `first` to `last`, either of which may lie outside the
+ * block. */
 ALWAYS_INLINE VUint pixels_between(const int32_t *from, VUint first, VUint last) {
     VInt zero = v_int(0), beyond = v_int(4);
     return (VUint)(v_lookup(from, v_iclamp((VInt)first, zero, beyond)) &
@@ -165,8 +166,8 @@ ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_origin[
     return pixels[0] | pixels[1];
 }
 
-/* Finds the coverage of one vector of candidates, of which the first `count` are real. Those that are not empty go on
- * the tile's fragment list. */
+/* Finds the coverage of one vector of candidate blocks, of which the first `count` are real. The blocks with a covered
+ * sample go on the tile's fragment list. */
 ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32_t count, uint32_t edge_count,
                                  bool is_multisampled) {
     const PrimitiveGroup *group = walk->group;
@@ -216,7 +217,7 @@ ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32
     tile->fragment_count = at + (uint32_t)__builtin_popcount(filled);
 }
 
-/* Lists the candidates of one vector of primitives, and turns them into fragments. */
+/* Lists the blocks that one vector of primitives may touch, and turns the covered ones into fragments. */
 ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, bool is_multisampled) {
     _Alignas(CACHE_LINE) uint32_t spans[LANES * BLOCKS_ACROSS];
     _Alignas(CACHE_LINE) uint32_t candidates[LANES * TILE_BLOCKS + BLOCKS_ACROSS];

@@ -12,15 +12,16 @@ typedef struct {
 /* The x or y of each block's first pixel. Adding one from memory is cheaper than converting an integer. */
 static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
 
-/* The positions in the tile of the vector of pixels that starts `first` pixels into a fragment's block. `right` and
- * `down` move them from the centre to a sample. The sums are exact, so their order cannot change a depth. */
+/* Finds the positions in the tile of the vector of pixels that starts `first` pixels into a fragment's block. `right`
+ * and `down` move them from the centre to a sample. The sums are exact, so their order cannot change a depth. */
 ALWAYS_INLINE void find_block_pixels(uint32_t key, uint32_t first, float right, float down, VFloat *x, VFloat *y) {
     VInt pixels = V_LANE_NUMBERS + (int32_t)first;
     *x = (v_to_float(pixel_index_x(pixels)) + right) + block_edges[key_block(key) % BLOCKS_ACROSS];
     *y = (v_to_float(pixel_index_y(pixels)) + down) + block_edges[key_block(key) / BLOCKS_ACROSS];
 }
 
-/* Tests one vector of pixels and updates the buffer at `stored`. Returns the covered lanes that pass. */
+/* Runs the depth and stencil tests on one vector of pixels, and updates the buffer at `stored`. Returns the covered
+ * lanes that pass. */
 ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *primitive, VUint *stored, VFloat x,
                                VFloat y, VInt covered, TestVariant variant) {
     const DepthStencil *test = &tester->test;
@@ -43,7 +44,7 @@ ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *p
     return covered;
 }
 
-/* Tests one sample of every fragment from `first` on. */
+/* Runs the early depth and stencil tests on one sample of every fragment from `first` on. */
 ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample,
                                TestVariant variant) {
     DepthTester tester = tester_of(setup, &setup->early);

@@ -30,7 +30,8 @@
         while (++vector < end_); \
     } while (0)
 
-/* Without `divides`, w is 1 everywhere and only the two barycentrics are wanted. */
+/* Computes the barycentrics of one vector of pixels. Without `divides`, w is 1 everywhere and only the two barycentrics
+ * are wanted. */
 ALWAYS_INLINE void find_vector_barycentrics(const Executor *executor, const TupleResults *results, size_t vector,
                                             QuadEquations equations, bool is_whole, bool divides) {
     VFloat x, y;
@@ -121,7 +122,8 @@ ALWAYS_INLINE void interpolate(const KernelStep *step, VaryingSource source, uin
                     interpolate_vector(&results, vector, corners, seconds[vector], thirds[vector], count, saturated));
 }
 
-/* Gives every pixel the first corner's colour. Returns the bits in which the other corners differ from it. */
+/* Gives every pixel of a vector the colour of its primitive's first corner's colour. Returns the bits in which the
+ * other corners differ from it. */
 ALWAYS_INLINE VUint copy_color(const TupleResults *results, size_t vector, CornerVaryings corners) {
     VFloat color = v_clamp(corners.values[0], 0, 1);
     UNROLL for (uint32_t i = 0; i < 4; i++) results->components[i][vector] = SPREAD_ANY(color, i);
@@ -129,8 +131,8 @@ ALWAYS_INLINE VUint copy_color(const TupleResults *results, size_t vector, Corne
            ((VUint)corners.values[0] ^ (VUint)corners.values[2]);
 }
 
-/* Sprites, text and particles mostly have the same colour at all corners, which needs no interpolation. Returns false
- * if some primitive of the batch does not; the results must then be written again. */
+/* Copies a colour varying without interpolating it. Sprites, text and particles mostly have one colour at all corners.
+ * Returns false if some primitive of the batch does not; the results must then be written again. */
 ALWAYS_INLINE bool copy_plain_colors(const KernelStep *step, VaryingSource source) {
     const Executor *executor = source.executor;
     const uint8_t *const *corners = quad_primitive(executor, source.primitives, 0, 0)->corners;
@@ -164,7 +166,7 @@ ALWAYS_INLINE void varyings_of(const KernelStep *step, const Executor *executor,
 }
 SHAPE_KERNEL(varyings)
 
-/* Four varyings as one corner has them, which is how flat ones are read. */
+/* Reads four varyings from one corner of each pixel's primitive, without interpolation. Flat varyings are read so. */
 ALWAYS_INLINE void corner_of(const KernelStep *step, const Executor *executor, BatchShape shape) {
     TupleResults results = results_of(step, executor);
     VaryingSource source = source_of(step, executor, shape);
@@ -174,7 +176,8 @@ ALWAYS_INLINE void corner_of(const KernelStep *step, const Executor *executor, B
 }
 SHAPE_KERNEL(corner)
 
-/* For the pixel's position it gives the whole x or y on the target. The program adds any half pixel itself. */
+/* Returns a pixel shader's system value: the facing, the coverage or the position. A position is the whole x or y on
+ * the target, and the program adds any half pixel itself. */
 ALWAYS_INLINE VUint find_system_value(const Executor *executor, IrSystemValue which, uint32_t component,
                                       uint32_t vector) {
     if (which == IR_FRONT_FACING) return (VUint)~find_back_faces(executor, vector);

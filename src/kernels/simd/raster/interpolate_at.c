@@ -17,8 +17,8 @@ KERNEL(barycentrics_at) {
     return step + 1;
 }
 
-/* A primitive's tag holds its piece and its index there. A triangle in wireframe or point fill mode takes three tags,
- * and a piece of several instances repeats its primitives. */
+/* Computes SV_PrimitiveID from a primitive's tag, which holds its piece and its index there. A triangle in wireframe or
+ * point fill mode takes three tags, and a piece of several instances repeats its primitives. */
 KERNEL(primitive_number) {
     const RecordedDraw *draw = executor->draw;
     uint32_t tags_each =

@@ -4,24 +4,25 @@
 #include "kernels/channel.h"
 #include "kernels/simd/kernel.h"
 
-/* These two take a pixel's index in a plane (see tile.h) apart into its x and y within the tile. */
+/* Convert a pixel's index in a plane (see tile.h) to its x and to its y within the tile. */
 ALWAYS_INLINE VInt pixel_index_x(VInt indices) { return (indices >> 2 & 0x3c) | (indices >> 1 & 2) | (indices & 1); }
 ALWAYS_INLINE VInt pixel_index_y(VInt indices) {
     return (indices >> 6 & 0x3c) | (indices >> 2 & 2) | (indices >> 1 & 1);
 }
 
-/* Everything that finds a pixel's depth must use this, with its order of operations, or the early and late tests would
- * round differently. */
+/* Evaluates a plane equation. Everything that finds a pixel's depth must use this order of operations, or the early and
+ * late tests would round differently. */
 ALWAYS_INLINE VFloat evaluate_plane(VFloat per_x, VFloat per_y, VFloat at_origin, VFloat x, VFloat y) {
     return per_x * x + (per_y * y + at_origin);
 }
 
-/* The distance in pixels, along one axis, from a pixel's centre to one of its samples. */
+/* Returns the distance in pixels, along one axis, from a pixel's centre to one of its samples. */
 ALWAYS_INLINE float sample_offset(const DrawSetup *setup, uint32_t sample, uint32_t axis) {
     return setup->covers_by_sample ? (float)setup->sample_positions[sample][axis] / 16 : 0;
 }
 
-/* A local copy of what the tests need from the DrawSetup, which can stay in registers while a loop stores. */
+/* A local copy of what the depth and stencil tests need from the DrawSetup, which can stay in registers while a loop
+ * stores. */
 typedef struct {
     DepthStencil test;
     float min_depth, max_depth, depth_scale;
@@ -57,7 +58,7 @@ ALWAYS_INLINE VInt apply_stencil_op(const StencilOp *op, VInt lanes, VInt old, V
     return v_choose(lanes, v_iclamp(((old & op->keep) ^ op->flip) + op->step, v_int(op->low), v_int(op->high)), result);
 }
 
-/* The depth test and the stencil test of one sample, for the front (0) or back (1) face. `words` holds the buffer's
+/* Runs the depth and stencil tests of one sample, for the front (0) or back (1) face. `words` holds the buffer's
  * contents, which it updates. Returns the covered lanes that pass both. */
 ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t face, VInt covered, VUint depth,
                                           VUint words[2]) {
@@ -85,7 +86,7 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
 }
 
 /* Defines the whole kernel `name` from an inline function `name`_of, which is compiled twice: for batches of whole
- * blocks and for batches of loose quads. */
+ * blocks and for batches of separate quads. */
 #define BATCH_KERNEL(name) \
     KERNEL(name) { \
         if (executor->pixels.shape != BATCH_OF_QUADS) \
@@ -95,13 +96,13 @@ ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t fac
         return step + 1; \
     }
 
-/* The first pixel of a quad of the batch, as an index into a plane. */
+/* Returns the first pixel of a quad of the batch, as an index into a plane. */
 ALWAYS_INLINE uint32_t quad_pixel_index(const Executor *executor, size_t vector, uint32_t quad) {
     return executor->pixels.pixel_indices[vector * QUADS + quad];
 }
 
-/* The primitive that a quad of the batch belongs to. The caller passes the tile's `primitives`, because a loop that
- * stores would otherwise load that pointer again each time. */
+/* Returns the primitive that a quad of the batch belongs to. The caller passes the tile's `primitives`, because a loop
+ * that stores would otherwise load that pointer again each time. */
 ALWAYS_INLINE const TilePrimitive *quad_primitive(const Executor *executor, const TilePrimitive *primitives,
                                                   size_t vector, uint32_t quad) {
     return (const TilePrimitive *)((const uint8_t *)primitives + executor->pixels.primitives[vector * QUADS + quad]);
@@ -118,7 +119,7 @@ ALWAYS_INLINE const TilePrimitive *quad_primitive(const Executor *executor, cons
 
 ALWAYS_INLINE Quad quad_of(uint32_t word) { return (Quad){word, word, word, word}; }
 
-/* The x and y within the tile of one vector of the batch's pixels. */
+/* Finds the x and y within the tile of one vector of the batch's pixels. */
 ALWAYS_INLINE void find_pixels(const Executor *executor, size_t vector, bool is_whole, VFloat *x, VFloat *y) {
     const float *lefts = executor->pixels.x + vector * QUADS, *tops = executor->pixels.y + vector * QUADS;
     VInt indices = is_whole ? V_LANE_NUMBERS : V_LANE_NUMBERS & 3;

@@ -3,7 +3,7 @@
  * dropped, so that small primitives fill the lanes too. */
 #include "kernels/simd/raster/pixel.h"
 
-/* SLACK is room for what the last round left over, and for vector stores that run past the end. */
+/* SLACK is a queue's room for the fragments that did not fill the last batch, and for vector stores past the end. */
 enum { BATCH_BLOCKS = BATCH / BLOCK_PIXELS, SORTED_AT_ONCE = 256, SLACK = 2 * BATCH_QUADS };
 
 /* Fragments that wait for a batch, in the same form as on the tile's list. */
@@ -13,9 +13,9 @@ typedef struct {
     uint32_t count;
 } BlockQueue;
 
-/* Fragments go to `whole` if they stay blocks, and through `loose` to the queue of quads if not. A quad's key is a
- * fragment key with the index of the quad's own first pixel. Its coverage has four bits for each sample, which start at
- * bits 0, 16, 4 and 20. */
+/* The fragments that wait to be shaded. Those with coverage in all four quads go to `whole`. The others go to `loose`,
+ * and from there to the queue of quads. A quad's key is a fragment key with the index of the quad's own first pixel.
+ * Its coverage has four bits for each sample, which start at bits 0, 16, 4 and 20. */
 typedef struct {
     BlockQueue whole, loose;
     uint32_t quad_keys[4 * SORTED_AT_ONCE + 2 * SLACK], quad_coverage[4 * SORTED_AT_ONCE + 2 * SLACK];
@@ -26,7 +26,7 @@ typedef struct {
 /* In each four lanes, the first pixel of each of a block's four quads. */
 #define QUAD_STARTS (((VUint)V_LANE_NUMBERS & 3) * 4)
 
-/* Describes LANES quads of the batch, from their keys. */
+/* Sets the positions and the primitives of LANES quads of the batch, from their fragment keys. */
 ALWAYS_INLINE void set_quads(PixelBatch *batch, uint32_t first, VUint keys) {
     v_store(batch->pixel_indices + first, keys % TILE_PIXELS);
     v_store(batch->x + first, (VUint)v_to_float(pixel_index_x((VInt)keys & ~3)));
@@ -126,7 +126,7 @@ ALWAYS_INLINE void drain(ShadingQueues *queues, bool everything, bool is_multisa
     memmove(queues->quad_coverage, queues->quad_coverage + done, BATCH_QUADS * sizeof *queues->quad_coverage);
 }
 
-/* Puts each of the tile's fragments from `next` to `end` in the queue of whole blocks or in that of loose ones. */
+/* Queues the tile's fragments from `next` to `end`: in `whole` if all four quads have coverage, and else in `loose`. */
 ALWAYS_INLINE void sort_fragments(ShadingQueues *queues, const Tile *tile, uint32_t next, uint32_t end,
                                   bool is_multisampled) {
     for (; next < end; next += LANES) {

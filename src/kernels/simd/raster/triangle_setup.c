@@ -7,7 +7,8 @@
 #include "kernels/simd/geometry/bounds.h"
 #include "kernels/simd/raster/pixel.h"
 
-/* The value at a pixel is per_x * x + per_y * y + at_origin, with x and y counted from the tile's origin. */
+/* A quantity that is linear on the screen. Its value at a pixel is per_x * x + per_y * y + at_origin, with x and y
+ * counted from the tile's origin. */
 typedef struct {
     VFloat per_x, per_y, at_origin;
 } PlaneEquation;
@@ -21,7 +22,7 @@ typedef struct {
     VFloat z[3], inverse_w[3];
     PixelBounds bounds;
     VInt misses;                   /* Negative where the whole tile is outside one of the edges. */
-    PlaneEquation barycentrics[2]; /* Those of the second and third corner, linear on the screen. */
+    PlaneEquation barycentrics[2]; /* The second and third corner's barycentrics, linear on the screen. */
 } SetupLanes;
 
 typedef uint64_t VWide __attribute__((vector_size(8 * LANES)));
@@ -39,7 +40,7 @@ ALWAYS_INLINE VFloat add_edge(SetupLanes *primitives, uint32_t which, VInt a, VI
     VDouble exact = -(V_WIDEN(a) * V_WIDEN(x) + V_WIDEN(b) * V_WIDEN(y));
     VFloat rough = __builtin_convertvector(exact, VFloat);
 
-    /* The function's greatest value anywhere in the tile, with a pixel to spare. */
+    /* Take the sign of the edge function's greatest value anywhere in the tile, with a pixel to spare. */
     primitives->misses |=
         (VInt)(rough + v_to_float(v_imax(a, v_int(0)) + v_imax(b, v_int(0))) * (TILE_SIZE * SUBPIXELS) +
                v_to_float(v_iabs(a) + v_iabs(b)) * SUBPIXELS);
@@ -51,8 +52,8 @@ ALWAYS_INLINE VFloat add_edge(SetupLanes *primitives, uint32_t which, VInt a, VI
         const int8_t *position = setup->sample_positions[sample];
         VInt shift = by_sample ? excludes + (a * position[0] + b * position[1]) * (SUBPIXELS / 16) : excludes;
 
-        /* The function is stepped in whole pixels, so it can be divided by SUBPIXELS and rounded down without changing
-         * any sign. Adding 1.5 * 2^52 rounds it, and leaves the integer in the double's low bits. */
+        /* The edge function is stepped in whole pixels, so it can be divided by SUBPIXELS and rounded down without
+         * changing any sign. Adding 1.5 * 2^52 rounds it, and leaves the integer in the double's low bits. */
         VDouble whole = ((exact + V_WIDEN(shift)) * (1.0 / SUBPIXELS) - (0.5 - 0.5 / SUBPIXELS)) + 0x1.8p52;
         VInt near = __builtin_convertvector((VWide)whole, VInt);
         v_store(edges->at_origin[sample] + primitives->first, (VUint)v_choose(is_far, far, near));
@@ -98,9 +99,9 @@ ALWAYS_INLINE VInt next_exit(VInt major, VInt is_inside, VInt goes_back) {
                     v_choose(goes_back, major >> SUBPIXEL_BITS, pixel_at_or_after(major)));
 }
 
-/* The diamond rule (diamond exit): a line covers the pixels whose diamonds it leaves. Along its major axis those form
- * one unbroken run, which becomes the rectangle. Along the minor axis they lie within half a pixel of the line, which
- * becomes two parallel edges. */
+/* Sets up lines by the diamond exit rule: a line covers the pixels whose diamonds it leaves. Along its major axis those
+ * form one unbroken run, which becomes the rectangle. Along the minor axis they lie within half a pixel of the line,
+ * which becomes two parallel edges. */
 ALWAYS_INLINE void set_up_lines(SetupLanes *primitives) {
     const VInt *x = primitives->corners.x, *y = primitives->corners.y;
     VInt dx = x[2] - x[1], dy = y[2] - y[1], is_steep = v_iabs(dy) > v_iabs(dx);
@@ -126,8 +127,8 @@ ALWAYS_INLINE void set_up_lines(SetupLanes *primitives) {
     primitives->barycentrics[1] = along;
 }
 
-/* A point needs no barycentrics, since all its varyings come from one vertex. Their equations give the point sprite's
- * texture coordinates instead. */
+/* Sets up points. They need no barycentrics, since all their varyings come from one vertex, so those two equations give
+ * the point sprite's texture coordinates instead. */
 ALWAYS_INLINE void set_up_points(SetupLanes *primitives, VFloat sizes) {
     VFloat scale = 1 / sizes, zero = v_float(0), subpixel = scale * (1.0f / SUBPIXELS);
     primitives->barycentrics[0] = (PlaneEquation){scale, zero, 0.5f - v_to_float(primitives->corners.x[1]) * subpixel};
@@ -138,8 +139,8 @@ ALWAYS_INLINE PlaneEquation scaled(PlaneEquation equation, VFloat factor) {
     return (PlaneEquation){equation.per_x * factor, equation.per_y * factor, equation.at_origin * factor};
 }
 
-/* The plane through a value at each of the three corners. It is built from differences to the first corner, so that a
- * value which is the same at all three comes out exactly. */
+/* Returns the plane equation through a value at each of the three corners. It is built from differences to the first
+ * corner, so that a value which is the same at all three comes out exactly. */
 ALWAYS_INLINE PlaneEquation through_corners(const PlaneEquation barycentrics[2], const VFloat values[3]) {
     PlaneEquation a = scaled(barycentrics[0], values[1] - values[0]),
                   b = scaled(barycentrics[1], values[2] - values[0]);
@@ -158,7 +159,7 @@ ALWAYS_INLINE void write_equations(const SetupLanes *primitives, PrimitiveKind k
         depth = through_corners(primitives->barycentrics, primitives->z);
     }
 
-    /* The depth bias. Masking a float with infinity's bits keeps only its exponent. */
+    /* Add the depth bias. Masking a float with infinity's bits keeps only its exponent. */
     VFloat bias = v_float(setup->depth_bias);
     if (setup->slope_bias != 0) bias += setup->slope_bias * v_max(v_abs(depth.per_x), v_abs(depth.per_y));
     if (UNLIKELY(setup->relative_bias != 0)) {

@@ -12,13 +12,13 @@ typedef struct {
 /* Up to RASTER_GROUP primitives that are set up for one tile. */
 typedef struct {
     _Alignas(CACHE_LINE) EdgeFunctions edges[3];
-    /* The rectangles, in pixels from the tile's origin. They include their right column and bottom row. */
+    /* Each primitive's bounds, in pixels from the tile's origin. They include their right column and bottom row. */
     int32_t left[RASTER_GROUP], top[RASTER_GROUP], right[RASTER_GROUP], bottom[RASTER_GROUP];
     uint32_t visible; /* A bit for each primitive that may cover a pixel of the tile. */
     bool is_cut;      /* Whether the viewport or the scissor leaves out part of the tile. */
 } PrimitiveGroup;
 
-/* Fills in the group. It also writes the plane equations to the tile's next free primitives, but leaves the tile's
- * primitive_count as it is. */
+/* Does triangle setup for `count` bin entries, and fills in `group`. It also writes the plane equations to the tile's
+ * next free primitives, but leaves the tile's primitive_count as it is. */
 KERNEL_ABI void PER_ISA(set_up_primitives)(PrimitiveGroup *group, Tile *tile, const DrawSetup *setup,
                                            const BinEntry *entries, uint32_t count);

@@ -3,7 +3,7 @@
 #include "kernels/simd/sampling/filter_bytes.h"
 #include "kernels/channel.h"
 
-/* The sampler's border colour, as a texel of the texture's format. */
+/* Returns the sampler's border colour, as a texel of the texture's format. */
 static uint32_t pack_border(const TextureUnit *unit) {
     VUint word = v_uint(0);
     for (uint32_t i = 0; i < 4; i++) {
@@ -32,7 +32,8 @@ ALWAYS_INLINE void filter_footprints(FixedTexels *result, BilinearTexels texels,
                                          footprint->fractions[1][vector], is_linear, is_linear, srgb);
 }
 
-/* For vectors that are not paired, touch the border or use the point filter. It reads all texels before it blends. */
+/* Filters the vectors that filter_paired cannot: those whose right texels don't follow the left ones in memory, that
+ * touch the border or that use the point filter. It reads all texels before it blends. */
 static KERNEL_ABI __attribute__((noinline)) void filter_gathered(FixedTexels *result, const Lookup *lookup,
                                                                  const BilinearFootprint *footprint, uint32_t vectors) {
     BilinearTexels texels;
@@ -45,7 +46,8 @@ static KERNEL_ABI __attribute__((noinline)) void filter_gathered(FixedTexels *re
         filter_footprints(result, texels, footprint, vectors, false, lookup->decodes_srgb);
 }
 
-/* Paired vectors are the usual ones. They are blended as they are read, which costs little more than the reading. */
+/* Filters the usual vectors, in which each right texel follows its left one in memory. They are blended as they are
+ * read, which costs little more than the reading. */
 ALWAYS_INLINE void filter_paired(FixedTexels *result, const uint8_t *texels, const BilinearFootprint *footprint,
                                  uint32_t vectors, size_t shared_pitch, bool srgb) {
     FOR_EACH_BIT (vector, vectors) {

@@ -17,7 +17,7 @@ ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, VInt fractio
                          a.odd - v_multiply_high(a.odd, weight) + v_multiply_high(b.odd, weight)};
 }
 
-/* The same for texels as they are stored. */
+/* Blends two vectors of stored four-byte texels. The low byte of `fraction` is the second's weight, in 256ths. */
 ALWAYS_INLINE FixedTexels blend_words(VUint first, VUint second, VInt fraction) {
     VShort a = (VShort)first, b = (VShort)second, weight = v_twice(fraction), rest = FRACTION_ONE - weight;
     return (FixedTexels){(a & 0xff) * rest + (b & 0xff) * weight, (a >> 8) * rest + (b >> 8) * weight};
@@ -35,7 +35,7 @@ ALWAYS_INLINE VShort shorts_from_srgb(VShort x) {
     return (VShort)v_choose((VInt)(x <= 10 << 8), (VInt)v_multiply_high(x, v_short(5080)), (VInt)curve);
 }
 
-/* Byte 3 is alpha, which is not decoded. */
+/* Decodes four-byte sRGB texels to fixed point. Byte 3 is alpha, which is not decoded. */
 ALWAYS_INLINE FixedTexels bytes_from_srgb(VUint word) {
     FixedTexels bytes = bytes_of(word);
     return (FixedTexels){shorts_from_srgb(bytes.even),
@@ -47,8 +47,8 @@ ALWAYS_INLINE FixedTexels blend_pair(VUint first, VUint second, VInt fraction, b
                 : blend_words(first, second, fraction);
 }
 
-/* The bilinear filter of one footprint, with the weights x and y. `across` or `down` may be false if no lane has a
- * weight on that axis: leaving the axis out then changes no bit. */
+/* Blends 2 by 2 texels bilinearly, with the weights x and y. `across` or `down` may be false if no lane has a weight on
+ * that axis: leaving the axis out then changes no bit. */
 ALWAYS_INLINE FixedTexels filter_bilinear(const VUint words[4], VInt x, VInt y, bool across, bool down, bool srgb) {
     if (!across && !down) return srgb ? bytes_from_srgb(words[0]) : bytes_of(words[0]);
     if (!across || !down) return blend_pair(words[0], words[down ? 2 : 1], down ? y : x, srgb);
@@ -60,13 +60,14 @@ ALWAYS_INLINE VUint fixed_channel(FixedTexels bytes, uint32_t byte) {
     return byte < 2 ? pair & 0xffff : pair >> 16;
 }
 
-/* Converts one vector to floats in [0, 1]. `by_byte` has the results in the order of the texel's bytes. */
+/* Converts one vector of filtered texels to floats in [0, 1]. `by_byte` has the results in the order of the texel's
+ * bytes. */
 ALWAYS_INLINE void write_floats(const TupleResults *by_byte, uint32_t vector, FixedTexels bytes) {
     SET_RESULTS(*by_byte, vector, i, v_to_float((VInt)fixed_channel(bytes, i)) * (1.0f / 255 / FRACTION_ONE));
 }
 
-/* Converts the given vectors. The usual case, a full batch whose first three bytes are all used, has a loop of its own,
- * which need not test those results for null. */
+/* Converts the given vectors of filtered texels to floats. The usual case, a full batch whose first three bytes are all
+ * used, has a loop of its own, which need not test those results for null. */
 ALWAYS_INLINE void write_vectors(const TupleResults *by_byte, uint32_t vectors, const FixedTexels *bytes) {
     const TupleResults to = *by_byte;
     if (vectors == ALL_VECTORS && to.components[0] && to.components[1] && to.components[2]) {
@@ -76,6 +77,6 @@ ALWAYS_INLINE void write_vectors(const TupleResults *by_byte, uint32_t vectors, 
     }
 }
 
-/* For a lookup with one mip level, filters the vectors that fit a window (see window.h). Returns a bit for each vector
- * that it filtered. */
+/* For a lookup with one mip level, filters the vectors whose texels all lie in one window of 8 by 8 (see window.h).
+ * Returns a bit for each vector that it filtered. */
 KERNEL_ABI uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const TupleResults *by_byte);

@@ -67,7 +67,7 @@ ALWAYS_INLINE VFloat weight_of(VInt fraction) {
     return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
 }
 
-/* Where the weight is 0 the result is exactly a, even if b is infinite or NaN. */
+/* Interpolates from a to b. Where the weight is 0 the result is exactly a, even if b is infinite or NaN. */
 ALWAYS_INLINE VFloat blend_floats(VFloat a, VFloat b, VFloat weight) {
     return v_select(weight != 0, v_lerp(a, b, weight), a);
 }
@@ -77,7 +77,7 @@ typedef struct {
     const Lookup *lookup;
     const BilinearFootprint *footprint;
     VUint (*words)[4];          /* By vector and by texel of the footprint, the word that holds the channel. */
-    VFloat (*weights)[VECTORS]; /* By axis. */
+    VFloat (*weights)[VECTORS]; /* The bilinear weights, by axis. */
     uint32_t index;             /* 0 for red, up to 3 for alpha. */
     FormatChannel stored;
     const TupleResults *results;
@@ -88,8 +88,8 @@ typedef struct {
 typedef struct {
     ChannelType type;
     uint32_t bits, axes; /* The filter blends along 0, 1 or 2 axes, and so takes 1, 2 or 4 texels. */
-    uint32_t passing;    /* If not 0, the copy is for comparisons, and these PASS_ bits are the function. */
-    bool is_general;     /* The copy handles all that is rare: borders, sRGB and other comparisons. */
+    uint32_t passing;    /* If not 0, this variant compares, and these PASS_ bits are the function. */
+    bool is_general;     /* This variant handles all that is rare: borders, sRGB and other comparisons. */
 } FilterVariant;
 
 /* Gives 1 where the reference passes the comparison with the texel, and 0 elsewhere. */
@@ -100,7 +100,7 @@ ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat te
     return v_keep(passes, v_float(1));
 }
 
-/* The results of comparisons are always finite, so they can take the cheaper blend. */
+/* Interpolates from a to b. The results of comparisons are always finite, so they can take a plain lerp. */
 ALWAYS_INLINE VFloat blend_texels(FilterVariant variant, VFloat a, VFloat b, VFloat weight) {
     return variant.passing ? v_lerp(a, b, weight) : blend_floats(a, b, weight);
 }
@@ -166,7 +166,7 @@ ALWAYS_INLINE void compare_as(const ChannelFilter *channel, uint32_t axes, uint3
         filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 32, axes, passing, false});
 }
 
-/* Runs the copy of the filter that is compiled for this comparison and type of channel. Returns false if there is
+/* Filters a channel with a FilterVariant that is specialized for its type and its comparison. Returns false if there is
  * none. */
 ALWAYS_INLINE bool compare_plainly(const ChannelFilter *channel, uint32_t axes) {
     if (channel->stored.type != CHANNEL_UNORM && (channel->stored.type != CHANNEL_FLOAT || channel->stored.bits != 32))
@@ -180,7 +180,8 @@ ALWAYS_INLINE bool compare_plainly(const ChannelFilter *channel, uint32_t axes) 
     }
 }
 
-/* The same for a lookup without a comparison. */
+/* Filters a channel, without a comparison, with a FilterVariant that is specialized for its type. Returns false if
+ * there is none. */
 ALWAYS_INLINE bool filter_plainly(const ChannelFilter *channel, uint32_t axes) {
     if (channel->stored.type == CHANNEL_UNORM) {
         filter_variant(channel, (FilterVariant){CHANNEL_UNORM, .axes = axes});
@@ -196,7 +197,7 @@ ALWAYS_INLINE bool filter_plainly(const ChannelFilter *channel, uint32_t axes) {
     }
 }
 
-/* `channels` has a bit for each channel to filter. The general copy of the filter takes those that no other can. */
+/* Filters each channel in the mask `channels`, with a specialized FilterVariant if there is one. */
 ALWAYS_INLINE void filter_channels(const TupleResults *results, uint32_t channels, const Lookup *lookup,
                                    const BilinearFootprint *footprint, FootprintWords texels, uint32_t axes) {
     const TextureUnit *unit = lookup->unit;
@@ -255,7 +256,7 @@ static KERNEL_ABI void filter_level(const TupleResults *results, uint32_t channe
     footprint.border_vectors = 0;
     footprint.blended_axes = lookup->has_linear ? 2 : 0;
 
-    /* Read what fits a window from there, and gather the rest. */
+    /* With AVX-512, read the vectors that fit a window of 8 by 8 texels (see window.h). Gather the rest. */
     if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(read_windows)(texels, &footprint, lookup);
     if (lookup->vectors) {
         PER_ISA(find_footprint)(&footprint, lookup, is_second_level);

@@ -8,8 +8,8 @@ typedef struct {
     VInt first_outside, second_outside; /* Masks of the lanes that take the border colour instead. */
 } AxisTexels;
 
-/* What is constant in one compiled copy of find_variant. A mode of 0 stands for whichever the sampler has. Only the
- * general copies handle volumes, texel offsets and the border colour. */
+/* What is constant in one compiled copy of find_variant. A mode of 0 stands for whichever the sampler has. Volumes,
+ * texel offsets and the border colour need `is_general`. */
 typedef struct {
     AddressMode mode;
     bool has_linear, has_point, is_general;
@@ -119,9 +119,8 @@ ALWAYS_INLINE void find_for_mode(BilinearFootprint *footprint, const Lookup *loo
         find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, true, true, is_general});
 }
 
-/* The shortcut for a plain lookup. Most vectors are nowhere near an edge of the mip level, and there no texel needs
- * wrapping or clamping. This finds all footprints as if that were so, and returns a bit for each vector where it was
- * not. */
+/* Finds each lane's texels and weights as if none needed wrapping or clamping, which holds for most vectors. Returns a
+ * bit for each vector that is too near an edge of the mip level for that. The lookup must have `is_plain` set. */
 ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
                                   AddressMode mode, bool has_one_level) {
     const TextureLayout *layout = lookup->unit->layout;
@@ -187,7 +186,7 @@ ALWAYS_INLINE uint32_t find_inner_for_mode(BilinearFootprint *footprint, const L
                                  : find_inner(footprint, lookup, is_second_level, mode, false);
 }
 
-/* Finds the footprints that the shortcut could not. */
+/* Finds the texels and weights of the vectors that find_inner could not handle, applying the address modes in full. */
 static KERNEL_ABI __attribute__((noinline)) void find_outer(BilinearFootprint *footprint, const Lookup *lookup,
                                                             uint32_t vectors, bool is_second_level, AddressMode mode) {
     if (mode == ADDRESS_WRAP)

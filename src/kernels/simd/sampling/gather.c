@@ -1,4 +1,4 @@
-/* Reads the bilinear footprints of a texture whose texels have four bytes, for both filters. */
+/* Reads the bilinear footprints of a texture whose texels have four bytes, for filter_bytes.c and filter_floats.c. */
 #include "kernels/simd/sampling/sample.h"
 
 void PER_ISA(gather_footprints)(BilinearTexels words, const Lookup *lookup, const BilinearFootprint *footprint,

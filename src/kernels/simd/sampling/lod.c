@@ -66,15 +66,16 @@ static void find_layers(Lookup *lookup, LodInputs *inputs, const VFloat *layers)
     }
 }
 
-/* The square of a gradient's length in texels. The limits keep its logarithm and the ratio of two finite. */
+/* Returns the square of a gradient's length in texels. It is clamped so that its logarithm, and the ratio of two such
+ * squares, stay finite. */
 ALWAYS_INLINE VFloat squared_length(const LodScale *scale, const VFloat gradient[3]) {
     VFloat u = gradient[0] * scale->size[0], v = gradient[1] * scale->size[1], sum = u * u + v * v;
     if (scale->axes == 3) sum += (gradient[2] * scale->size[2]) * (gradient[2] * scale->size[2]);
     return v_clamp(sum, 0x1p-60f, 0x1p60f);
 }
 
-/* The LOD is the base-2 logarithm of the longer gradient's length in texels. An anisotropic filter spreads its taps
- * along that gradient, so each tap has only its share of the length to cover. */
+/* Computes the LOD, which is the base-2 logarithm of the longer gradient's length in texels. An anisotropic filter
+ * spreads its taps along that gradient, so each tap has only its share of the length to cover. */
 ALWAYS_INLINE Lod compute_lod(const LodScale *scale, const Gradients *gradients) {
     VFloat ddx = squared_length(scale, gradients->ddx), ddy = squared_length(scale, gradients->ddy);
     VFloat longer = v_max(ddx, ddy);
@@ -104,9 +105,9 @@ ALWAYS_INLINE Lod compute_lod(const LodScale *scale, const Gradients *gradients)
 typedef struct {
     float bias;
     float min_lod, max_lod;     /* The sampler's limits, which apply to the choice of filter. */
-    float min_level, max_level; /* The same limits, narrowed to the mip levels that exist. */
+    float min_level, max_level; /* min_lod and max_lod, narrowed to the mip levels that exist. */
     int32_t rounding;        /* Adds the view's first level, and rounds to the nearest level unless two are blended. */
-    int32_t kept_bits;       /* Drops the level's fraction unless two are blended. */
+    int32_t kept_bits;       /* A mask that drops the level's fraction unless two levels are blended. */
     int32_t minify, magnify; /* Masks: all ones if that filter is linear. */
     VInt all_levels, any_levels, all_linear, any_linear; /* The AND and the OR of the choices so far. */
 } MipSelector;
@@ -148,7 +149,7 @@ ALWAYS_INLINE MipChoice select_mip(const MipSelector *selector, Lod measured, VF
                        {measured.steps[0], measured.steps[1]}};
 }
 
-/* Stores one vector's choice in the lookup. */
+/* Stores one vector's mip levels, filters and anisotropic taps in the lookup. */
 ALWAYS_INLINE void keep_choice(Lookup *lookup, MipSelector *selector, uint32_t vector, MipChoice choice,
                                bool is_anisotropic) {
     selector->all_levels &= choice.level;
@@ -167,8 +168,8 @@ ALWAYS_INLINE void keep_choice(Lookup *lookup, MipSelector *selector, uint32_t v
     lookup->anisotropic_vectors |= (uint32_t)v_any(choice.taps > 1) << vector;
 }
 
-/* Works out what the whole batch has in common. All lanes have the same level if the AND and the OR of their levels are
- * equal. */
+/* Notes in the lookup whether the whole batch has one mip level and one filter. All lanes have the same level if the
+ * AND and the OR of their levels are equal. */
 ALWAYS_INLINE void finish_selecting(Lookup *lookup, const MipSelector *selector) {
     VInt all = selector->all_levels, any = selector->any_levels;
     lookup->has_two_levels = v_any((any & (FRACTION_ONE - 1)) != 0);
@@ -186,8 +187,8 @@ ALWAYS_INLINE void finish_selecting(Lookup *lookup, const MipSelector *selector)
                  V_SPREAD((choice).taps, i), \
                  {V_SPREAD((choice).steps[0], i), V_SPREAD((choice).steps[1], i)}})
 
-/* For an ordinary Sample, the four pixels of a quad share one LOD. Four vectors are therefore transposed so that each
- * lane stands for a whole quad, and the LOD is computed once for all four. */
+/* Selects mip levels and filters for an ordinary Sample, in which the four pixels of a quad share one LOD. Four vectors
+ * are therefore transposed so that each lane stands for a whole quad, and the LOD is computed once for all four. */
 ALWAYS_INLINE void select_by_quad(Lookup *lookup, LodScale scale, const VFloat *const points[3]) {
     MipSelector selector = start_selecting(lookup->unit);
     uint32_t vectors = lookup->vectors;
@@ -250,8 +251,8 @@ ALWAYS_INLINE Lod compute_lane_lod(const LodScale *scale, const GradientSource *
     return compute_lod(scale, &gradients);
 }
 
-/* For instructions in which each lane can have a LOD of its own. SampleLevel has no `source`, and passes its levels as
- * the biases. */
+/* Selects mip levels and filters for instructions in which each lane can have a LOD of its own. SampleLevel has no
+ * `source`, and passes its levels as the biases. */
 ALWAYS_INLINE void select_by_lane(Lookup *lookup, LodScale scale, const GradientSource *source, const VFloat *biases) {
     MipSelector selector = start_selecting(lookup->unit);
     const uint32_t vectors = lookup->vectors;
@@ -286,7 +287,7 @@ static void report_lod(const Lookup *lookup, const LodScale *scale, const Gradie
     }
 }
 
-/* The register that holds an array's layer, or null if the texture is no array. */
+/* Returns the register that holds an array's layer, or null if the texture is no array. */
 static const VFloat *layer_coordinates(const KernelStep *step, const Executor *executor) {
     static const uint8_t axes[IR_DIMENSION_COUNT] = {
         [IR_TEXTURE_1D_ARRAY] = 1, [IR_TEXTURE_2D_ARRAY] = 2, [IR_TEXTURE_CUBE_ARRAY] = 3};
@@ -302,8 +303,8 @@ ALWAYS_INLINE LodScale find_scale(const Lookup *lookup, uint32_t axes, uint32_t 
     return scale;
 }
 
-/* The path for arrays, cubes, volumes, anisotropy and explicit levels. It is not inlined, so that the usual lookups
- * don't pay for its stack frame. With `is_settled`, only the layers are left to find. */
+/* Selects layers, mip levels and filters for arrays, cubes, volumes, anisotropy and explicit levels. It is not inlined,
+ * so that the usual lookups don't pay for its stack frame. With `is_settled`, only the layers are left to find. */
 static KERNEL_ABI __attribute__((noinline)) void select_in_general(Lookup *lookup, const KernelStep *step,
                                                                    const Executor *executor, bool is_settled) {
     IrSampleMode mode = step->imm.sample.mode;

@@ -43,7 +43,7 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *
         SET_RESULTS(*results, vector, i, results->components[i][vector] / lookup->taps[vector]);
 }
 
-/* When all lanes read one mip level, a texel offset can be added to the coordinates here, once. The later phases can
+/* Adds the texel offsets to the coordinates, for a lookup in which all lanes read one mip level. The later phases can
  * then take their shortcuts for lookups without offsets. */
 ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) {

@@ -31,7 +31,8 @@ typedef struct {
     uint32_t anisotropic_vectors; /* A bit for each vector in which some lane takes more than one tap. */
     bool is_volume, is_cube, has_layers;
 
-    /* What all lanes of the batch have in common. These allow shortcuts, which must give the same bits. */
+    /* The members below say what all lanes of the batch have in common. They allow shortcuts, which must give the same
+     * bits as the general code. */
     bool has_one_level;  /* All lanes read `only_level`, and `levels` may not be set. */
     bool has_two_levels; /* Some lane lies between two mip levels, so the filter is trilinear. */
     uint32_t only_level;
@@ -50,7 +51,7 @@ ALWAYS_INLINE VFloat offset_coordinate(VFloat u, VInt offset, VInt size) {
     return u + v_to_float(offset) * (1 / v_to_float(size));
 }
 
-/* The mip level that each lane reads. The second level is the same as the first where there is no trilinear weight. */
+/* Returns the mip level that each lane reads. Without a trilinear weight, the second level is the same as the first. */
 ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_second_level, bool has_one_level) {
     if (has_one_level) return v_int((int32_t)lookup->only_level);
     return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
@@ -77,7 +78,7 @@ typedef struct {
     uint32_t blended_axes;
 } BilinearFootprint;
 
-/* Finds the footprints in the lookup's first mip level, or in the second level of a trilinear filter. */
+/* Finds each lane's 2 by 2 texels and weights in the lookup's first mip level, or in a trilinear filter's second. */
 KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level);
 /* For a seamless cube, moves the footprint's texels that lie beyond an edge of their face to the neighbouring face. */
 KERNEL_ABI void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
@@ -90,15 +91,16 @@ KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *resul
 
 /* One 32-bit word of each of the four texels of each vector's footprint. The point filter fills only the first. */
 typedef VUint BilinearTexels[VECTORS][4];
-typedef BilinearTexels FootprintWords[4]; /* The same for each word of a texel of up to 16 bytes. */
-/* For a lookup with one mip level, reads the texels of the vectors that fit a window (see window.h). Returns a bit for
- * each vector that it read. */
+typedef BilinearTexels FootprintWords[4]; /* The BilinearTexels of each word of a texel of up to 16 bytes. */
+/* For a lookup with one mip level, reads the texels of the vectors that need only one window of 8 by 8 (see window.h).
+ * Returns a bit for each vector that it read. */
 KERNEL_ABI uint32_t PER_ISA(read_windows)(FootprintWords texels, BilinearFootprint *footprint, const Lookup *lookup);
 /* Reads the footprints of the given vectors from a texture whose texels have four bytes. */
 KERNEL_ABI void PER_ISA(gather_footprints)(BilinearTexels words, const Lookup *lookup,
                                            const BilinearFootprint *footprint, uint32_t vectors);
 
-/* Reads one paired vector's footprint of four-byte texels, with one 64-bit load for each row. */
+/* Reads 2 by 2 four-byte texels for each lane of one vector, with one 64-bit load for each row. Each right texel must
+ * follow its left one in memory (see BilinearFootprint's `paired_vectors`). */
 ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const BilinearFootprint *footprint,
                                  size_t shared_pitch, size_t vector) {
     if (shared_pitch) {

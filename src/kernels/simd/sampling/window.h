@@ -7,7 +7,7 @@
 #if LANES == 16
 enum { WINDOW = 8 };
 
-/* A window for each vector of a batch. */
+/* For each vector of a batch, the window of 8 by 8 texels that it reads from. */
 typedef struct {
     VInt (*fixed)[VECTORS];   /* Receives u and v in fixed-point texels. Their low bytes are the bilinear weights. */
     VUint positions[VECTORS]; /* x and y of each lane's upper left texel within the window, in 16 bits each. */
@@ -18,10 +18,10 @@ typedef struct {
     bool blends[2];       /* By axis, whether any lane has a bilinear weight. */
 } TexelWindows;
 
-/* A window starts at the least x and the least y of its lanes. Each of those is at a corner of the block of pixels,
- * most likely the same one in every block, so this guesses from the first vector: lane 5 is the block's upper right and
- * lane 10 its lower left. It returns the indices for a 16-bit permutation that picks that x and y. A wrong guess only
- * makes the windows fail to fit. */
+/* Guesses which lanes of a block have the least x and the least y, where its window starts. Returns the indices for a
+ * 16-bit permutation that picks them. Each is at a corner of the block, most likely the same one in every block, so
+ * only the first vector is examined: lane 5 is its upper right and lane 10 its lower left. A wrong guess only makes the
+ * windows fail to fit. */
 ALWAYS_INLINE __m512i guess_least_lanes(const Lookup *lookup) {
     uint32_t vector = (uint32_t)__builtin_ctz(lookup->vectors), halves = 1 << 16;
     UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
@@ -135,7 +135,7 @@ ALWAYS_INLINE WindowSource window_source(const Lookup *lookup) {
                           (size_t)layout->row_pitch[lookup->only_level]};
 }
 
-/* The address of the upper left texel of a vector's window. */
+/* Returns the address of the upper left texel of a vector's window. */
 ALWAYS_INLINE const uint8_t *window_origin(const TexelWindows *windows, WindowSource source, size_t vector,
                                            size_t texel_bytes) {
     size_t x = windows->origins[vector][0];

@@ -7,7 +7,8 @@
 #include "ir/arithmetic.h"
 #include "kernels/simd/kernel.h"
 
-/* The held vectors take half of the processor's vector registers, of which 32-bit x86 has only eight. */
+/* A fused run holds HELD_VECTORS vectors of each result in the processor's registers. That takes half of the
+ * processor's vector registers, of which 32-bit x86 has only eight. */
 enum { HELD_VECTORS = sizeof(void *) == 8 ? 8 : 4, MOST_OPERANDS = 3 };
 
 /* What is constant in one variant: the operation, its number of operands, and where they come from. */
@@ -69,7 +70,7 @@ ALWAYS_INLINE void pin(VUint held[HELD_VECTORS]) {
 #endif
 }
 
-/* KERNEL_TEST: turns the held masks, which start at the batch's vector `first`, into a bit for each lane. */
+/* Does KERNEL_TEST: turns the masks in `held`, which start at the batch's vector `first`, into a bit for each lane. */
 ALWAYS_INLINE void test(LaneSet *tested, const VUint held[HELD_VECTORS], uint32_t first) {
     uint64_t words[2] = {0};
     EACH_HELD(i) words[i * LANES / 64] |= (uint64_t)v_bits((VInt)held[i]) << i * LANES % 64;

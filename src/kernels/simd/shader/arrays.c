@@ -16,7 +16,7 @@ ALWAYS_INLINE VUint *element_at(VUint *first, uint32_t element) {
     return first + element * (REGISTER_STRIDE / sizeof *first);
 }
 
-/* The byte offset of each lane's word of its own element. */
+/* Returns, for each lane, the byte offset among the registers of its word of the element that it indexes. */
 ALWAYS_INLINE VUint lane_offsets(const KernelStep *step, VUint elements, uint32_t vector) {
     return step->imm.array.first_offset + elements * REGISTER_STRIDE + (vector * LANES + (VUint)V_LANE_NUMBERS) * 4;
 }

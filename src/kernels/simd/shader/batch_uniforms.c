@@ -3,7 +3,8 @@
 #include "ir/arithmetic.h"
 #include "kernels/simd/compute/memory.h"
 
-/* The copy is made for the first batch after the program is bound, and the later batches reuse it. */
+/* Gives the worker its own copy of the uniforms. The first batch after the program is bound makes the copy, and the
+ * later batches reuse it. */
 KERNEL(copy_uniforms) {
     uint32_t *copy = (uint32_t *)words_at(executor, step->result);
     if (executor->uniforms != copy)

@@ -28,8 +28,8 @@ KERNEL(end) {
 
 #define FOR_EACH_WORD(i) UNROLL for (uint32_t i = 0; i < BATCH / 64; i++)
 
-/* The active lanes in which the step's condition is true. Unless the condition is uniform, the KERNEL_TEST step just
- * before has evaluated it. */
+/* Returns the active lanes in which the step's condition is true. Unless the condition is uniform, the KERNEL_TEST step
+ * just before has evaluated it. */
 ALWAYS_INLINE LaneSet true_lanes(const KernelStep *step, const Executor *executor) {
     uint64_t uniform = step->imm.control.is_uniform && uniform_at(executor, step->operands[OPERAND_A]) ? UINT64_MAX : 0;
     LaneSet lanes;
@@ -60,8 +60,8 @@ ALWAYS_INLINE uint32_t filled_vectors(uint64_t lanes) {
 #endif
 }
 
-/* Follows a change of the execution mask. Returns `next` if any lane is active, and otherwise the end of the
- * bracket. */
+/* Updates the executor's `vectors` after a change of the execution mask. Returns `next` if any lane is active, and
+ * otherwise the step that ends the bracket. */
 ALWAYS_INLINE const KernelStep *go_on(const KernelStep *step, Executor *executor, const KernelStep *next) {
     uint32_t vectors = 0;
     FOR_EACH_WORD (i) vectors |= filled_vectors(executor->active.words[i]) << 64 / LANES * i;
@@ -138,7 +138,7 @@ KERNEL(store_uniform) {
     return step + 1;
 }
 
-/* One kernel serves as both variants, for a condition in a register and for a uniform one. */
+/* Lists one kernel as two variants: for a condition in a register, and for a uniform one. */
 #define CONDITIONAL(op, function) \
     VARIANT(op, function), { op, .uniform_operands = 1 << OPERAND_A, .run = function }
 

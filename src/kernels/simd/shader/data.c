@@ -39,7 +39,8 @@ KERNEL(to_srgb) {
     return step + 1;
 }
 
-/* Here and in pack, the commonest types of channel have loops of their own, in which the type is a constant. */
+/* Decodes one channel from a word. The commonest types of channel have loops of their own, in which the type is a
+ * constant. */
 KERNEL(unpack) {
     const IrRendererImmediates *imm = &step->imm.renderer;
     uint32_t type = imm->channel.type, shift = imm->channel.shift, bits = imm->channel.bits;
@@ -82,8 +83,8 @@ KERNEL(pack_bytes) {
     return step + 1;
 }
 
-/* ddx and ddy are differences within a quad, whose lanes are its upper left, upper right, lower left and lower right
- * pixel. A coarse derivative takes the upper row or the left column for all four. */
+/* derivative_x and derivative_y compute ddx and ddy as differences within a quad, whose lanes are its upper left, upper
+ * right, lower left and lower right pixel. A coarse derivative takes the upper row or the left column for all four. */
 KERNEL(derivative_x) {
     if (step->imm.ir.is_fine)
         MAP(V_SHUFFLE((VFloat)a, (VFloat)a, 1, 1, 3, 3) - V_SHUFFLE((VFloat)a, (VFloat)a, 0, 0, 2, 2));
