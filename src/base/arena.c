@@ -3,7 +3,7 @@
 
 enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20, PIECE_ALIGNMENT = 16 };
 
-/* The pieces start one cache line in. */
+/* The header of a block of an arena's memory. Allocations start one cache line after the header's address. */
 struct ArenaBlock {
     ArenaBlock *next;
     size_t size;
@@ -22,7 +22,8 @@ static void free_blocks(ArenaBlock *block) {
     }
 }
 
-/* Spare blocks that are too small are freed, so that an arena never holds more than its largest use needed. */
+/* Returns a spare or new block of at least `size` bytes, or null. Spare blocks that are too small are freed, so that an
+ * arena never holds more than its largest use needed. */
 static ArenaBlock *take_block(Arena *arena, size_t size) {
     while (arena->spare) {
         ArenaBlock *block = arena->spare;
@@ -72,7 +73,7 @@ char *arena_string(Arena *arena, const char *characters, size_t length) {
 void arena_grow_array(Arena *arena, void *items_address, size_t *capacity, size_t item_size) {
     assert(arena->escape);
 
-    /* The size cannot overflow: it is twice that of a piece, and no piece is over a quarter of the address space. */
+    /* The new size cannot overflow: it is twice the old, and no allocation is over a quarter of the address space. */
     size_t grown = MAX(*capacity * 2, 4);
     void *old, *items = arena_allocate_raw(arena, grown * item_size, sizeof(uint64_t));
 

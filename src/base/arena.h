@@ -8,14 +8,14 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct {
     uint8_t *next, *end;
     ArenaBlock *used, *spare;
-    size_t size;     /* Of the blocks in use. */
-    size_t limit;    /* If not 0, allocations fail once size would pass it. */
+    size_t size;     /* The total bytes of the blocks in use. */
+    size_t limit;    /* If not 0, an allocation fails if it would take `size` past this many bytes. */
     jmp_buf *escape; /* If set, a failed allocation jumps here and does not return null. */
 } Arena;
 
 void *arena_allocate_in_new_block(Arena *arena, size_t size);
 
-/* Not zeroed. The alignment is a power of two, at most a cache line. */
+/* Allocates `size` bytes without zeroing them. `alignment` must be a power of two, and at most a cache line. */
 static inline void *arena_allocate_raw(Arena *arena, size_t size, size_t alignment) {
     size_t padding = -(uintptr_t)arena->next & (alignment - 1), room = (uintptr_t)arena->end - (uintptr_t)arena->next;
     if (UNLIKELY(size >= room || padding > room - size)) return arena_allocate_in_new_block(arena, size);
@@ -26,7 +26,7 @@ static inline void *arena_allocate_raw(Arena *arena, size_t size, size_t alignme
 
 void *arena_zeroed(Arena *arena, size_t count, size_t size);
 void *arena_duplicate(Arena *arena, const void *bytes, size_t size);
-/* A copy of `length` characters, with a null after them. */
+/* Returns a copy of `length` characters, with a null after them. */
 char *arena_string(Arena *arena, const char *characters, size_t length);
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_zeroed(arena, count, sizeof(Type)))
 
@@ -39,6 +39,6 @@ char *arena_string(Arena *arena, const char *characters, size_t length);
      (array).items[(array).count] = (__VA_ARGS__), (void)(array).count++)
 void arena_grow_array(Arena *arena, void *items_address, size_t *capacity, size_t item_size);
 
-/* Forgets every piece, and keeps the blocks for reuse. */
+/* Frees all of the arena's allocations at once, but keeps its blocks for reuse. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

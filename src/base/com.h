@@ -21,12 +21,12 @@
 /* Calls a method of any COM object. */
 #define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
 
-/* For the parameters of a method that has no use for them. */
+/* Marks a parameter that a method does not use. */
 #define IGNORED __attribute__((unused))
 
 /* Whether the IID, which may be null, is in a list that ends with a null. */
 bool com_is_among(const IID *const *interfaces, REFIID iid);
-/* QueryInterface for any object, given its interfaces besides IUnknown. */
+/* Implements QueryInterface for any object. `interfaces` lists its IIDs besides IUnknown's, and ends with a null. */
 HRESULT com_find_interface(void *self, const IID *const *interfaces, REFIID iid, void **result);
 
 static inline HRESULT com_query(void *object, REFIID iid, void **result) {
@@ -66,14 +66,14 @@ static inline unsigned com_decrement_unless_zero(atomic_uint *count) {
 #define UNKNOWN_METHODS(prefix) \
     .QueryInterface = prefix##_query, .AddRef = prefix##_add_ref, .Release = prefix##_release
 
-/* Logs that memory ran out, and gives the result that goes with it. */
+/* Logs that there is no memory for `what`, and returns E_OUTOFMEMORY. */
 HRESULT out_of_memory(const char *what);
 
 /* An object's list of private data, which is empty when null. Any thread may use it. The functions below behave as
  * IDXGIObject's methods of the same names do, and return DXGI's error codes. */
 typedef struct PrivateData PrivateData;
 
-/* Null bytes remove the entry, and give S_FALSE if there was none. */
+/* Stores a copy of `bytes` under `tag`. Null `bytes` removes the entry, and gives S_FALSE if there was none. */
 HRESULT com_set_private_data(PrivateData **list, REFGUID tag, UINT size, const void *bytes);
 HRESULT com_set_private_interface(PrivateData **list, REFGUID tag, const IUnknown *object);
 HRESULT com_get_private_data(PrivateData **list, REFGUID tag, UINT *size, void *bytes);

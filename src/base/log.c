@@ -34,8 +34,8 @@ void log_listen(LogListener *listener, void *context) {
     mutex_unlock(&mutex);
 }
 
-/* Returns how often this message has been logged. Digits are ignored, so that a message counts as a repeat even if it
- * names another size or index. */
+/* Counts a message, and returns how often it has been logged. Digits are ignored, so that a message counts as a repeat
+ * even if it names another size or index. */
 static uint32_t count_repeat(const char *message) {
     static struct {
         uint64_t hash;

@@ -8,13 +8,13 @@ typedef enum { LOG_NONE, LOG_ERROR, LOG_WARNING, LOG_INFO } LogLevel;
 enum { LOG_REPEATS = 8 };
 void log_message(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* rhw could not do what was asked: something is missing, or memory ran out. */
+/* Logs that rhw could not do what was asked: something is missing, or memory ran out. */
 #define log_error(...) log_message(LOG_ERROR, __VA_ARGS__)
-/* The program made a call that Direct3D refuses. */
+/* Logs that the program made a call that Direct3D refuses. */
 #define log_warning(...) log_message(LOG_WARNING, __VA_ARGS__)
 #define log_info(...) log_message(LOG_INFO, __VA_ARGS__)
 
-/* Logs why a call fails, with the name of its result, and gives that result. */
+/* Logs why a call fails, with the name of the error code `result`, and evaluates to `result`. */
 #define LOG_FAILURE(level, result, format, ...) (log_message(level, format " (" #result ")", ##__VA_ARGS__), result)
 
 /* The API call that a thread is in. Its name goes before each message, so that helpers which serve several methods
@@ -37,6 +37,7 @@ LogCall log_current_call(void);
     bool is_outermost_call __attribute__((cleanup(log_leave_call), unused)) = \
         log_enter_call((LogCall){.method = __VA_ARGS__})
 
-/* While a listener is set it gets every message, of any level, and nothing is printed. */
+/* A function that receives log messages. While a listener is set it gets every message, of any level, and nothing is
+ * printed. */
 typedef void LogListener(void *context, LogLevel level, const char *message);
 void log_listen(LogListener *listener, void *context);

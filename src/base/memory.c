@@ -30,7 +30,8 @@ void *memory_duplicate(const void *bytes, size_t size) {
 
 void memory_free(void *block) { free(block); }
 
-/* C has no aligned calloc, so blocks are aligned by hand, with the distance moved kept in the byte before. */
+/* Moves a block's address up to the next cache line, and keeps the distance in the byte before it for
+ * memory_free_aligned. This is done by hand because C has no aligned calloc. */
 static void *align_block(uint8_t *block) {
     if (!block) return NULL;
     uint8_t distance = (uint8_t)(CACHE_LINE - (uintptr_t)block % CACHE_LINE);

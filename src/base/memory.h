@@ -4,19 +4,20 @@
 
 enum { CACHE_LINE = 64 };
 
-/* These return null on failure, and their blocks go to memory_free. */
+/* Like malloc, calloc and realloc, these functions return null on failure. Free their blocks with memory_free. */
 void *memory_allocate(size_t size);
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *block, size_t size);
 void *memory_duplicate(const void *bytes, size_t size);
 void memory_free(void *block);
 
-/* Blocks that start on a cache line. Large zeroed ones cost nothing until they are touched. */
+/* Allocate and free blocks that start on a cache line. Large zeroed ones cost nothing until they are touched. */
 void *memory_allocate_aligned(size_t size);
 void *memory_zeroed_aligned(size_t size);
 void memory_free_aligned(void *block);
 
-/* For tests: the nth allocation from now fails, once; 0 cancels. Returns how many were left of the last request. */
+/* For tests: makes the nth allocation from now fail, once, or none if `nth` is 0. Returns what was left of the previous
+ * countdown. */
 size_t memory_fail_nth(size_t nth);
 
 /* A growable array, empty when zeroed. It lives either on the heap, through the macros below, or in an arena, through
@@ -27,7 +28,7 @@ size_t memory_fail_nth(size_t nth);
         size_t count, capacity; \
     }
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])
-/* Both give false when memory runs out, and leave the array as it was. */
+/* ARRAY_RESERVE and ARRAY_PUSH give false when memory runs out, and leave the array as it was. */
 #define ARRAY_RESERVE(array, total) \
     ((total) <= (array).capacity || \
      memory_grow_array((void *)&(array).items, &(array).capacity, total, sizeof *(array).items))

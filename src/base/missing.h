@@ -25,7 +25,7 @@
 #define WORDS_18 WORDS_17, void *p18 __attribute__((unused))
 #define WORDS_19 WORDS_18, void *p19 __attribute__((unused))
 
-/* A function of `count` parameters that logs its name and gives E_NOTIMPL. */
+/* Defines a function of `count` parameters that logs its name and returns E_NOTIMPL. */
 #define MISSING(name, count) \
     HRESULT WINAPI name(WORDS_##count); \
     HRESULT WINAPI name(WORDS_##count) { \
@@ -33,7 +33,8 @@
         return E_NOTIMPL; \
     }
 
-/* A function that gives 0: it sets or asks about a tool or a compatibility shim that is never there. */
+/* Defines a function that only returns 0, for exports that control or query a tool or a compatibility shim that rhw
+ * never has. */
 #define WITHOUT_EFFECT(name, count) \
     INT_PTR WINAPI name(WORDS_##count); \
     INT_PTR WINAPI name(WORDS_##count) { return 0; }

@@ -17,7 +17,8 @@ static void complain(const char *name, const char *value, const char *wanted) {
 }
 
 #ifdef _WIN32
-/* The result lasts until the next call. getenv would lose the characters that the code page lacks. */
+/* Returns an environment variable's value, valid until the next call, or null if it is unset or empty. getenv would
+ * lose the characters that the code page lacks. */
 static const char *lookup(const char *name) {
     static Text value;
     text_free(&value);
@@ -41,7 +42,8 @@ static uint32_t read_number(const char *name, uint32_t low, uint32_t high, uint3
     return otherwise;
 }
 
-/* The value is copied, since the program may change its environment later. */
+/* Returns an environment variable's value, or `otherwise` if it is unset or too long. The value is stored in `copy`,
+ * since the program may change its environment later. */
 static const char *read_string(const char *name, char copy[LONGEST_STRING], const char *otherwise) {
     const char *value = lookup(name);
     if (!value) return otherwise;
@@ -74,7 +76,7 @@ static Isa read_isa(void) {
     return best;
 }
 
-/* Reads up to `most` numbers with `separator` between them. Returns how many, or 0 if that is not what stands there. */
+/* Parses up to `most` numbers with `separator` between them. Returns how many, or 0 if `value` has any other form. */
 static size_t read_numbers(const char *value, char separator, uint32_t *numbers, size_t most) {
     for (size_t count = 0; count < most && *value >= '0' && *value <= '9';) {
         char *end;

@@ -13,7 +13,7 @@ enum { MAX_THREADS = 64 };
 typedef struct {
     bool skips_drawing; /* RHW_NO_DRAW */
     bool has_stats;     /* RHW_STATS */
-    bool checks;        /* RHW_CHECK, or a report. */
+    bool checks;        /* RHW_CHECK, which RHW_REPORT implies. */
     bool explains;      /* RHW_EXPLAIN, which gives the pixel and perhaps the frame. */
     uint32_t x, y, frame;
     const char *report; /* RHW_REPORT */
@@ -35,7 +35,7 @@ typedef struct {
     const char *expect;       /* RHW_EXPECT: the folder of frames to compare with, or null. */
     const char *start_folder; /* RHW_START_FOLDER: the folder in which `rhw run` was called. */
     InspectSettings inspect;
-    bool has_faults; /* Some value made no sense. */
+    bool has_faults; /* Some RHW_* variable had an invalid value. */
 } Settings;
 
 const Settings *settings(void);

@@ -59,7 +59,7 @@ typedef uint32_t Quad __attribute__((vector_size(16), may_alias));
 #define V_SPREAD(a, i) V_SHUFFLE(a, a, i, i, i, i)
 #define V_LANE_NUMBERS ((VInt){EACH_QUAD(QUAD_LANES, 0, 1, 2, 3)})
 
-/* These three put one number in all lanes. */
+/* v_uint, v_int and v_float put one number in all lanes. */
 ALWAYS_INLINE VUint v_uint(uint32_t x) { return (VUint){EACH_QUAD(QUAD_COPY, x, x, x, x)}; }
 ALWAYS_INLINE VInt v_int(int32_t x) { return (VInt){EACH_QUAD(QUAD_COPY, x, x, x, x)}; }
 ALWAYS_INLINE VFloat v_float(float x) { return (VFloat){EACH_QUAD(QUAD_COPY, x, x, x, x)}; }
@@ -85,7 +85,7 @@ ALWAYS_INLINE uint32_t word_load(const void *from) {
     return word;
 }
 
-/* The next three give a where the mask is set and b elsewhere, for each type of vector. v_keep gives 0 elsewhere. */
+/* v_choose, v_choose_bits and v_select give a where the mask is set, and b elsewhere. v_keep gives 0 elsewhere. */
 ALWAYS_INLINE VInt v_choose(VInt mask, VInt a, VInt b) { return (mask & a) | (~mask & b); }
 ALWAYS_INLINE VUint v_choose_bits(VInt mask, VUint a, VUint b) { return (VUint)v_choose(mask, (VInt)a, (VInt)b); }
 ALWAYS_INLINE VFloat v_select(VInt mask, VFloat a, VFloat b) { return (VFloat)v_choose(mask, (VInt)a, (VInt)b); }
@@ -138,7 +138,7 @@ ALWAYS_INLINE VUint v_opaque(VUint v) {
 #endif
 
 ALWAYS_INLINE bool v_any(VInt mask) { return v_bits(mask) != 0; }
-/* NaN gives `low`. */
+/* Clamps each lane between `low` and `high`. NaN gives `low`. */
 ALWAYS_INLINE VFloat v_clamp(VFloat a, float low, float high) { return v_min(v_max(a, v_float(low)), v_float(high)); }
 ALWAYS_INLINE VInt v_iclamp(VInt a, VInt low, VInt high) { return v_imin(v_imax(a, low), high); }
 
@@ -175,7 +175,7 @@ ALWAYS_INLINE void v_interleave(const VUint from[4], VUint to[4]) {
         v_transpose(words); \
     } while (0)
 
-/* The reverse: stores x, y, z and w as one record for each lane. The records lie `stride` bytes apart. */
+/* Stores x, y, z and w as one record of four words for each lane. The records lie `stride` bytes apart. */
 ALWAYS_INLINE void v_store_records(void *first, size_t stride, VUint x, VUint y, VUint z, VUint w) {
     VUint words[4] = {x, y, z, w};
     v_transpose(words);

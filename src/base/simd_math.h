@@ -9,7 +9,7 @@
 ALWAYS_INLINE VInt v_is_nan(VFloat a) { return a != a; } /* NOLINT(misc-redundant-expression) */
 ALWAYS_INLINE VFloat v_lerp(VFloat a, VFloat b, VFloat t) { return (b - a) * t + a; }
 
-/* 2 to the power of x. It is exact for whole numbers, and otherwise has a relative error below 2^-22. */
+/* Returns 2 to the power of x. It is exact for whole numbers, and otherwise has a relative error below 2^-22. */
 ALWAYS_INLINE VFloat v_exp2(VFloat x) {
     x = v_min(v_float(128), v_max(v_float(-127), x));
     VFloat whole = v_floor(x), f = x - whole;
@@ -17,7 +17,7 @@ ALWAYS_INLINE VFloat v_exp2(VFloat x) {
     return (power * f + 1) * (VFloat)(((VUint)v_truncate(whole) + 127) << 23);
 }
 
-/* The base-2 logarithm of a positive, normal x. It is exact for powers of two. */
+/* Returns the base-2 logarithm of a positive, normal x. It is exact for powers of two. */
 ALWAYS_INLINE VFloat v_log2_of_normal(VFloat x) {
     /* Split x so that its mantissa lies between the square roots of 1/2 and 2, where the series is shortest. */
     enum { ROOT_OF_HALF = 0x3f3504f3 };
@@ -34,7 +34,7 @@ ALWAYS_INLINE VFloat v_log2(VFloat x) {
     return v_select(x > 0, v_select(x < V_INFINITY, v_log2_of_normal(x), x), not_positive);
 }
 
-/* The sine of x plus `quarters` right angles. */
+/* Returns the sine of x plus `quarters` right angles. */
 ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
     /* Reduce the angle by whole right angles. Pi/2 is subtracted in three parts, which keeps the remainder precise. */
     VFloat turns = v_round(x * 0.63661977f);
@@ -49,8 +49,9 @@ ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
 }
 
 #if LANES == 4
-/* AVX2 and AVX-512 have instructions for these two, whose results they match. widen_halves converts the low (0) or the
- * high (1) half of each word, and makes a NaN quiet. narrow_to_halves expects finite values that a half can hold. */
+/* widen_halves converts the low (0) or the high (1) half-precision float of each word, and makes a NaN quiet.
+ * narrow_to_halves converts to half precision, and expects finite values that a half can hold. Both give the same
+ * results as the instructions that AVX2 and AVX-512 use instead. */
 
 ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
     VUint halves = words >> 16 * which;

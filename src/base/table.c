@@ -21,7 +21,7 @@ uint64_t hash_bytes(const void *bytes, size_t size) {
     return mix(mix(mix(even, words[0]), 0) + 1, mix(odd, words[1]));
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
+/* Returns the slot that holds the key, or the empty one where it belongs. */
 static TableSlot *find_slot(const Table *table, const void *key, size_t key_size, uint32_t hash) {
     for (size_t i = hash;; i++) {
         TableSlot *slot = &table->slots[i & (table->capacity - 1)];

@@ -16,7 +16,7 @@ typedef struct {
 uint64_t hash_bytes(const void *bytes, size_t size);
 
 void *table_find(const Table *table, const void *key, size_t key_size);
-/* Adds or replaces. False when memory runs out. */
+/* Stores `value` under the key, replacing any earlier value. Returns false when memory runs out. */
 bool table_set(Table *table, const void *key, size_t key_size, void *value);
 void table_remove(Table *table, const void *key, size_t key_size);
 /* Empties the table, passing each value to `release` if that is not null. */

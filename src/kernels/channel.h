@@ -58,8 +58,8 @@ ALWAYS_INLINE VUint channel_pack_bytes(const VFloat *const channels[4], uint32_t
                         channel_to_byte(channels[2][vector]), channel_to_byte(channels[3][vector]));
 }
 
-/* channel_from_srgb and channel_to_srgb use fitted fitted polynomials. They are within a sixteenth of an 8-bit step,
- * and exact at 0 and 1. */
+/* channel_from_srgb and channel_to_srgb use fitted polynomials. They are within a sixteenth of an 8-bit step, and exact
+ * at 0 and 1. */
 ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) {
     VFloat curve = (((-0.11115448f * x + 0.51834502f) * x + 0.5637844f) * x + 0.02796463f) * x + 0.0010607f;
     return v_select(x <= 0.04045f, x * (1 / 12.92f), v_min(curve, v_float(1)));

@@ -1,4 +1,4 @@
-/* The primitives that AVX2 and AVX-512 both build from a byte shuffle. In its order, an index of 0x80 gives zero. */
+/* The primitives that AVX2 and AVX-512 both build from shuffle_bytes, in which a byte index of 0x80 gives zero. */
 #pragma once
 
 ALWAYS_INLINE VShort v_twice(VInt v) {

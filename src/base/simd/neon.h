@@ -31,7 +31,7 @@ ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
     return (VUint)vqtbl1q_u8(vqmovn_high_u16(vqmovn_u16(first), second), (uint8x16_t)order);
 }
 
-/* A plain store is enough: ARM cores bypass their caches by themselves when whole lines are written. */
+/* Streaming stores are plain ones here: ARM cores bypass their caches by themselves when whole lines are written. */
 ALWAYS_INLINE void v_stream(void *to, VUint v) { v_store(to, v); }
 ALWAYS_INLINE void quad_stream(void *to, Quad quad) { quad_store(to, quad); }
 ALWAYS_INLINE void v_finish_streaming(void) {}

@@ -14,8 +14,8 @@ ALWAYS_INLINE VInt v_round_to_int(VFloat a) { return (VInt)_mm_cvtps_epi32(a); }
 ALWAYS_INLINE VInt v_truncate(VFloat a) { return (VInt)_mm_cvttps_epi32(a); }
 ALWAYS_INLINE VShort v_multiply_high(VShort a, VShort b) { return (VShort)_mm_mulhi_epu16((__m128i)a, (__m128i)b); }
 
-/* SSE2 has no rounding instruction, so this converts to an integer and back. Floats of 2^23 or more are whole already.
- * The sign is restored so that a result can be -0. */
+/* Rounds to the nearest whole number. SSE2 has no instruction for that, so this converts to an integer and back. Floats
+ * of 2^23 or more are whole already. The sign is restored so that a result can be -0. */
 ALWAYS_INLINE VFloat v_round(VFloat a) {
     VFloat whole = (VFloat)((VInt)v_to_float(v_round_to_int(a)) | ((VInt)a & INT32_MIN));
     return v_select(v_abs(a) < 0x1p23f, whole, a);

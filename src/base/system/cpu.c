@@ -22,7 +22,8 @@ uint32_t cpu_core_count(void) {
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A container may see every core of its host and be given the time of only a few. */
+/* Returns how many cores' worth of time the cgroup allows, or UINT32_MAX for no limit. A container may see every core
+ * of its host and be given the time of only a few. */
 static uint32_t cores_in_quota(void) {
     char line[64] = "", *rest;
     FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");

@@ -7,7 +7,7 @@ typedef enum { ISA_SSE2, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } Isa;
 
 const char *cpu_isa_name(Isa isa);
 bool cpu_supports(Isa isa);
-/* The cores that this process may use. */
+/* Returns the number of cores that this process may use. */
 uint32_t cpu_core_count(void);
 
 /* Sets this thread to round to nearest, flush denormals to zero and mask floating-point exceptions. Returns the

@@ -172,7 +172,8 @@ static void adopt_spelling(void *context, const char *entry) {
     spelling->is_matched = true;
 }
 
-/* Respells the last name in `path`, which starts at `start`, as the folder has it. */
+/* Changes the letter case of the last name in `path`, which starts at `start`, to that of an existing file. Returns
+ * false if there is none. */
 static bool match_case(Text *path, size_t start) {
     if (file_exists(path->characters)) return true;
     Text folder = {0};

@@ -7,9 +7,10 @@
 bool file_read(const char *path, size_t limit, Text *contents);
 /* Replaces the file atomically: after a failure, the old file is still whole. */
 bool file_write(const char *path, const void *bytes, size_t size);
-/* Adds to `found` the file that Windows would open for `path`: either slash divides, and letter case is ignored. */
+/* Finds the file that Windows would open for `path`, and appends its real path to `found`. Either kind of slash
+ * separates names, and letter case is ignored. */
 bool file_find(const char *path, Text *found);
-/* Makes the folder and those above it. One that exists is no failure. */
+/* Creates a folder and any missing parents. Succeeds if the folder already exists. */
 bool file_make_folder(const char *path);
 
 /* These do what fopen, access and remove do. */

@@ -61,7 +61,7 @@ RunState *run_state(void) {
 
 bool run_state_is_shared(void) { return run_state() != &own; }
 
-/* A note's last byte is never written, so it is a string even while two processes write it. */
+/* Stores a note. Its last byte is never written, so it stays null-terminated even while two processes write it. */
 void run_state_note(RunNote kind, const char *text) { strncpy(run_state()->notes[kind], text, RUN_NOTE_SIZE - 1); }
 
 void run_state_end(RunEnding reason) {

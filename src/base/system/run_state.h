@@ -15,7 +15,7 @@ typedef enum { ENDING_NONE, ENDING_LAST_FRAME, ENDING_TIMEOUT, ENDING_SIGNAL, EN
 /* Clues to why a program presented nothing. The latest of each kind is kept. */
 typedef enum {
     NOTE_MISSING_IMPORT, /* The name of a DLL without which a process could not start. */
-    NOTE_MESSAGE_BOX,    /* Its text. */
+    NOTE_MESSAGE_BOX,    /* The message box's text. */
     NOTE_CRASH,          /* What happened, and to which program. */
     NOTE_ERROR,          /* The log's message. */
     NOTE_REFUSED_CALL,   /* The log's message. */
@@ -27,12 +27,12 @@ typedef enum {
 enum { RUN_NOTE_SIZE = 400, RUN_NEW_PROCESSES = 64 };
 
 typedef struct {
-    uint32_t process, first_child; /* IDs. */
-    uint32_t message_pipe;         /* Its handle of a pipe that it copies to its standard error. */
+    uint32_t process, first_child; /* Process IDs: the waiting rhw.exe's, and the program's. */
+    uint32_t message_pipe;         /* That rhw.exe's handle of a pipe, which it copies to its standard error. */
 } RunWaiter;
 
 typedef struct {
-    /* What `rhw run` asks for. These are set before the program starts. */
+    /* What `rhw run` asks for. The next four members are set before the program starts. */
     uint32_t clock_rate;           /* The fixed clock's steps in a second, or 0 for real clocks. */
     uint32_t timeout_milliseconds; /* 0 for none. */
     bool keeps_last_frame;         /* The latest frame follows this struct in the file, for a timeout's screenshot. */
@@ -56,7 +56,7 @@ typedef struct {
 
 /* Returns the shared state, never null. Natively this allocates nothing, so the preloaded clock_gettime may call it. */
 RunState *run_state(void);
-/* Whether the state is that of an `rhw run`. */
+/* Whether this process shares its RunState with an `rhw run`. */
 bool run_state_is_shared(void);
 /* Returns an ID of the calling thread that is unique across processes. */
 uint32_t run_state_thread(void);

@@ -60,7 +60,7 @@ static void *enter(void *argument) {
     return NULL;
 }
 
-/* The thread starts with signals blocked: the program's handlers expect to run on the program's own threads. */
+/* Starts a thread with most signals blocked, because the program's handlers expect to run on its own threads. */
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
     sigset_t blocked, before;
     *thread = (Thread){.run = run, .argument = argument};
@@ -86,7 +86,8 @@ void condition_wait(Condition *condition, Mutex *mutex) { pthread_cond_wait(cond
 void condition_wake_one(Condition *condition) { pthread_cond_signal(condition); }
 void condition_wake_all(Condition *condition) { pthread_cond_broadcast(condition); }
 
-/* This asks the kernel itself, since `rhw run --fixed-clock` replaces the C library's clock_gettime. */
+/* Reads the steady clock straight from the kernel, since `rhw run --fixed-clock` replaces the C library's
+ * clock_gettime. */
 uint64_t clock_nanoseconds(void) {
     struct timespec now;
     syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);

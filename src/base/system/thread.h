@@ -31,7 +31,7 @@ typedef struct {
     Condition freed;
 } RecursiveMutex;
 
-/* The Thread must stay where it is until it is joined. */
+/* Starts a thread, or returns false. The Thread struct must not move until the thread is joined. */
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument);
 void thread_join(Thread *thread);
 /* Returns a number that no other running thread has, and that is never 0. */

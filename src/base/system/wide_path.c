@@ -74,7 +74,7 @@ bool path_from_variable(Text *path, const char *name) {
     return !path->failed;
 }
 #else
-/* Not wcstombs, which gives UTF-8 only if the program has chosen such a locale. */
+/* Appends a wide path as UTF-8. wcstombs would give UTF-8 only if the program had chosen such a locale. */
 void path_from_wide(Text *path, const wchar_t *wide) {
     for (; *wide; wide++) {
         uint32_t code = (uint32_t)*wide, more = (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);

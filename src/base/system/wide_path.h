@@ -6,14 +6,15 @@
 #pragma once
 #include "base/text.h"
 
-/* Adds the path in the form that base/system/file.h takes. */
+/* Appends a wide path to `path`, converted to the narrow form that base/system/file.h takes. */
 void path_from_wide(Text *path, const wchar_t *wide);
 
 #ifdef _WIN32
-/* Converts a narrow path to a wide one, for calls into Windows. Free the result with memory_free. It is null if memory
- * ran out. */
+/* Converts a narrow path to a wide one, for calls into Windows. Returns null if memory runs out. Free the result with
+ * memory_free. */
 wchar_t *path_to_wide(const char *path);
 #endif
 
-/* Adds the value of an environment variable in the same form. Returns false if it is unset or empty. */
+/* Appends an environment variable's value to `path`, as a narrow path that base/system/file.h takes. Returns false if
+ * the variable is unset or empty. */
 bool path_from_variable(Text *path, const char *name);

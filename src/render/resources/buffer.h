@@ -8,7 +8,7 @@ struct RenderBuffer {
     uint32_t maps;   /* How many maps are open. */
     uint32_t filled; /* The byte offset at which stream output appends. */
     bool is_target;  /* A render target has been made inside the buffer, so its storage must never be renamed. */
-    bool is_viewed;  /* Once bound as an SRV or a UAV, so the RecordingCache may point into its storage. */
+    bool is_viewed;  /* The buffer has been an SRV or a UAV, so the RecordingCache may point into its storage. */
 };
 
 /* The part of a view that lies inside its buffer: `count` elements of `stride` bytes. */

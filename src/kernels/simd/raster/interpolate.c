@@ -122,8 +122,8 @@ ALWAYS_INLINE void interpolate(const KernelStep *step, VaryingSource source, uin
                     interpolate_vector(&results, vector, corners, seconds[vector], thirds[vector], count, saturated));
 }
 
-/* Gives every pixel of a vector the colour of its primitive's first corner's colour. Returns the bits in which the
- * other corners differ from it. */
+/* Gives every pixel of a vector the colour of its primitive's first corner. Returns the bits in which the other corners
+ * differ from it. */
 ALWAYS_INLINE VUint copy_color(const TupleResults *results, size_t vector, CornerVaryings corners) {
     VFloat color = v_clamp(corners.values[0], 0, 1);
     UNROLL for (uint32_t i = 0; i < 4; i++) results->components[i][vector] = SPREAD_ANY(color, i);
