@@ -90,8 +90,9 @@ typedef struct DrawSetup {
     PrimitiveKind kind; /* What is rasterized: a triangle's fill mode may make it lines or points. */
     bool culls_clockwise, culls_counterclockwise, front_is_counterclockwise;
     bool last_pixel; /* A line includes its last pixel. */
-    /* Points and lines that are widened into triangles have two DrawSetups, which point at each other. The draw's own
-     * is for the triangles, and its `thin` one is for clipping the points or lines first. */
+    /* A draw whose points or lines are widened into triangles has two DrawSetups. The main one describes the triangles,
+     * and its `thin` points to the one that clips the points or lines. That one's `wide` points back. In other draws,
+     * both are null. */
     const struct DrawSetup *thin, *wide;
     Rect bounds; /* The drawn area: the viewport, cut to the target and the scissor. */
     float point_size, min_point_size, max_point_size;

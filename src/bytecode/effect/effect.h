@@ -66,7 +66,7 @@ typedef struct {
 
 typedef struct {
     FxValue value;
-    uint32_t flags; /* D3DX_PARAMETER_SHARED */
+    uint32_t flags; /* D3DX_PARAMETER_SHARED and D3DX_PARAMETER_LITERAL. */
     FxAnnotations annotations;
 } FxParameter;
 

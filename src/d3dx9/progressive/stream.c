@@ -168,10 +168,10 @@ static HRESULT spread_base(Progression *progression, Arena *arena, const Model *
     geometry->indices = ARENA_NEW(arena, DWORD, geometry_corners(geometry));
     geometry->attributes = MESH_ARRAY(arena, DWORD, geometry->face_count);
 
-    /* Without materials, the file has no attributes, and Windows numbers the subsets instead. */
     DWORD *new_corners = MESH_ARRAY(arena, DWORD, geometry_corners(base)), corner = 0;
     for (DWORD i = 0; i < progression->subset_count; i++) {
         PMeshSubset *subset = &progression->subsets[i];
+        /* A file without materials has no attribute IDs, so a subset's index is its ID, as on Windows. */
         subset->attribute = model->material_count && subset->faces.fewest ? base->attributes[corner / 3] : i;
         for (size_t k = 0; k < subset->faces.most; k++)
             geometry->attributes[subset->faces.first + k] = subset->attribute;

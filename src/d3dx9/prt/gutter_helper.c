@@ -1,5 +1,6 @@
 /* ID3DXTextureGutterHelper: fills a texture's gutters from the texels beside them, and moves a texture from one set of
- * texture coordinates to another. A program may replace any of the maps, so nothing here trusts them. */
+ * texture coordinates to another. A program may overwrite the helper's per-texel arrays with SetFaceMap, SetBaryMap,
+ * SetTexelMap and SetGutterMap, so nothing here trusts their values. */
 #include "d3dx9/mesh/mesh.h"
 #include "d3dx9/prt/gutter.h"
 #include "d3dx9/prt/prt.h"

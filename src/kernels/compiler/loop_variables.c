@@ -54,9 +54,9 @@ static bool is_loops_own(const KernelCompiler *compiler, const LoopSurvey *surve
     return starts_afresh && accesses->first_load > loop && accesses->last_load == accesses->load;
 }
 
-/* Whether the instruction that computes a STORE's value may write to the variable itself. It must be arithmetic in the
- * loop's own bracket, after the loop's last read of the variable so far, and the loop must have no other store to
- * it. */
+/* Whether the instruction that computes a STORE's value may write straight to the variable. The instruction must be
+ * arithmetic, directly in the loop and not in a nested bracket, with no LOAD of the variable between it and the STORE.
+ * The STORE must be the loop's only one to that variable, and no lane that leaves the loop may need the old value. */
 static bool can_overwrite(const KernelCompiler *compiler, const LoopSurvey *survey, const VariableAccesses *accesses,
                           IrValue store) {
     IrValue loop = compiler->brackets[store], end = compiler->plain_loop_ends[loop],
