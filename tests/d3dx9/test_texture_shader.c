@@ -165,9 +165,10 @@ TEST(what_a_texture_shader_lacks_is_refused) {
     expect_refusal(MAIN("return ddx(p.x);"), "a texture shader cannot use");
     expect_refusal(MAIN("for (int i = 0; i < 999; i++) p = sin(p + p.yzx); return p.xyzz;"), "too long");
 
-    ID3DXTextureShader *shader;
+    ID3DXTextureShader untouched, *shader = &untouched;
     assert_fails(D3DXCreateTextureShader((DWORD[]){D3DPS_VERSION(2, 0), D3DSIO_END}, &shader), D3DXERR_INVALIDDATA);
     assert_fails(D3DXCreateTextureShader((DWORD[]){FX_TEXTURE_SHADER_TOKEN, D3DSIO_END}, &shader), D3DXERR_INVALIDDATA);
+    assert_ptr_equal(shader, &untouched);
 }
 
 static HRESULT create_fill_and_list(void) {

@@ -120,14 +120,15 @@ static HRESULT load(TextureShader *shader, const DWORD *code) {
 HRESULT WINAPI D3DXCreateTextureShader(const DWORD *code, ID3DXTextureShader **result) {
     NAME_CALL("D3DXCreateTextureShader");
     if (!code || !result) return INVALID_CALL("the shader's code or the pointer for the result is null");
-    *result = NULL;
     if (*code != FX_TEXTURE_SHADER_TOKEN) return INVALID_DATA("the code is not a texture shader: compile it as tx_1_0");
 
     TextureShader *shader = memory_duplicate(&(TextureShader){.iface = {&methods}, .references = 1}, sizeof *shader);
     if (!shader) return E_OUTOFMEMORY;
 
     HRESULT status = load(shader, code);
-    *result = &shader->iface;
-    if (FAILED(status)) RELEASE(*result);
+    if (FAILED(status))
+        com_release(shader);
+    else
+        *result = &shader->iface;
     return status;
 }
