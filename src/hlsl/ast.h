@@ -4,6 +4,7 @@
 #pragma once
 #include "hlsl/preprocess/token.h"
 #include "hlsl/type.h"
+#include <assert.h>
 
 typedef struct Expression Expression;
 typedef struct Statement Statement;
@@ -75,6 +76,62 @@ struct Expression {
         const Token *shader; /* The `compile` or `asm` keyword that starts the shader. */
     };
 };
+
+/* The struct, vector or array that a member, a swizzle or an index selects from. A cast counts as such a part too,
+ * since it can be assigned through. */
+static inline Expression *expression_whole(const Expression *part) {
+    assert(part->kind == EXPRESSION_MEMBER || part->kind == EXPRESSION_SWIZZLE || part->kind == EXPRESSION_INDEX ||
+           part->kind == EXPRESSION_CONVERT || part->kind == EXPRESSION_RETYPE);
+    return part->operands[0];
+}
+
+static inline void expression_set_whole(Expression *part, Expression *whole) {
+    assert(expression_whole(part));
+    part->operands[0] = whole;
+}
+
+static inline Expression *expression_subscript(const Expression *index) {
+    assert(index->kind == EXPRESSION_INDEX);
+    return index->operands[1];
+}
+
+/* The only operand of a conversion or a unary operator. */
+static inline Expression *expression_operand(const Expression *expression) {
+    assert(expression->kind == EXPRESSION_CONVERT || expression->kind == EXPRESSION_UNARY);
+    return expression->operands[0];
+}
+
+static inline Expression *expression_left(const Expression *binary) {
+    assert(binary->kind == EXPRESSION_BINARY);
+    return binary->operands[0];
+}
+
+static inline Expression *expression_right(const Expression *binary) {
+    assert(binary->kind == EXPRESSION_BINARY);
+    return binary->operands[1];
+}
+
+static inline Expression *expression_target(const Expression *assignment) {
+    assert(assignment->kind == EXPRESSION_ASSIGN);
+    return assignment->operands[0];
+}
+
+static inline Expression *expression_assigned_value(const Expression *assignment) {
+    assert(assignment->kind == EXPRESSION_ASSIGN);
+    return assignment->operands[1];
+}
+
+/* The texture, buffer or stream whose built-in method is called. */
+static inline Expression *expression_object(const Expression *call) {
+    assert(call->kind == EXPRESSION_INTRINSIC && call->is_method);
+    return call->operands[0];
+}
+
+/* The leftmost operand of any kind of expression, such as an intrinsic's first argument. */
+static inline Expression *expression_first_operand(const Expression *expression) {
+    assert(expression->count);
+    return expression->operands[0];
+}
 
 typedef struct {
     const Token *name;

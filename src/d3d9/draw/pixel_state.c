@@ -5,19 +5,19 @@
 static uint32_t arguments_of(uint32_t op) {
     switch (op) {
     case D3DTOP_SELECTARG1:
-    case D3DTOP_PREMODULATE: return 1 << 1;
-    case D3DTOP_SELECTARG2: return 1 << 2;
+    case D3DTOP_PREMODULATE: return 1 << STAGE_ARG1;
+    case D3DTOP_SELECTARG2: return 1 << STAGE_ARG2;
     case D3DTOP_BUMPENVMAP:
     case D3DTOP_BUMPENVMAPLUMINANCE: return 0;
     case D3DTOP_MULTIPLYADD:
-    case D3DTOP_LERP: return 1 << 0 | 1 << 1 | 1 << 2;
-    default: return 1 << 1 | 1 << 2;
+    case D3DTOP_LERP: return 1 << STAGE_ARG0 | 1 << STAGE_ARG1 | 1 << STAGE_ARG2;
+    default: return 1 << STAGE_ARG1 | 1 << STAGE_ARG2;
     }
 }
 
 /* Builds the key for a colour or alpha operation, and sets `*samples` if it needs the texture. An operation that reads
  * D3DTA_TEXTURE with no texture bound passes the current colour through. */
-static CombinerKey make_combiner(DWORD op, const DWORD arguments[3], bool has_texture, bool *samples) {
+static CombinerKey make_combiner(DWORD op, const DWORD arguments[STAGE_ARG_COUNT], bool has_texture, bool *samples) {
     CombinerKey key = {.op = valid_or(op, D3DTOP_LERP, D3DTOP_DISABLE)};
     if (key.op == D3DTOP_DISABLE) return (CombinerKey){0};
 
@@ -27,7 +27,7 @@ static CombinerKey make_combiner(DWORD op, const DWORD arguments[3], bool has_te
         names_texture |= (arguments[i] & D3DTA_SELECTMASK) == D3DTA_TEXTURE;
     }
 
-    if (names_texture && !has_texture) return (CombinerKey){D3DTOP_SELECTARG1, {[1] = D3DTA_CURRENT}};
+    if (names_texture && !has_texture) return (CombinerKey){D3DTOP_SELECTARG1, {[STAGE_ARG1] = D3DTA_CURRENT}};
     *samples |= names_texture || key.op == D3DTOP_BLENDTEXTUREALPHA || key.op == D3DTOP_BLENDTEXTUREALPHAPM ||
                 !arguments_of(key.op);
     return key;

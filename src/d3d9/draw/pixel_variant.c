@@ -38,7 +38,7 @@ static IrValue signed_dot(IrBuilder *builder, CombinerKey key, StageSources sour
     IrValue vectors[2][3];
     for (uint32_t operand = 0; operand < 2; operand++) {
         for (uint32_t i = 0; i < 3; i++) {
-            IrValue value = read_argument(builder, sources, key.arguments[1 + operand], i);
+            IrValue value = read_argument(builder, sources, key.arguments[STAGE_ARG1 + operand], i);
             vectors[operand][i] = IR(builder, SUB, value, ir_float(builder, 0.5f));
         }
     }
@@ -47,10 +47,10 @@ static IrValue signed_dot(IrBuilder *builder, CombinerKey key, StageSources sour
 
 /* Emits one component of a D3DTOP_ operation, without the saturation that follows it. */
 static IrValue combine(IrBuilder *builder, CombinerKey key, StageSources sources, uint32_t component) {
-    IrValue a = read_argument(builder, sources, key.arguments[1], component),
-            b = read_argument(builder, sources, key.arguments[2], component);
-    IrValue third = read_argument(builder, sources, key.arguments[0], component),
-            alpha = read_argument(builder, sources, key.arguments[1], ALPHA);
+    IrValue a = read_argument(builder, sources, key.arguments[STAGE_ARG1], component),
+            b = read_argument(builder, sources, key.arguments[STAGE_ARG2], component);
+    IrValue third = read_argument(builder, sources, key.arguments[STAGE_ARG0], component),
+            alpha = read_argument(builder, sources, key.arguments[STAGE_ARG1], ALPHA);
     IrValue half = ir_float(builder, 0.5f);
 
     switch (key.op) {

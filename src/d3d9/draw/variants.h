@@ -95,9 +95,12 @@ typedef struct {
     };
 } VertexKey;
 
+/* The arguments of a texture stage's operation, which D3DTSS_COLORARGn and D3DTSS_ALPHAARGn set. */
+enum { STAGE_ARG0, STAGE_ARG1, STAGE_ARG2, STAGE_ARG_COUNT };
+
 typedef struct {
-    uint8_t op;           /* A D3DTOP_ value, or 0 to leave the channels unchanged. */
-    uint8_t arguments[3]; /* The D3DTA_ values of ARG0, ARG1 and ARG2. */
+    uint8_t op;                         /* A D3DTOP_ value, or 0 to leave the channels unchanged. */
+    uint8_t arguments[STAGE_ARG_COUNT]; /* The D3DTA_ value of each argument. */
 } CombinerKey;
 
 typedef struct {

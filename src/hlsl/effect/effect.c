@@ -3,7 +3,7 @@
 #include "hlsl/effect/effect.h"
 
 static const Expression *without_conversions(const Expression *value) {
-    while (value->kind == EXPRESSION_CONVERT) value = value->operands[0];
+    while (value->kind == EXPRESSION_CONVERT) value = expression_operand(value);
     return value;
 }
 

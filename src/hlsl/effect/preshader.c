@@ -107,28 +107,36 @@ static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *a
         [IR_LOG2] = FX_LOG, [IR_SIN] = FX_SIN, [IR_COS] = FX_COS, [IR_FRACT] = FX_FRC,
         [IR_LT] = FX_LT,    [IR_GE] = FX_GE,   [IR_AND] = FX_MIN, [IR_OR] = FX_MAX};
     if (same[op]) return emit(w, same[op], args);
+
+    FxOperand x = args[IR_LEFT], y = args[IR_RIGHT]; /* An operation with one argument uses only x. */
     switch (op) {
-    case IR_ABS: return FX(MAX, args[0], FX(NEG, args[0]));
-    case IR_SAT: return FX(MIN, FX(MAX, args[0], literal(w, 0)), literal(w, 1));
-    case IR_SUB: return subtract(w, args[0], args[1]);
-    case IR_DIV: return FX(MUL, args[0], FX(RCP, args[1]));
-    case IR_MAD: return FX(ADD, FX(MUL, args[0], args[1]), args[2]);
-    case IR_LERP: return FX(ADD, FX(MUL, subtract(w, args[1], args[0]), args[2]), args[0]);
+    case IR_ABS: return FX(MAX, x, FX(NEG, x));
+    case IR_SAT: return FX(MIN, FX(MAX, x, literal(w, 0)), literal(w, 1));
+    case IR_SUB: return subtract(w, x, y);
+    case IR_DIV: return FX(MUL, x, FX(RCP, y));
+    case IR_MAD: {
+        FxOperand addend = args[2];
+        return FX(ADD, FX(MUL, x, y), addend);
+    }
+    case IR_LERP: {
+        FxOperand weight = args[2];
+        return FX(ADD, FX(MUL, subtract(w, y, x), weight), x);
+    }
     case IR_DOT2:
     case IR_DOT3:
     case IR_DOT4:
         /* A dot product's arguments come in pairs. This adds the first pair's product to the dot product of the
          * rest. */
-        return FX(ADD, FX(MUL, args[0], args[1]),
-                  emit_arithmetic(w, count == 4 ? IR_MUL : op - 1, args + 2, count - 2));
-    case IR_SQRT: return FX(RCP, FX(RSQ, args[0]));
-    case IR_FLOOR: return floor_of(w, args[0]);
-    case IR_CEIL: return ceiling_of(w, args[0]);
-    case IR_TRUNC: return FX(CMP, args[0], floor_of(w, args[0]), ceiling_of(w, args[0]));
-    case IR_EQ: return FX(MIN, FX(GE, args[0], args[1]), FX(GE, args[1], args[0]));
-    case IR_NE: return FX(MAX, FX(LT, args[0], args[1]), FX(LT, args[1], args[0]));
-    case IR_NOT: return subtract(w, literal(w, 1), args[0]);
-    case IR_SELECT: return FX(CMP, FX(NEG, args[0]), args[2], args[1]);
+        return FX(ADD, FX(MUL, x, y), emit_arithmetic(w, count == 4 ? IR_MUL : op - 1, args + 2, count - 2));
+    case IR_SQRT: return FX(RCP, FX(RSQ, x));
+    case IR_FLOOR: return floor_of(w, x);
+    case IR_CEIL: return ceiling_of(w, x);
+    case IR_TRUNC: return FX(CMP, x, floor_of(w, x), ceiling_of(w, x));
+    case IR_EQ: return FX(MIN, FX(GE, x, y), FX(GE, y, x));
+    case IR_NE: return FX(MAX, FX(LT, x, y), FX(LT, y, x));
+    case IR_NOT: return subtract(w, literal(w, 1), x);
+    case IR_SELECT:
+        return FX(CMP, FX(NEG, args[IR_SELECT_CONDITION]), args[IR_SELECT_IF_FALSE], args[IR_SELECT_IF_TRUE]);
     default: hlsl_fatal(w->c, w->location, 4532, "%s cannot use '%s'", program_kind(w), ir_ops[op].name);
     }
 }
@@ -196,21 +204,23 @@ static FxOperand translate(PreshaderWriter *w, const IrProgram *program, const I
     switch (instruction->op) {
     case IR_NOP: break;
     case IR_CONSTANT: return literal(w, imm->bits == UINT32_MAX ? 1 : float_of_bits(imm->bits));
-    case IR_UNIFORM:
-    case IR_UNIFORM_AT: return read_uniform(w, imm->uniform.buffer, imm->uniform.word, args[0]);
+    case IR_UNIFORM: return read_uniform(w, imm->uniform.buffer, imm->uniform.word, (FxOperand){0});
+    case IR_UNIFORM_AT:
+        return read_uniform(w, imm->uniform.buffer, imm->uniform.word, w->values[ir_index(instruction)]);
     case IR_INPUT: return input_operand(w, &w->texture_shader->inputs.items[imm->io.slot], imm->io.component);
     case IR_OUTPUT: return emit_to(w, output_operand(w, imm->io.slot, imm->io.component), FX_MOV, args);
     case IR_SAMPLE: return call_function(w, instruction, args);
-    case IR_EXTRACT:
-    case IR_FTOI: return args[0];
+    case IR_EXTRACT: return w->values[ir_tuple(instruction)];
+    case IR_FTOI: return w->values[ir_operand(instruction)];
     case IR_IADD:
     case IR_IMUL: return index_arithmetic(w, program, instruction, args);
     case IR_LOAD: return variable_of(w, imm->variable);
     case IR_STORE:
-        return w->variables[imm->variable] =
-                   emit_arithmetic(w, IR_SELECT, (FxOperand[]){active, args[0], variable_of(w, imm->variable)}, 3);
+        return w->variables[imm->variable] = emit_arithmetic(
+                   w, IR_SELECT,
+                   (FxOperand[]){active, w->values[ir_stored_value(instruction)], variable_of(w, imm->variable)}, 3);
     case IR_IF:
-        active = FX(MIN, active, args[0]);
+        active = FX(MIN, active, w->values[ir_condition(instruction)]);
         ARENA_PUSH(&w->c->arena, w->conditions, active);
         break;
     case IR_ELSE: ARRAY_LAST(w->conditions) = subtract(w, w->conditions.items[w->conditions.count - 2], active); break;

@@ -64,15 +64,16 @@ static const char *path_of(HlslParser *p, const Expression *part) {
     if (part->kind == EXPRESSION_VARIABLE)
         return part->variable->storage_class == STORAGE_UNIFORM ? part->variable->name->text : NULL;
     if (part->kind != EXPRESSION_MEMBER && part->kind != EXPRESSION_INDEX) return NULL;
-    const HlslType *whole = part->operands[0]->type;
+    const HlslType *whole = expression_whole(part)->type;
 
-    const char *path = path_of(p, part->operands[0]);
+    const char *path = path_of(p, expression_whole(part));
     for (const StructField *field = whole->fields;
          path && whole->field_count && field < whole->fields + whole->field_count; field++)
         if (field->offset == part->offset) return hlsl_format(p->c, "%s.%s", path, field->name->text);
 
     uint32_t index;
-    if (!path || whole->kind != TYPE_ARRAY || !hlsl_evaluate(p->unit, part->operands[1], false, &index)) return NULL;
+    if (!path || whole->kind != TYPE_ARRAY || !hlsl_evaluate(p->unit, expression_subscript(part), false, &index))
+        return NULL;
     if (index >= whole->length) hlsl_fatal(p->c, part->location, 3504, "array index out of bounds");
     return hlsl_format(p->c, "%s[%u]", path, index);
 }
@@ -96,8 +97,8 @@ static void set_object(HlslParser *p, FxState *state, const FxOperation *operati
     state->value.objects = NEW(p->c, FxObject, 1);
     if ((state->name = path_of(p, value)))
         state->source = FX_PARAMETER;
-    else if (value->kind == EXPRESSION_INDEX && (state->name = path_of(p, value->operands[0])))
-        set_code(p, state, FX_ELEMENT, value->operands[1], NULL);
+    else if (value->kind == EXPRESSION_INDEX && (state->name = path_of(p, expression_whole(value))))
+        set_code(p, state, FX_ELEMENT, expression_subscript(value), NULL);
     else if (value->kind == EXPRESSION_INDEX || value->kind == EXPRESSION_CONDITIONAL || value->kind == EXPRESSION_CALL)
         hlsl_fatal(p->c, value->location, 3000,
                    "this state takes an object, a parameter, or an element of a parameter");

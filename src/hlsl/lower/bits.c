@@ -5,10 +5,11 @@
 static bool has_bit_operations(const HlslLowering *l) { return !l->profile || l->profile->major > 4; }
 
 INTRINSIC_LOWERING(math_count_bits) {
-    if (has_bit_operations(l)) return EACH(COUNTBITS, args[0]);
+    Rvalue value = args[0];
+    if (has_bit_operations(l)) return EACH(COUNTBITS, value);
 
     /* Adds the bits in pairs, then in fours and then in bytes. The multiplication sums the four bytes. */
-    Rvalue pairs = EACH(ISUB, args[0], EACH(AND, EACH(USHR, args[0], BITS(1)), BITS(0x55555555)));
+    Rvalue pairs = EACH(ISUB, value, EACH(AND, EACH(USHR, value, BITS(1)), BITS(0x55555555)));
     Rvalue fours =
         EACH(IADD, EACH(AND, pairs, BITS(0x33333333)), EACH(AND, EACH(USHR, pairs, BITS(2)), BITS(0x33333333)));
     Rvalue bytes = EACH(AND, EACH(IADD, fours, EACH(USHR, fours, BITS(4))), BITS(0x0f0f0f0f));
@@ -28,17 +29,19 @@ static Rvalue highest_bit(HlslLowering *l, Rvalue bits) {
 }
 
 INTRINSIC_LOWERING(math_first_bit_high) {
-    return highest_bit(l, is_unsigned(call->type->base) ? args[0] : EACH(XOR, args[0], EACH(ISHR, args[0], BITS(31))));
+    Rvalue value = args[0];
+    return highest_bit(l, is_unsigned(call->type->base) ? value : EACH(XOR, value, EACH(ISHR, value, BITS(31))));
 }
 
 INTRINSIC_LOWERING(math_first_bit_low) {
-    return has_bit_operations(l) ? EACH(TRAILINGZEROS, args[0])
-                                 : highest_bit(l, EACH(AND, args[0], EACH(INEG, args[0])));
+    Rvalue value = args[0];
+    return has_bit_operations(l) ? EACH(TRAILINGZEROS, value) : highest_bit(l, EACH(AND, value, EACH(INEG, value)));
 }
 
 INTRINSIC_LOWERING(math_reverse_bits) {
-    if (has_bit_operations(l)) return EACH(REVERSEBITS, args[0]);
-    Rvalue bits = args[0];
+    Rvalue value = args[0];
+    if (has_bit_operations(l)) return EACH(REVERSEBITS, value);
+    Rvalue bits = value;
     /* Swaps the two halves, then the bytes within each half, and so on down to single bits. */
     for (uint32_t width = 16, low = 0xffff; width; width /= 2, low ^= low << width)
         bits = EACH(OR, EACH(SHL, EACH(AND, bits, BITS(low)), BITS(width)),
@@ -53,12 +56,13 @@ static Rvalue byte_of(HlslLowering *l, Rvalue words, uint32_t index) {
 /* Lowers msad4(reference, source, sums), which slides the reference's four bytes along the source's eight, and adds up
  * the absolute differences at each of four positions. Reference bytes that are 0 do not count. */
 INTRINSIC_LOWERING(math_masked_differences) {
-    Rvalue sums = args[2];
+    Rvalue reference = args[0], source = args[1], sums = args[2];
     for (uint32_t i = 0; i < 4; i++) {
-        Rvalue reference = byte_of(l, args[0], i), sources = lower_new_rvalue(l, 4);
-        for (uint32_t shift = 0; shift < 4; shift++) sources.at[shift] = *byte_of(l, args[1], i + shift).at;
-        Rvalue difference = EACH(ISUB, sources, reference), magnitude = EACH(IMAX, difference, EACH(INEG, difference));
-        sums = EACH(IADD, sums, EACH(AND, magnitude, EACH(INE, reference, BITS(0))));
+        Rvalue reference_byte = byte_of(l, reference, i), sources = lower_new_rvalue(l, 4);
+        for (uint32_t shift = 0; shift < 4; shift++) sources.at[shift] = *byte_of(l, source, i + shift).at;
+        Rvalue difference = EACH(ISUB, sources, reference_byte),
+               magnitude = EACH(IMAX, difference, EACH(INEG, difference));
+        sums = EACH(IADD, sums, EACH(AND, magnitude, EACH(INE, reference_byte, BITS(0))));
     }
     return sums;
 }
@@ -68,26 +72,28 @@ INTRINSIC_LOWERING(math_masked_differences) {
 enum { HALF_SHIFT = 13, HALF_BIAS = (127 - 15) << 23, HALF_INFINITY = 0x7c00, HALF_NORMAL = 0x400, HALF_SIGN = 0x8000 };
 
 INTRINSIC_LOWERING(math_from_half) {
-    if (has_bit_operations(l)) return EACH(F16TOF32, args[0]);
+    Rvalue value = args[0];
+    if (has_bit_operations(l)) return EACH(F16TOF32, value);
 
-    Rvalue magnitude = EACH(AND, args[0], BITS(HALF_SIGN - 1));
+    Rvalue magnitude = EACH(AND, value, BITS(HALF_SIGN - 1));
     Rvalue bias = EACH(SELECT, EACH(ULT, magnitude, BITS(HALF_INFINITY)), BITS(HALF_BIAS), BITS(2 * HALF_BIAS));
     Rvalue normal = EACH(IADD, EACH(SHL, magnitude, BITS(HALF_SHIFT)), bias),
            denormal = EACH(MUL, EACH(UTOF, magnitude), REAL(0x1p-24f));
-    Rvalue sign = EACH(SHL, EACH(AND, args[0], BITS(HALF_SIGN)), BITS(16));
+    Rvalue sign = EACH(SHL, EACH(AND, value, BITS(HALF_SIGN)), BITS(16));
     return EACH(OR, EACH(SELECT, EACH(ULT, magnitude, BITS(HALF_NORMAL)), denormal, normal), sign);
 }
 
 /* Lowers f32tof16, which rounds towards zero. */
 INTRINSIC_LOWERING(math_to_half) {
-    if (has_bit_operations(l)) return EACH(F32TOF16, args[0]);
+    Rvalue value = args[0];
+    if (has_bit_operations(l)) return EACH(F32TOF16, value);
 
-    Rvalue magnitude = math_magnitude_bits(l, args[0]),
+    Rvalue magnitude = math_magnitude_bits(l, value),
            shifted = EACH(USHR, EACH(ISUB, magnitude, BITS(HALF_BIAS)), BITS(HALF_SHIFT));
     Rvalue half = EACH(UMIN, shifted, BITS(HALF_INFINITY - 1)),
            denormal = EACH(FTOU, EACH(MUL, magnitude, REAL(0x1p24f)));
     Rvalue special = EACH(SELECT, EACH(IEQ, magnitude, BITS(INFINITY_BITS)), BITS(HALF_INFINITY), BITS(HALF_SIGN - 1));
     half = EACH(SELECT, EACH(LT, magnitude, REAL(0x1p-14f)), denormal, half);
     half = EACH(SELECT, EACH(ULT, magnitude, BITS(INFINITY_BITS)), half, special);
-    return EACH(OR, half, EACH(AND, EACH(USHR, args[0], BITS(16)), BITS(HALF_SIGN)));
+    return EACH(OR, half, EACH(AND, EACH(USHR, value, BITS(16)), BITS(HALF_SIGN)));
 }

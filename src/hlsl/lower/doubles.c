@@ -24,7 +24,8 @@ IrDouble lower_split_double(HlslLowering *l, IrValue value) {
 }
 
 static Rvalue each_double(HlslLowering *l, IrDoubleOp op, const Rvalue *operands, uint32_t arity) {
-    Rvalue result = lower_new_rvalue(l, MAX(operands[0].count, operands[arity - 1].count));
+    Rvalue first = operands[0], last = operands[arity - 1];
+    Rvalue result = lower_new_rvalue(l, MAX(first.count, last.count));
     for (uint32_t i = 0; i < result.count; i++) {
         IrDouble x[IR_DOUBLE_ARGUMENTS / 2];
         for (uint32_t j = 0; j < arity; j++)
@@ -105,31 +106,34 @@ static bool lacks_doubles(HlslLowering *l) {
 }
 
 INTRINSIC_LOWERING(math_fma) {
+    Rvalue a = args[0], b = args[1], c = args[2];
     if (call->type->base != BASE_DOUBLE) hlsl_fatal(l->c, call->location, 3013, "'fma': it takes doubles");
-    return lacks_doubles(l) ? args[0] : each_double(l, IR_DOUBLE_FMA, args, 3);
+    return lacks_doubles(l) ? a : each_double(l, IR_DOUBLE_FMA, (Rvalue[]){a, b, c}, 3);
 }
 
 /* Lowers asdouble(low, high). */
 INTRINSIC_LOWERING(math_join_double) {
-    if (lacks_doubles(l)) return args[0];
-    Rvalue result = lower_new_rvalue(l, args[0].count);
-    for (uint32_t i = 0; i < result.count; i++)
-        result.at[i] = lower_join_double(l, (IrDouble){args[0].at[i], args[1].at[i]});
+    Rvalue low = args[0], high = args[1];
+    if (lacks_doubles(l)) return low;
+    Rvalue result = lower_new_rvalue(l, low.count);
+    for (uint32_t i = 0; i < result.count; i++) result.at[i] = lower_join_double(l, (IrDouble){low.at[i], high.at[i]});
     return result;
 }
 
 /* Lowers asuint(value, low, high). */
 INTRINSIC_LOWERING(math_split_double) {
-    const HlslType *type = call->operands[0]->type;
+    Rvalue value = args[0];
+    const Expression *low_out = call->operands[1], *high_out = call->operands[2];
+    const HlslType *type = expression_first_operand(call)->type;
     if (type->base != BASE_DOUBLE)
         hlsl_fatal(l->c, call->location, 3013, "'asuint': with three arguments it takes a double");
     for (uint32_t half = 0; half < 2 && !lacks_doubles(l); half++) {
-        Rvalue words = lower_new_rvalue(l, args[0].count);
+        Rvalue words = lower_new_rvalue(l, value.count);
         for (uint32_t i = 0; i < words.count; i++) {
-            IrDouble both = lower_split_double(l, args[0].at[i]);
+            IrDouble both = lower_split_double(l, value.at[i]);
             words.at[i] = half ? both.high : both.low;
         }
-        lower_assign(l, call->operands[1 + half], words, hlsl_with_base(l->c, type, BASE_UINT));
+        lower_assign(l, half ? high_out : low_out, words, hlsl_with_base(l->c, type, BASE_UINT));
     }
     return lower_new_rvalue(l, 0);
 }

@@ -27,7 +27,7 @@ static Rvalue lower_construct(HlslLowering *l, const Expression *whole) {
 }
 
 static Rvalue lower_unary(HlslLowering *l, const Expression *unary) {
-    Rvalue value = lower_expression(l, unary->operands[0]);
+    Rvalue value = lower_expression(l, expression_operand(unary));
     BaseType base = unary->type->base;
     set_location(l, unary);
     /* Without integers, ~x is folded as x ^ -1. */
@@ -39,13 +39,13 @@ static Rvalue lower_unary(HlslLowering *l, const Expression *unary) {
  * walked in a loop, so that its length does not count as nesting. */
 static Rvalue lower_binary(HlslLowering *l, const Expression *last) {
     uint32_t count = 0;
-    for (const Expression *at = last; at->kind == EXPRESSION_BINARY; at = at->operands[0]) count++;
+    for (const Expression *at = last; at->kind == EXPRESSION_BINARY; at = expression_left(at)) count++;
     const Expression **spine = count == 1 ? &last : NEW(l->c, const Expression *, count);
-    for (uint32_t i = 0; i < count; i++) spine[i] = i ? spine[i - 1]->operands[0] : last;
+    for (uint32_t i = 0; i < count; i++) spine[i] = i ? expression_left(spine[i - 1]) : last;
 
-    Rvalue left = lower_expression(l, spine[count - 1]->operands[0]);
+    Rvalue left = lower_expression(l, expression_left(spine[count - 1]));
     while (count--) {
-        const Expression *right = spine[count]->operands[1];
+        const Expression *right = expression_right(spine[count]);
         Rvalue value = lower_expression(l, right);
         set_location(l, spine[count]);
         left = lower_operator(l, spine[count]->op, right->type->base, left, value);
@@ -66,12 +66,12 @@ static Rvalue assign_to_list(HlslLowering *l, const Expression *list, Rvalue val
 }
 
 static Rvalue lower_assignment(HlslLowering *l, const Expression *assignment) {
-    if (assignment->operands[0]->kind == EXPRESSION_CONSTRUCT)
-        return assign_to_list(l, assignment->operands[0], lower_expression(l, assignment->operands[1]));
+    const Expression *destination = expression_target(assignment), *source = expression_assigned_value(assignment);
+    if (destination->kind == EXPRESSION_CONSTRUCT) return assign_to_list(l, destination, lower_expression(l, source));
 
-    const HlslType *type = assignment->type, *operation = assignment->operands[1]->type;
-    Lvalue target = lower_lvalue(l, assignment->operands[0]);
-    Rvalue value = lower_expression(l, assignment->operands[1]), old = value;
+    const HlslType *type = assignment->type, *operation = source->type;
+    Lvalue target = lower_lvalue(l, destination);
+    Rvalue value = lower_expression(l, source), old = value;
     set_location(l, assignment);
     if (target.stored && l->has_integers && l->profile)
         hlsl_fatal(l->c, assignment->location, 3025,
@@ -189,8 +189,8 @@ static Rvalue lower_by_kind(HlslLowering *l, const Expression *expression) {
         return lower_load(l, &lvalue);
     }
     case EXPRESSION_CONVERT:
-        value = lower_expression(l, expression->operands[0]);
-        return lower_convert(l, value, expression->operands[0]->type, expression->type);
+        value = lower_expression(l, expression_operand(expression));
+        return lower_convert(l, value, expression_operand(expression)->type, expression->type);
     case EXPRESSION_CONSTRUCT: return lower_construct(l, expression);
     case EXPRESSION_UNARY: return lower_unary(l, expression);
     case EXPRESSION_BINARY: return lower_binary(l, expression);

@@ -10,10 +10,11 @@
 static INTRINSIC_LOWERING(operation) { return lower_each(l, call->intrinsic->detail, args); }
 
 static INTRINSIC_LOWERING(reinterpret) {
-    BaseType base = call->operands[0]->type->base;
+    Rvalue x = args[0];
+    BaseType base = expression_first_operand(call)->type->base;
     if (base == BASE_BOOL || base == BASE_DOUBLE)
         hlsl_fatal(l->c, call->location, 3013, "'%s': it takes a float, an int or a uint", call->intrinsic->name);
-    return args[0];
+    return x;
 }
 
 /* Reports a call of noise outside a texture shader. Like the error for printf, it comes during lowering and not while
@@ -29,14 +30,16 @@ static _Noreturn INTRINSIC_LOWERING(fatal_debug_intrinsic) {
 
 /* Lowers any(), whose `detail` is IR_OR, and all(), whose `detail` is IR_AND. */
 static INTRINSIC_LOWERING(reduce) {
-    Rvalue result = lower_slice(args[0], 0, 1);
-    for (uint32_t i = 1; i < args[0].count; i++)
-        result = lower_each(l, call->intrinsic->detail, (Rvalue[]){result, lower_slice(args[0], i, 1)});
+    Rvalue x = args[0];
+    Rvalue result = lower_slice(x, 0, 1);
+    for (uint32_t i = 1; i < x.count; i++)
+        result = lower_each(l, call->intrinsic->detail, (Rvalue[]){result, lower_slice(x, i, 1)});
     return result;
 }
 
 static INTRINSIC_LOWERING(clip) {
-    Rvalue negative = EACH(LT, args[0], REAL(0));
+    Rvalue x = args[0];
+    Rvalue negative = EACH(LT, x, REAL(0));
     for (uint32_t i = 0; i < negative.count; i++) IR(l->ir, DISCARD, negative.at[i]);
     return lower_new_rvalue(l, 0);
 }
@@ -49,12 +52,19 @@ static Rvalue differentiate(HlslLowering *l, IrOp op, bool fine, Rvalue value) {
     return result;
 }
 
-static INTRINSIC_LOWERING(derivative) { return differentiate(l, call->intrinsic->detail, false, args[0]); }
-static INTRINSIC_LOWERING(fine_derivative) { return differentiate(l, call->intrinsic->detail, true, args[0]); }
+static INTRINSIC_LOWERING(derivative) {
+    Rvalue x = args[0];
+    return differentiate(l, call->intrinsic->detail, false, x);
+}
+
+static INTRINSIC_LOWERING(fine_derivative) {
+    Rvalue x = args[0];
+    return differentiate(l, call->intrinsic->detail, true, x);
+}
 
 static INTRINSIC_LOWERING(filter_width) {
-    return EACH(ADD, EACH(ABS, differentiate(l, IR_DDX, false, args[0])),
-                EACH(ABS, differentiate(l, IR_DDY, false, args[0])));
+    Rvalue x = args[0];
+    return EACH(ADD, EACH(ABS, differentiate(l, IR_DDX, false, x)), EACH(ABS, differentiate(l, IR_DDY, false, x)));
 }
 
 static INTRINSIC_LOWERING(barrier) {
@@ -64,9 +74,11 @@ static INTRINSIC_LOWERING(barrier) {
 
 /* Lowers the EvaluateAttribute* functions. */
 static INTRINSIC_LOWERING(interpolate) {
-    Rvalue result = lower_new_rvalue(l, args[0].count), position = call->count > 1 ? args[1] : (Rvalue){0};
+    Rvalue value = args[0];
+    Rvalue position = call->count > 1 ? args[1] : (Rvalue){0}; /* A sample index or an offset. */
+    Rvalue result = lower_new_rvalue(l, value.count);
     for (uint32_t i = 0; i < result.count; i++) {
-        const IrInstruction *input = ir_at(&l->builder.program, args[0].at[i]);
+        const IrInstruction *input = ir_at(&l->builder.program, value.at[i]);
         if (input->op != IR_INPUT)
             hlsl_fatal(l->c, call->location, 3667, "'%s' takes an input of the shader itself", call->intrinsic->name);
         result.at[i] = ir_emit(l->ir, IR_INTERPOLATE, position.at, position.count,
@@ -84,9 +96,10 @@ static INTRINSIC_LOWERING(sample_count) {
 }
 
 static INTRINSIC_LOWERING(sample_position) {
+    Rvalue index = args[0];
     return lower_extract(
         l,
-        ir_emit(l->ir, IR_SAMPLE_POSITION, args[0].at, 1,
+        ir_emit(l->ir, IR_SAMPLE_POSITION, index.at, 1,
                 IR_IMM(.resource = {.id = 0, .space = IR_RASTERIZER, .dimension = IR_TEXTURE_MULTISAMPLED})),
         2);
 }
@@ -94,16 +107,21 @@ static INTRINSIC_LOWERING(sample_position) {
 /* Lowers both InterlockedAdd(memory, value, original) and buffer.InterlockedAdd(address, value, original), and likewise
  * the other atomic operations. */
 Rvalue lower_atomic(HlslLowering *l, const Expression *call, Rvalue *args) {
-    const Expression *first = call->operands[0];
+    const Expression *destination = expression_first_operand(call);
     uint32_t at = 1 + call->is_method, kind = call->intrinsic->detail;
-    BaseType base = call->is_method ? BASE_UINT : first->type->base;
+    BaseType base = call->is_method ? BASE_UINT : destination->type->base;
     if (is_floating(base) && kind != IR_ATOMIC_EXCHANGE)
         hlsl_fatal(l->c, call->location, 3013, "'%s': it works on one integer", call->intrinsic->name);
 
-    Lvalue target = call->is_method ? (Lvalue){0} : lower_lvalue(l, first);
-    HlslStorage storage =
-        call->is_method ? lower_resource_storage(l, args[0], first->type) : lower_address_of(l, &target);
-    if (call->is_method) storage.address[0] = *args[1].at;
+    HlslStorage storage;
+    if (call->is_method) {
+        Rvalue buffer = args[0], address = args[1];
+        storage = lower_resource_storage(l, buffer, destination->type);
+        storage.address[0] = *address.at;
+    } else {
+        Lvalue target = lower_lvalue(l, destination);
+        storage = lower_address_of(l, &target);
+    }
 
     BaseType given = call->operands[at]->type->base;
     if ((kind == IR_ATOMIC_IMIN || kind == IR_ATOMIC_IMAX) && is_unsigned(call->is_method ? given : base))
@@ -256,15 +274,15 @@ static bool fold_exactly(HlslLowering *l, const Expression *call, const Rvalue *
     } functions[] = {{"acos", acos, NULL}, {"asin", asin, NULL}, {"atan", atan, NULL}, {"atan2", NULL, atan2},
                      {"cos", cos, NULL},   {"exp", exp, NULL},   {"log", log, NULL},   {"log10", log10, NULL},
                      {"log2", log2, NULL}, {"pow", NULL, pow},   {"sin", sin, NULL},   {"tan", tan, NULL}};
-    if (!call->count || !args[0].at || !lower_all_constant(l, args[0]) || !lower_all_constant(l, args[call->count - 1]))
-        return false;
+    if (!call->count) return false;
+    Rvalue first = args[0], last = args[call->count - 1];
+    if (!first.at || !lower_all_constant(l, first) || !lower_all_constant(l, last)) return false;
 
     for (size_t row = 0; row < COUNT_OF(functions); row++) {
         if (strcmp(functions[row].name, call->intrinsic->name) != 0) continue;
-        *result = lower_new_rvalue(l, args[0].count);
+        *result = lower_new_rvalue(l, first.count);
         for (uint32_t i = 0, a, b; i < result->count; i++) {
-            if (!lower_is_constant(l, args[0].at[i], &a) || !lower_is_constant(l, args[call->count - 1].at[i], &b))
-                return false;
+            if (!lower_is_constant(l, first.at[i], &a) || !lower_is_constant(l, last.at[i], &b)) return false;
             double exact = functions[row].one ? functions[row].one(float_of_bits(a))
                                               : functions[row].two(float_of_bits(a), float_of_bits(b));
             result->at[i] = ir_float(l->ir, isnan(exact) ? NAN : (float)exact);
@@ -289,17 +307,19 @@ static bool lower_for_texture_shader(HlslLowering *l, const Expression *call, co
         const char *name;
         FxOpcode opcode;
     } functions[] = {{"acos", FX_ACOS}, {"asin", FX_ASIN}, {"atan", FX_ATAN}, {"atan2", FX_ATAN2}};
-    if (!l->profile || !(l->profile->features & PROFILE_TEXTURE_SHADER)) return false;
+    if (!l->profile || !(l->profile->features & PROFILE_TEXTURE_SHADER) || !call->count) return false;
+
+    Rvalue first = args[0], last = args[call->count - 1];
     if (call->intrinsic->lower == fatal_noise) {
-        *result = lower_scalar(l, emit_texture_shader_function(l, FX_NOISE, args[0].at, args[0].count));
+        *result = lower_scalar(l, emit_texture_shader_function(l, FX_NOISE, first.at, first.count));
         return true;
     }
 
     for (size_t row = 0; row < COUNT_OF(functions); row++) {
         if (strcmp(functions[row].name, call->intrinsic->name) != 0) continue;
-        *result = lower_new_rvalue(l, args[0].count);
+        *result = lower_new_rvalue(l, first.count);
         for (uint32_t i = 0; i < result->count; i++) {
-            IrValue arguments[] = {args[0].at[i], args[call->count - 1].at[i]};
+            IrValue arguments[] = {first.at[i], last.at[i]};
             result->at[i] = emit_texture_shader_function(l, functions[row].opcode, arguments, call->count);
         }
         return true;

@@ -114,7 +114,7 @@ static Lvalue narrow(Lvalue whole, const HlslType *type, uint32_t first) {
 
 /* Lowers a swizzle, or a cast that only drops components. */
 static Lvalue swizzle_lvalue(HlslLowering *l, const Expression *part) {
-    Lvalue whole = lower_lvalue(l, part->operands[0]);
+    Lvalue whole = lower_lvalue(l, expression_whole(part));
     if (!is_numeric(whole.type)) return narrow(whole, part->type, 0);
 
     uint8_t *map = arena_allocate_raw(&l->c->arena, part->type->components, 1);
@@ -148,14 +148,14 @@ static uint32_t constant_subscript(HlslLowering *l, uint32_t bits, uint32_t coun
 
 static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
     /* As in fxc, the index is evaluated before the array. */
-    IrValue index = *lower_expression(l, part->operands[1]).at;
-    Lvalue whole = lower_lvalue(l, part->operands[0]);
+    IrValue index = *lower_expression(l, expression_subscript(part)).at;
+    Lvalue whole = lower_lvalue(l, expression_whole(part));
 
     /* Counts the subscripts that unrolling would make cheaper: see trial_has_failed in loop.c. */
     bool has_addresses =
         l->has_integers && (whole.storage->kind == STORED_IN_MEMORY ||
                             (whole.storage->kind == STORED_IN_UNIFORM && whole.type->kind == TYPE_ARRAY));
-    l->subscripts += !has_addresses && part->operands[1]->kind != EXPRESSION_LITERAL;
+    l->subscripts += !has_addresses && expression_subscript(part)->kind != EXPRESSION_LITERAL;
 
     uint32_t stride = part->type->components, bits;
     uint32_t count = whole.type->kind == TYPE_ARRAY ? whole.type->length : whole.type->components / stride;
@@ -176,36 +176,36 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
 
 /* Lowers object[address] and object.mips[level][address]. */
 static Lvalue element_lvalue(HlslLowering *l, const Expression *part) {
-    const Expression *object = part->operands[0], *level = NULL;
+    const Expression *object = expression_whole(part), *level = NULL;
     if (is_object(object->type, OBJECT_MIPS)) {
-        if (object->kind != EXPRESSION_INDEX || object->operands[0]->kind != EXPRESSION_MEMBER)
+        if (object->kind != EXPRESSION_INDEX || expression_whole(object)->kind != EXPRESSION_MEMBER)
             hlsl_fatal(l->c, part->location, 3121, "mips and sample take two subscripts");
-        level = object->operands[1];
-        object = object->operands[0]->operands[0];
+        level = expression_subscript(object);
+        object = expression_whole(expression_whole(object));
     }
 
     HlslStorage storage = lower_resource_storage(l, lower_expression(l, object), object->type);
     if (level) storage.level = *lower_expression(l, level).at;
-    Rvalue address = lower_expression(l, part->operands[1]);
+    Rvalue address = lower_expression(l, expression_subscript(part));
     memcpy(storage.address, address.at, address.count * sizeof *address.at);
     return *lower_new_storage(l, storage);
 }
 
 static Lvalue lvalue_by_kind(HlslLowering *l, const Expression *part) {
-    const Expression *whole = part->count ? part->operands[0] : NULL;
     switch (part->kind) {
     case EXPRESSION_VARIABLE: return *lower_variable_lvalue(l, part->variable);
-    case EXPRESSION_MEMBER: return narrow(lower_lvalue(l, whole), part->type, part->offset);
+    case EXPRESSION_MEMBER: return narrow(lower_lvalue(l, expression_whole(part)), part->type, part->offset);
     case EXPRESSION_SWIZZLE: return swizzle_lvalue(l, part);
-    case EXPRESSION_INDEX: return whole->type->kind == TYPE_OBJECT ? element_lvalue(l, part) : indexed_lvalue(l, part);
+    case EXPRESSION_INDEX:
+        return expression_whole(part)->type->kind == TYPE_OBJECT ? element_lvalue(l, part) : indexed_lvalue(l, part);
     case EXPRESSION_RETYPE: {
-        Lvalue lvalue = lower_lvalue(l, whole);
+        Lvalue lvalue = lower_lvalue(l, expression_whole(part));
         lvalue.stored = lvalue.type;
         lvalue.type = part->type;
         return lvalue;
     }
     case EXPRESSION_CONVERT:
-        if (only_truncates(l->c, whole->type, part->type)) return swizzle_lvalue(l, part);
+        if (only_truncates(l->c, expression_whole(part)->type, part->type)) return swizzle_lvalue(l, part);
         break;
     default: break;
     }

@@ -6,7 +6,7 @@
 #define LOG2_OF_E 1.44269504f
 #define LOG_OF_2 0.693147181f
 
-static BaseType base_of(const Expression *call) { return call->operands[0]->type->base; }
+static BaseType base_of(const Expression *call) { return expression_first_operand(call)->type->base; }
 static Rvalue bool_to_float(HlslLowering *l, Rvalue truth) { return EACH(SELECT, truth, REAL(1), REAL(0)); }
 
 static Rvalue min_or_max(HlslLowering *l, BaseType base, IrOp float_op, IrOp signed_op, IrOp unsigned_op, Rvalue a,
@@ -20,65 +20,121 @@ static Rvalue min_or_max(HlslLowering *l, BaseType base, IrOp float_op, IrOp sig
                       (Rvalue[]){a, b});
 }
 
-INTRINSIC_LOWERING(math_min) { return min_or_max(l, base_of(call), IR_MIN, IR_IMIN, IR_UMIN, args[0], args[1]); }
-INTRINSIC_LOWERING(math_max) { return min_or_max(l, base_of(call), IR_MAX, IR_IMAX, IR_UMAX, args[0], args[1]); }
-INTRINSIC_LOWERING(math_clamp) { return math_min(l, call, (Rvalue[]){math_max(l, call, args), args[2]}); }
+INTRINSIC_LOWERING(math_min) {
+    Rvalue x = args[0], y = args[1];
+    return min_or_max(l, base_of(call), IR_MIN, IR_IMIN, IR_UMIN, x, y);
+}
+
+INTRINSIC_LOWERING(math_max) {
+    Rvalue x = args[0], y = args[1];
+    return min_or_max(l, base_of(call), IR_MAX, IR_IMAX, IR_UMAX, x, y);
+}
+
+INTRINSIC_LOWERING(math_clamp) {
+    Rvalue x = args[0], min = args[1], max = args[2];
+    return math_min(l, call, (Rvalue[]){math_max(l, call, (Rvalue[]){x, min}), max});
+}
 
 INTRINSIC_LOWERING(math_saturate) {
-    return lower_is_double(l, base_of(call)) ? lower_double_unary(l, ir_double_saturate, args[0]) : EACH(SAT, args[0]);
+    Rvalue x = args[0];
+    return lower_is_double(l, base_of(call)) ? lower_double_unary(l, ir_double_saturate, x) : EACH(SAT, x);
 }
+
 INTRINSIC_LOWERING(math_rcp) {
-    return lower_is_double(l, base_of(call)) ? lower_double_operator(l, '/', REAL(1), args[0]) : EACH(RCP, args[0]);
+    Rvalue x = args[0];
+    return lower_is_double(l, base_of(call)) ? lower_double_operator(l, '/', REAL(1), x) : EACH(RCP, x);
 }
 
 INTRINSIC_LOWERING(math_abs) {
-    if (lower_is_double(l, base_of(call))) return lower_double_unary(l, ir_double_abs, args[0]);
-    if (lower_is_float(l, base_of(call))) return EACH(ABS, args[0]);
-    return is_unsigned(base_of(call)) ? args[0] : EACH(IMAX, args[0], EACH(INEG, args[0]));
+    Rvalue x = args[0];
+    if (lower_is_double(l, base_of(call))) return lower_double_unary(l, ir_double_abs, x);
+    if (lower_is_float(l, base_of(call))) return EACH(ABS, x);
+    return is_unsigned(base_of(call)) ? x : EACH(IMAX, x, EACH(INEG, x));
 }
 
 INTRINSIC_LOWERING(math_sign) {
-    Rvalue positive = lower_operator(l, '>', base_of(call), args[0], BITS(0));
-    Rvalue negative = lower_operator(l, '<', base_of(call), args[0], BITS(0));
+    Rvalue x = args[0];
+    Rvalue positive = lower_operator(l, '>', base_of(call), x, BITS(0));
+    Rvalue negative = lower_operator(l, '<', base_of(call), x, BITS(0));
     /* True is all ones, which is -1 as an integer. */
     if (l->has_integers) return EACH(ISUB, negative, positive);
     return EACH(SUB, bool_to_float(l, positive), bool_to_float(l, negative));
 }
 
 INTRINSIC_LOWERING(math_mad) {
-    return lower_operator(l, '+', base_of(call), lower_operator(l, '*', base_of(call), args[0], args[1]), args[2]);
+    Rvalue mvalue = args[0], avalue = args[1], bvalue = args[2];
+    return lower_operator(l, '+', base_of(call), lower_operator(l, '*', base_of(call), mvalue, avalue), bvalue);
 }
-INTRINSIC_LOWERING(math_fmod) { return lower_operator(l, '%', BASE_FLOAT, args[0], args[1]); }
-INTRINSIC_LOWERING(math_step) { return bool_to_float(l, EACH(GE, args[1], args[0])); }
-INTRINSIC_LOWERING(math_degrees) { return EACH(MUL, args[0], REAL(57.2957795f)); }
-INTRINSIC_LOWERING(math_radians) { return EACH(MUL, args[0], REAL(0.0174532925f)); }
-INTRINSIC_LOWERING(math_exp) { return EACH(EXP2, EACH(MUL, args[0], REAL(LOG2_OF_E))); }
-INTRINSIC_LOWERING(math_log) { return EACH(MUL, EACH(LOG2, args[0]), REAL(LOG_OF_2)); }
-INTRINSIC_LOWERING(math_log10) { return EACH(MUL, EACH(LOG2, args[0]), REAL(0.301029996f)); }
-INTRINSIC_LOWERING(math_ldexp) { return EACH(MUL, args[0], EACH(EXP2, args[1])); }
-INTRINSIC_LOWERING(math_tan) { return EACH(DIV, EACH(SIN, args[0]), EACH(COS, args[0])); }
+
+INTRINSIC_LOWERING(math_fmod) {
+    Rvalue x = args[0], y = args[1];
+    return lower_operator(l, '%', BASE_FLOAT, x, y);
+}
+
+INTRINSIC_LOWERING(math_step) {
+    Rvalue y = args[0], x = args[1];
+    return bool_to_float(l, EACH(GE, x, y));
+}
+
+INTRINSIC_LOWERING(math_degrees) {
+    Rvalue x = args[0];
+    return EACH(MUL, x, REAL(57.2957795f));
+}
+
+INTRINSIC_LOWERING(math_radians) {
+    Rvalue x = args[0];
+    return EACH(MUL, x, REAL(0.0174532925f));
+}
+
+INTRINSIC_LOWERING(math_exp) {
+    Rvalue x = args[0];
+    return EACH(EXP2, EACH(MUL, x, REAL(LOG2_OF_E)));
+}
+
+INTRINSIC_LOWERING(math_log) {
+    Rvalue x = args[0];
+    return EACH(MUL, EACH(LOG2, x), REAL(LOG_OF_2));
+}
+
+INTRINSIC_LOWERING(math_log10) {
+    Rvalue x = args[0];
+    return EACH(MUL, EACH(LOG2, x), REAL(0.301029996f));
+}
+
+INTRINSIC_LOWERING(math_ldexp) {
+    Rvalue x = args[0], y = args[1];
+    return EACH(MUL, x, EACH(EXP2, y));
+}
+
+INTRINSIC_LOWERING(math_tan) {
+    Rvalue x = args[0];
+    return EACH(DIV, EACH(SIN, x), EACH(COS, x));
+}
 
 /* Lowers round. Direct3D 9 rounds halves up, where later models round them to even. */
 INTRINSIC_LOWERING(math_round) {
-    return l->has_integers ? EACH(ROUND, args[0]) : EACH(FLOOR, EACH(ADD, args[0], REAL(0.5f)));
+    Rvalue x = args[0];
+    return l->has_integers ? EACH(ROUND, x) : EACH(FLOOR, EACH(ADD, x, REAL(0.5f)));
 }
 
 INTRINSIC_LOWERING(math_smoothstep) {
-    Rvalue t = EACH(SAT, EACH(MUL, EACH(SUB, args[2], args[0]), EACH(RCP, EACH(SUB, args[1], args[0]))));
+    Rvalue min = args[0], max = args[1], x = args[2];
+    Rvalue t = EACH(SAT, EACH(MUL, EACH(SUB, x, min), EACH(RCP, EACH(SUB, max, min))));
     return EACH(MUL, EACH(MAD, t, REAL(-2), REAL(3)), EACH(MUL, t, t));
 }
 
 /* Lowers pow. As in fxc, a whole exponent that takes at most three multiplications is expanded into them. Unlike
  * exp2(log2(x) * y), that also works for a negative base. */
 INTRINSIC_LOWERING(math_pow) {
+    Rvalue x = args[0], y = args[1];
     uint32_t bits = 0;
-    bool is_same = lower_is_constant(l, args[1].at[0], &bits);
-    for (uint32_t i = 1; i < args[1].count; i++) is_same &= args[1].at[i] == args[1].at[0];
+    bool is_same = lower_is_constant(l, y.at[0], &bits);
+    for (uint32_t i = 1; i < y.count; i++) is_same &= y.at[i] == y.at[0];
     float power = float_of_bits(bits);
     if (!is_same || !(power >= 0 && power <= 8) || power == 7 || power != (float)(int)power)
-        return EACH(EXP2, EACH(MUL, EACH(LOG2, args[0]), args[1]));
+        return EACH(EXP2, EACH(MUL, EACH(LOG2, x), y));
 
-    Rvalue result = EACH(ADD, lower_zeros(l, args[0].count), REAL(1)), square = args[0];
+    Rvalue result = EACH(ADD, lower_zeros(l, x.count), REAL(1)), square = x;
     for (unsigned rest = (unsigned)power; rest; rest /= 2) {
         if (rest & 1) result = EACH(MUL, result, square);
         if (rest > 1) square = EACH(MUL, square, square);
@@ -87,23 +143,30 @@ INTRINSIC_LOWERING(math_pow) {
 }
 
 INTRINSIC_LOWERING(math_sincos) {
-    Rvalue sine = EACH(SIN, args[0]), cosine = EACH(COS, args[0]);
-    lower_assign(l, call->operands[1], sine, call->operands[0]->type);
-    lower_assign(l, call->operands[2], cosine, call->operands[0]->type);
+    Rvalue x = args[0];
+    const Expression *sine_out = call->operands[1], *cosine_out = call->operands[2];
+    Rvalue sine = EACH(SIN, x), cosine = EACH(COS, x);
+    const HlslType *type = expression_first_operand(call)->type;
+    lower_assign(l, sine_out, sine, type);
+    lower_assign(l, cosine_out, cosine, type);
     return lower_new_rvalue(l, 0);
 }
 
 INTRINSIC_LOWERING(math_modf) {
-    Rvalue whole = EACH(TRUNC, args[0]);
-    lower_assign(l, call->operands[1], whole, call->type);
-    return EACH(SUB, args[0], whole);
+    Rvalue x = args[0];
+    const Expression *integer_out = call->operands[1];
+    Rvalue whole = EACH(TRUNC, x);
+    lower_assign(l, integer_out, whole, call->type);
+    return EACH(SUB, x, whole);
 }
 
 INTRINSIC_LOWERING(math_frexp) {
-    Rvalue is_zero = EACH(EQ, args[0], REAL(0));
-    Rvalue exponent = EACH(SELECT, is_zero, REAL(0), EACH(ADD, EACH(FLOOR, EACH(LOG2, EACH(ABS, args[0]))), REAL(1)));
-    lower_assign(l, call->operands[1], exponent, call->type);
-    return EACH(MUL, args[0], EACH(EXP2, EACH(NEG, exponent)));
+    Rvalue x = args[0];
+    const Expression *exponent_out = call->operands[1];
+    Rvalue is_zero = EACH(EQ, x, REAL(0));
+    Rvalue exponent = EACH(SELECT, is_zero, REAL(0), EACH(ADD, EACH(FLOOR, EACH(LOG2, EACH(ABS, x))), REAL(1)));
+    lower_assign(l, exponent_out, exponent, call->type);
+    return EACH(MUL, x, EACH(EXP2, EACH(NEG, exponent)));
 }
 
 /* Returns e^x + e^-x if `sign` is IR_ADD, and e^x - e^-x if it is IR_SUB. */
@@ -112,9 +175,20 @@ static Rvalue exponentials(HlslLowering *l, Rvalue x, IrOp sign) {
     return lower_each(l, sign, (Rvalue[]){EACH(EXP2, power), EACH(EXP2, EACH(NEG, power))});
 }
 
-INTRINSIC_LOWERING(math_sinh) { return EACH(MUL, exponentials(l, args[0], IR_SUB), REAL(0.5f)); }
-INTRINSIC_LOWERING(math_cosh) { return EACH(MUL, exponentials(l, args[0], IR_ADD), REAL(0.5f)); }
-INTRINSIC_LOWERING(math_tanh) { return EACH(DIV, exponentials(l, args[0], IR_SUB), exponentials(l, args[0], IR_ADD)); }
+INTRINSIC_LOWERING(math_sinh) {
+    Rvalue x = args[0];
+    return EACH(MUL, exponentials(l, x, IR_SUB), REAL(0.5f));
+}
+
+INTRINSIC_LOWERING(math_cosh) {
+    Rvalue x = args[0];
+    return EACH(MUL, exponentials(l, x, IR_ADD), REAL(0.5f));
+}
+
+INTRINSIC_LOWERING(math_tanh) {
+    Rvalue x = args[0];
+    return EACH(DIV, exponentials(l, x, IR_SUB), exponentials(l, x, IR_ADD));
+}
 
 static Rvalue polynomial(HlslLowering *l, Rvalue x, const float *coefficients, size_t count) {
     Rvalue sum = REAL(coefficients[0]);
@@ -125,35 +199,44 @@ static Rvalue polynomial(HlslLowering *l, Rvalue x, const float *coefficients, s
 /* The polynomials of acos and atan2 are Abramowitz and Stegun's 4.4.45 and 4.4.47, which fxc also uses. */
 INTRINSIC_LOWERING(math_acos) {
     static const float terms[] = {-0.0187293f, 0.0742610f, -0.2121144f, 1.5707288f};
-    Rvalue size = EACH(ABS, args[0]);
+    Rvalue x = args[0];
+    Rvalue size = EACH(ABS, x);
     Rvalue angle = EACH(MUL, polynomial(l, size, terms, COUNT_OF(terms)), EACH(SQRT, EACH(SUB, REAL(1), size)));
-    return EACH(SELECT, EACH(LT, args[0], REAL(0)), EACH(SUB, REAL(PI), angle), angle);
+    return EACH(SELECT, EACH(LT, x, REAL(0)), EACH(SUB, REAL(PI), angle), angle);
 }
 
 INTRINSIC_LOWERING(math_asin) { return EACH(SUB, REAL(PI / 2), math_acos(l, call, args)); }
 
 INTRINSIC_LOWERING(math_atan2) {
     static const float terms[] = {0.0208351f, -0.0851330f, 0.1801410f, -0.3302995f, 0.9998660f};
-    Rvalue rise = EACH(ABS, args[0]), run = EACH(ABS, args[1]),
-           ratio = EACH(DIV, EACH(MIN, rise, run), EACH(MAX, rise, run));
+    Rvalue y = args[0], x = args[1];
+    Rvalue rise = EACH(ABS, y), run = EACH(ABS, x), ratio = EACH(DIV, EACH(MIN, rise, run), EACH(MAX, rise, run));
     Rvalue angle = EACH(MUL, polynomial(l, EACH(MUL, ratio, ratio), terms, COUNT_OF(terms)), ratio);
     angle = EACH(SELECT, EACH(LT, run, rise), EACH(SUB, REAL(PI / 2), angle), angle);
-    angle = EACH(SELECT, EACH(LT, args[1], REAL(0)), EACH(SUB, REAL(PI), angle), angle);
-    return EACH(SELECT, EACH(LT, args[0], REAL(0)), EACH(NEG, angle), angle);
+    angle = EACH(SELECT, EACH(LT, x, REAL(0)), EACH(SUB, REAL(PI), angle), angle);
+    return EACH(SELECT, EACH(LT, y, REAL(0)), EACH(NEG, angle), angle);
 }
 
-INTRINSIC_LOWERING(math_atan) { return math_atan2(l, call, (Rvalue[]){args[0], REAL(1)}); }
+INTRINSIC_LOWERING(math_atan) {
+    Rvalue x = args[0];
+    return math_atan2(l, call, (Rvalue[]){x, REAL(1)});
+}
 
-INTRINSIC_LOWERING(math_is_nan) { return EACH(NE, args[0], args[0]); }
+INTRINSIC_LOWERING(math_is_nan) {
+    Rvalue x = args[0];
+    return EACH(NE, x, x);
+}
 
 INTRINSIC_LOWERING(math_is_infinite) {
-    if (l->has_integers) return EACH(IEQ, math_magnitude_bits(l, args[0]), BITS(INFINITY_BITS));
-    return EACH(LT, BITS(INFINITY_BITS - 1), EACH(ABS, args[0]));
+    Rvalue x = args[0];
+    if (l->has_integers) return EACH(IEQ, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
+    return EACH(LT, BITS(INFINITY_BITS - 1), EACH(ABS, x));
 }
 
 INTRINSIC_LOWERING(math_is_finite) {
-    if (l->has_integers) return EACH(ULT, math_magnitude_bits(l, args[0]), BITS(INFINITY_BITS));
-    return EACH(GE, BITS(INFINITY_BITS - 1), EACH(ABS, args[0]));
+    Rvalue x = args[0];
+    if (l->has_integers) return EACH(ULT, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
+    return EACH(GE, BITS(INFINITY_BITS - 1), EACH(ABS, x));
 }
 
 static Rvalue dot(HlslLowering *l, BaseType base, Rvalue a, Rvalue b) {
@@ -166,12 +249,25 @@ static Rvalue dot(HlslLowering *l, BaseType base, Rvalue a, Rvalue b) {
 
 static Rvalue float_dot(HlslLowering *l, Rvalue a, Rvalue b) { return dot(l, BASE_FLOAT, a, b); }
 
-INTRINSIC_LOWERING(math_dot) { return dot(l, base_of(call), args[0], args[1]); }
-INTRINSIC_LOWERING(math_length) {
-    return args[0].count == 1 ? EACH(ABS, args[0]) : EACH(SQRT, float_dot(l, args[0], args[0]));
+INTRINSIC_LOWERING(math_dot) {
+    Rvalue x = args[0], y = args[1];
+    return dot(l, base_of(call), x, y);
 }
-INTRINSIC_LOWERING(math_distance) { return math_length(l, call, (Rvalue[]){EACH(SUB, args[0], args[1])}); }
-INTRINSIC_LOWERING(math_normalize) { return EACH(MUL, args[0], EACH(RSQ, float_dot(l, args[0], args[0]))); }
+
+INTRINSIC_LOWERING(math_length) {
+    Rvalue x = args[0];
+    return x.count == 1 ? EACH(ABS, x) : EACH(SQRT, float_dot(l, x, x));
+}
+
+INTRINSIC_LOWERING(math_distance) {
+    Rvalue x = args[0], y = args[1];
+    return math_length(l, call, (Rvalue[]){EACH(SUB, x, y)});
+}
+
+INTRINSIC_LOWERING(math_normalize) {
+    Rvalue x = args[0];
+    return EACH(MUL, x, EACH(RSQ, float_dot(l, x, x)));
+}
 
 /* Selects components by their indices: "120" is .yzx. */
 static Rvalue swizzle(HlslLowering *l, Rvalue value, const char *digits) {
@@ -181,26 +277,28 @@ static Rvalue swizzle(HlslLowering *l, Rvalue value, const char *digits) {
 }
 
 INTRINSIC_LOWERING(math_cross) {
-    Rvalue second = EACH(MUL, swizzle(l, args[0], "201"), swizzle(l, args[1], "120"));
-    return EACH(SUB, EACH(MUL, swizzle(l, args[0], "120"), swizzle(l, args[1], "201")), second);
+    Rvalue x = args[0], y = args[1];
+    Rvalue second = EACH(MUL, swizzle(l, x, "201"), swizzle(l, y, "120"));
+    return EACH(SUB, EACH(MUL, swizzle(l, x, "120"), swizzle(l, y, "201")), second);
 }
 
 INTRINSIC_LOWERING(math_reflect) {
-    Rvalue along = float_dot(l, args[0], args[1]);
-    return EACH(SUB, args[0], EACH(MUL, args[1], EACH(ADD, along, along)));
+    Rvalue incident = args[0], normal = args[1];
+    Rvalue along = float_dot(l, incident, normal);
+    return EACH(SUB, incident, EACH(MUL, normal, EACH(ADD, along, along)));
 }
 
 INTRINSIC_LOWERING(math_refract) {
-    Rvalue along = float_dot(l, args[0], args[1]);
-    Rvalue square =
-        EACH(SUB, REAL(1), EACH(MUL, EACH(MUL, args[2], args[2]), EACH(SUB, REAL(1), EACH(MUL, along, along))));
-    Rvalue bent =
-        EACH(SUB, EACH(MUL, args[0], args[2]), EACH(MUL, args[1], EACH(MAD, args[2], along, EACH(SQRT, square))));
+    Rvalue incident = args[0], normal = args[1], eta = args[2];
+    Rvalue along = float_dot(l, incident, normal);
+    Rvalue square = EACH(SUB, REAL(1), EACH(MUL, EACH(MUL, eta, eta), EACH(SUB, REAL(1), EACH(MUL, along, along))));
+    Rvalue bent = EACH(SUB, EACH(MUL, incident, eta), EACH(MUL, normal, EACH(MAD, eta, along, EACH(SQRT, square))));
     return EACH(SELECT, EACH(GE, square, REAL(0)), bent, REAL(0));
 }
 
 INTRINSIC_LOWERING(math_faceforward) {
-    return EACH(SELECT, EACH(LT, float_dot(l, args[1], args[2]), REAL(0)), args[0], EACH(NEG, args[0]));
+    Rvalue normal = args[0], incident = args[1], geometric_normal = args[2];
+    return EACH(SELECT, EACH(LT, float_dot(l, incident, geometric_normal), REAL(0)), normal, EACH(NEG, normal));
 }
 
 static Rvalue make_vector4(HlslLowering *l, const Rvalue parts[4]) {
@@ -210,18 +308,21 @@ static Rvalue make_vector4(HlslLowering *l, const Rvalue parts[4]) {
 }
 
 INTRINSIC_LOWERING(math_lit) {
-    Rvalue is_lit = EACH(AND, EACH(GE, args[0], REAL(0)), EACH(GE, args[1], REAL(0)));
-    Rvalue specular = EACH(SELECT, is_lit, math_pow(l, call, args + 1), REAL(0));
-    return make_vector4(l, (Rvalue[]){REAL(1), EACH(MAX, args[0], REAL(0)), specular, REAL(1)});
+    Rvalue n_dot_l = args[0], n_dot_h = args[1], m = args[2];
+    Rvalue is_lit = EACH(AND, EACH(GE, n_dot_l, REAL(0)), EACH(GE, n_dot_h, REAL(0)));
+    Rvalue specular = EACH(SELECT, is_lit, math_pow(l, call, (Rvalue[]){n_dot_h, m}), REAL(0));
+    return make_vector4(l, (Rvalue[]){REAL(1), EACH(MAX, n_dot_l, REAL(0)), specular, REAL(1)});
 }
 
 INTRINSIC_LOWERING(math_dst) {
-    return make_vector4(l, (Rvalue[]){REAL(1), EACH(MUL, swizzle(l, args[0], "1"), swizzle(l, args[1], "1")),
-                                      swizzle(l, args[0], "2"), swizzle(l, args[1], "3")});
+    Rvalue src0 = args[0], src1 = args[1];
+    return make_vector4(l, (Rvalue[]){REAL(1), EACH(MUL, swizzle(l, src0, "1"), swizzle(l, src1, "1")),
+                                      swizzle(l, src0, "2"), swizzle(l, src1, "3")});
 }
 
 INTRINSIC_LOWERING(math_color_to_bytes) {
-    Rvalue scaled = EACH(MUL, swizzle(l, args[0], "2103"), REAL(255.001953f));
+    Rvalue x = args[0];
+    Rvalue scaled = EACH(MUL, swizzle(l, x, "2103"), REAL(255.001953f));
     /* As in fxc's code for Direct3D 9, the result keeps its fraction, which is rounded off when it is moved to the
      * address register. */
     return l->has_integers ? EACH(FTOI, scaled) : scaled;
@@ -235,22 +336,24 @@ static Rvalue matrix_column(HlslLowering *l, Rvalue matrix, uint32_t columns, ui
 
 /* Lowers mul. Matrix values are listed row by row whatever their packing, so packing plays no part here. */
 INTRINSIC_LOWERING(math_mul) {
-    const HlslType *a = call->operands[0]->type, *b = call->operands[1]->type;
-    if (call->is_scaling) return lower_operator(l, '*', a->base, args[0], args[1]);
+    Rvalue x = args[0], y = args[1];
+    const HlslType *x_type = call->operands[0]->type, *y_type = call->operands[1]->type;
+    if (call->is_scaling) return lower_operator(l, '*', x_type->base, x, y);
 
-    uint32_t columns = b->kind == TYPE_MATRIX ? b->columns : 1;
-    Rvalue result = lower_new_rvalue(l, a->rows * columns);
+    uint32_t columns = y_type->kind == TYPE_MATRIX ? y_type->columns : 1;
+    Rvalue result = lower_new_rvalue(l, x_type->rows * columns);
     for (uint32_t i = 0; i < result.count; i++)
-        result.at[i] = *dot(l, a->base, lower_slice(args[0], i / columns * a->columns, a->columns),
-                            matrix_column(l, args[1], columns, i % columns))
+        result.at[i] = *dot(l, x_type->base, lower_slice(x, i / columns * x_type->columns, x_type->columns),
+                            matrix_column(l, y, columns, i % columns))
                             .at;
     return result;
 }
 
 INTRINSIC_LOWERING(math_transpose) {
+    Rvalue x = args[0];
     uint32_t rows = call->type->rows, columns = call->type->columns;
-    Rvalue result = lower_new_rvalue(l, args[0].count);
-    for (uint32_t i = 0; i < result.count; i++) result.at[i] = args[0].at[i % columns * rows + i / columns];
+    Rvalue result = lower_new_rvalue(l, x.count);
+    for (uint32_t i = 0; i < result.count; i++) result.at[i] = x.at[i % columns * rows + i / columns];
     return result;
 }
 
@@ -272,9 +375,10 @@ static Rvalue determinant(HlslLowering *l, const IrValue *first, uint32_t stride
 }
 
 INTRINSIC_LOWERING(math_determinant) {
-    const HlslType *type = call->operands[0]->type;
+    Rvalue m = args[0];
+    const HlslType *type = expression_first_operand(call)->type;
     uint32_t size = MIN(type->rows, type->columns);
-    Rvalue matrix = lower_convert(l, args[0], type, hlsl_with_base(l->c, type, BASE_FLOAT));
+    Rvalue matrix = lower_convert(l, m, type, hlsl_with_base(l->c, type, BASE_FLOAT));
     if (size != 3) return determinant(l, matrix.at, type->columns, low_bits(size));
 
     Rvalue rows[] = {lower_slice(matrix, type->columns, 3), lower_slice(matrix, 2 * type->columns, 3)};

@@ -5,6 +5,10 @@
 /* Kinds of sampling that an intrinsic's `detail` can name besides the IrSampleMode values. */
 enum { PROJECT = IR_SAMPLE_QUERY_LOD + 1, LEVEL_ZERO, UNCLAMPED_LEVEL };
 
+/* The positions of the operands that the methods share, and of those that every sampling method has. */
+enum { METHOD_OBJECT, METHOD_FIRST_ARGUMENT };
+enum { SAMPLING_SAMPLER = METHOD_FIRST_ARGUMENT, SAMPLING_LOCATION };
+
 static void copy_components(IrValue *to, Rvalue from) { memcpy(to, from.at, from.count * sizeof *to); }
 
 static Rvalue emit_sample(HlslLowering *l, IrSample sample, uint32_t texture, uint32_t sampler) {
@@ -20,20 +24,22 @@ static Rvalue emit_sample(HlslLowering *l, IrSample sample, uint32_t texture, ui
 /* Lowers tex2D(sampler, coordinates) and the like. In the bias, lod and proj forms, the fourth coordinate is the LOD
  * bias, the LOD or the divisor. */
 static INTRINSIC_LOWERING(sample_by_function) {
+    Rvalue sampler = args[0], location = args[1];
     unsigned form = call->intrinsic->detail;
     IrSample sample = {.mode = form == PROJECT ? IR_SAMPLE_AUTO : form, .dimension = call->intrinsic->where};
-    Rvalue coordinates = lower_slice(args[1], 0, hlsl_axis_count(sample.dimension));
+    Rvalue coordinates = lower_slice(location, 0, hlsl_axis_count(sample.dimension));
     if (l->has_integers && l->c->flags & HLSL_STRICT)
         hlsl_fatal(l->c, call->location, 3523, "DX9-style intrinsics are disabled in strict mode");
 
     copy_components(sample.coordinate,
-                    form == PROJECT ? EACH(DIV, coordinates, lower_slice(args[1], 3, 1)) : coordinates);
-    if (form == IR_SAMPLE_BIAS || form == IR_SAMPLE_LEVEL) sample.lod = args[1].at[3];
+                    form == PROJECT ? EACH(DIV, coordinates, lower_slice(location, 3, 1)) : coordinates);
+    if (form == IR_SAMPLE_BIAS || form == IR_SAMPLE_LEVEL) sample.lod = location.at[3];
     if (form == IR_SAMPLE_GRADIENT) {
-        copy_components(sample.ddx, args[2]);
-        copy_components(sample.ddy, args[3]);
+        Rvalue ddx = args[2], ddy = args[3];
+        copy_components(sample.ddx, ddx);
+        copy_components(sample.ddy, ddy);
     }
-    return emit_sample(l, sample, 0, lower_object_id(l, args[0]));
+    return emit_sample(l, sample, 0, lower_object_id(l, sampler));
 }
 
 #define FUNCTION(name, parameters, form, dimension) \
@@ -71,14 +77,14 @@ static IrSample describe_sample(HlslLowering *l, const Expression *call, const R
     IrSample sample = {.mode = form == LEVEL_ZERO        ? IR_SAMPLE_LEVEL
                                : form == UNCLAMPED_LEVEL ? IR_SAMPLE_QUERY_LOD
                                                          : form,
-                       .dimension = call->operands[0]->type->object->dimension};
+                       .dimension = expression_object(call)->type->object->dimension};
     bool gathers = form >= IR_SAMPLE_GATHER && form <= IR_SAMPLE_GATHER_ALPHA;
     if (form == LEVEL_ZERO) sample.lod = ir_bits(l->ir, 0);
 
-    copy_components(sample.coordinate, args[2]);
-    for (uint32_t i = 3; i < call->count; i++) {
+    copy_components(sample.coordinate, args[SAMPLING_LOCATION]);
+    for (uint32_t i = SAMPLING_LOCATION + 1; i < call->count; i++) {
         char code = lower_parameter_code(call, i);
-        if (code == '1' && lower_parameter_code(call, 1) == 'C') {
+        if (code == '1' && lower_parameter_code(call, SAMPLING_SAMPLER) == 'C') {
             sample.reference = *args[i].at;
         } else if (code == '1') {
             sample.lod = *args[i].at;
@@ -94,8 +100,8 @@ static IrSample describe_sample(HlslLowering *l, const Expression *call, const R
 
 static INTRINSIC_LOWERING(sample_by_method) {
     IrSample sample = describe_sample(l, call, args);
-    const HlslType *object = call->operands[0]->type;
-    uint32_t texture = lower_object_id(l, args[0]), sampler = lower_object_id(l, args[1]);
+    const HlslType *object = expression_object(call)->type;
+    uint32_t texture = lower_object_id(l, args[METHOD_OBJECT]), sampler = lower_object_id(l, args[SAMPLING_SAMPLER]);
     if (sample.mode <= IR_SAMPLE_GRADIENT && !is_floating(*hlsl_base_types(l->c, object->element)))
         hlsl_fatal(l->c, call->location, 4582, "cannot sample from non-floating point texture formats");
     if (sample.dimension > IR_TEXTURE_1D)
@@ -113,17 +119,18 @@ static INTRINSIC_LOWERING(sample_by_method) {
 }
 
 static HlslStorage storage_of(HlslLowering *l, const Expression *call, const Rvalue *args) {
-    return lower_resource_storage(l, args[0], call->operands[0]->type);
+    return lower_resource_storage(l, args[METHOD_OBJECT], expression_object(call)->type);
 }
 
 /* Lowers Load. The address may end in a mip level, and may be followed by a sample index or a texel offset. */
 static INTRINSIC_LOWERING(load_method) {
+    Rvalue location = args[1];
     HlslStorage storage = storage_of(l, call, args);
-    Rvalue address = lower_slice(args[1], 0, hlsl_coordinate_count(storage.dimension));
-    if (args[1].count > address.count) storage.level = args[1].at[address.count];
+    Rvalue address = lower_slice(location, 0, hlsl_coordinate_count(storage.dimension));
+    if (location.count > address.count) storage.level = location.at[address.count];
     copy_components(storage.address, address);
 
-    for (uint32_t i = 2; i < call->count; i++) {
+    for (uint32_t i = METHOD_FIRST_ARGUMENT + 1; i < call->count; i++) {
         if (lower_parameter_code(call, i) == 'I') {
             storage.level = *args[i].at;
             continue;
@@ -137,9 +144,10 @@ static INTRINSIC_LOWERING(load_method) {
 
 /* Lowers Store to Store4 of a raw buffer. */
 static INTRINSIC_LOWERING(store_method) {
+    Rvalue address = args[1], value = args[2];
     HlslStorage storage = storage_of(l, call, args);
-    storage.address[0] = *args[1].at;
-    lower_memory_op(l, IR_MEMORY_STORE, &storage, args[2], 0);
+    storage.address[0] = *address.at;
+    lower_memory_op(l, IR_MEMORY_STORE, &storage, value, 0);
     return lower_new_rvalue(l, 0);
 }
 
@@ -162,9 +170,10 @@ const Intrinsic hlsl_length_property[] = {{"Length", "", 'Z', get_length, 0, 40,
  * it is the number of samples for a multisampled texture. A structured buffer's second output is its stride. */
 static INTRINSIC_LOWERING(get_dimensions) {
     HlslStorage storage = storage_of(l, call, args);
-    bool has_level = lower_parameter_code(call, 1) == 'U';
-    uint32_t first = has_level ? 2 : 1;
-    Rvalue sizes = sizes_at(l, &storage, has_level ? *args[1].at : ir_bits(l->ir, 0));
+    bool has_level = lower_parameter_code(call, METHOD_FIRST_ARGUMENT) == 'U';
+    uint32_t first = METHOD_FIRST_ARGUMENT + has_level;
+    IrValue mip_level = has_level ? *args[METHOD_FIRST_ARGUMENT].at : ir_bits(l->ir, 0);
+    Rvalue sizes = sizes_at(l, &storage, mip_level);
     if (has_level || is_multisampled(storage.dimension))
         sizes.at[call->count - first - 1] = sizes.at[SIZE_LEVELS_OR_SAMPLES];
     if (storage.kind == STORED_IN_MEMORY)
@@ -176,10 +185,11 @@ static INTRINSIC_LOWERING(get_dimensions) {
 }
 
 static INTRINSIC_LOWERING(get_sample_position) {
+    Rvalue sample_index = args[1];
     HlslStorage storage = storage_of(l, call, args);
     return lower_extract(
         l,
-        ir_emit(l->ir, IR_SAMPLE_POSITION, args[1].at, 1,
+        ir_emit(l->ir, IR_SAMPLE_POSITION, sample_index.at, 1,
                 IR_IMM(.resource = {.id = storage.id, .space = storage.space, .dimension = storage.dimension})),
         2);
 }
@@ -196,15 +206,20 @@ static INTRINSIC_LOWERING(counter_method) {
 
     if (call->intrinsic->result == 'U') return lower_scalar(l, storage.address[0]);
     if (call->count == 1) return lower_load(l, lower_new_storage(l, storage));
-    lower_store(l, lower_new_storage(l, storage), args[1]);
+    Rvalue value = args[1];
+    lower_store(l, lower_new_storage(l, storage), value);
     return lower_new_rvalue(l, 0);
 }
 
 /* Lowers the Append and RestartStrip of a geometry shader's stream. */
 static INTRINSIC_LOWERING(stream_method) {
-    uint32_t stream = lower_object_id(l, args[0]) - 1;
+    uint32_t stream = lower_object_id(l, args[METHOD_OBJECT]) - 1;
     if (stream >= l->stream_count) return lower_new_rvalue(l, 0);
-    if (call->count > 1) lower_write_outputs(l, l->streams[stream], call->operands[1]->type, args[1]);
+    if (call->count > 1) {
+        Rvalue vertex = args[1];
+        const HlslType *vertex_type = call->operands[1]->type;
+        lower_write_outputs(l, l->streams[stream], vertex_type, vertex);
+    }
     ir_emit(l->ir, call->intrinsic->detail, NULL, 0, IR_IMM(.stream = stream));
     return lower_new_rvalue(l, 0);
 }

@@ -64,7 +64,8 @@ Rvalue lower_each(HlslLowering *l, IrOp op, const Rvalue *operands) {
     for (uint32_t i = 0; i < count; i++) {
         IrValue arguments[3] = {0};
         for (uint32_t j = 0; j < arity; j++) arguments[j] = operands[j].at[operands[j].count == 1 ? 0 : i];
-        result.at[i] = op == IR_SELECT ? lower_select(l, arguments[0], arguments[1], arguments[2])
+        result.at[i] = op == IR_SELECT ? lower_select(l, arguments[IR_SELECT_CONDITION], arguments[IR_SELECT_IF_TRUE],
+                                                      arguments[IR_SELECT_IF_FALSE])
                                        : ir_emit(l->ir, op, arguments, arity, NULL);
     }
     return result;

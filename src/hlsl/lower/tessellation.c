@@ -33,8 +33,10 @@ static void assign_factors(HlslLowering *l, const Expression *target, Rvalue val
 }
 
 INTRINSIC_LOWERING(math_line_factors) {
-    for (uint32_t i = 0; i < 2; i++)
-        assign_factors(l, call->operands[2 + i], round_factors(l, clamp_factors(l, args[i])));
+    Rvalue raw_detail = args[0], raw_density = args[1];
+    const Expression *rounded_detail = call->operands[2], *rounded_density = call->operands[3];
+    assign_factors(l, rounded_detail, round_factors(l, clamp_factors(l, raw_detail)));
+    assign_factors(l, rounded_density, round_factors(l, clamp_factors(l, raw_density)));
     return lower_new_rvalue(l, 0);
 }
 
@@ -48,10 +50,13 @@ static Rvalue reduce_edges(HlslLowering *l, IrOp op, Rvalue edges, uint32_t axes
 }
 
 INTRINSIC_LOWERING(math_patch_factors) {
+    Rvalue raw_edges = args[0], inside_scale = args[1];
+    const Expression *rounded_edges = call->operands[2], *rounded_inside = call->operands[3],
+                     *unrounded_inside = call->operands[4];
     IrOp op = call->intrinsic->detail;
-    uint32_t axes = args[1].count;
-    Rvalue edges = clamp_factors(l, args[0]),
-           inside = clamp_factors(l, EACH(MUL, reduce_edges(l, op, edges, axes), EACH(SAT, args[1])));
+    uint32_t axes = inside_scale.count;
+    Rvalue edges = clamp_factors(l, raw_edges),
+           inside = clamp_factors(l, EACH(MUL, reduce_edges(l, op, edges, axes), EACH(SAT, inside_scale)));
 
     /* With odd partitioning and an inside factor below 3, a patch has no inner ring of vertices to absorb a change in
      * its edges. There the inside factor follows the edge factors, without the scale. */
@@ -61,8 +66,8 @@ INTRINSIC_LOWERING(math_patch_factors) {
         inside = EACH(MAX, inside, EACH(MIN, reduce_edges(l, IR_MAX, inside, 1), ring));
     }
 
-    assign_factors(l, call->operands[2], round_factors(l, edges));
-    assign_factors(l, call->operands[3], round_factors(l, inside));
-    assign_factors(l, call->operands[4], inside);
+    assign_factors(l, rounded_edges, round_factors(l, edges));
+    assign_factors(l, rounded_inside, round_factors(l, inside));
+    assign_factors(l, unrounded_inside, inside);
     return lower_new_rvalue(l, 0);
 }

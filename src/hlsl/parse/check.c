@@ -102,7 +102,8 @@ void check_conversion(HlslParser *p, SourceLocation location, const HlslType *fr
 
 /* Retypes an expression of unsuffixed literals as double, so that the literals keep their full precision. */
 static void widen_literals(HlslParser *p, Expression *value) {
-    for (; value->type->base == BASE_FLOAT && value->type->kind == TYPE_SCALAR; value = value->operands[0]) {
+    for (; value->type->base == BASE_FLOAT && value->type->kind == TYPE_SCALAR;
+         value = expression_first_operand(value)) {
         value->type = hlsl_scalar_type(p->c, BASE_DOUBLE);
         for (uint32_t i = 1; i < value->count; i++) widen_literals(p, value->operands[i]);
         if (!value->count) break;
@@ -262,33 +263,34 @@ static bool repeats_component(const Expression *swizzle) {
 /* Tells whether a swizzle, a cast, a member or a subscript is an lvalue when its operand is one. */
 static bool is_writable_part(const Expression *part) {
     if (part->kind == EXPRESSION_SWIZZLE) return !repeats_component(part);
-    if (part->kind == EXPRESSION_CONVERT) return part->type->components <= part->operands[0]->type->components;
+    if (part->kind == EXPRESSION_CONVERT) return part->type->components <= expression_whole(part)->type->components;
     if (part->kind == EXPRESSION_MEMBER) return !(hlsl_innermost(part->type)->modifiers & MODIFIER_CONST);
-    return part->kind == EXPRESSION_INDEX && part->operands[0]->type->kind != TYPE_OBJECT;
+    return part->kind == EXPRESSION_INDEX && expression_whole(part)->type->kind != TYPE_OBJECT;
 }
 
 /* Strips the swizzles, casts, members and subscripts from an lvalue, down to the variable or the resource element. */
 static const Expression *root_of(const Expression *target) {
-    while (is_writable_part(target)) target = target->operands[0];
+    while (is_writable_part(target)) target = expression_whole(target);
     return target;
 }
 
 bool check_is_writable(const HlslParser *p, const Expression *target) {
     const Expression *whole = root_of(target);
-    if (whole->kind == EXPRESSION_INDEX) return is_object(whole->operands[0]->type, OBJECT_UAV);
+    if (whole->kind == EXPRESSION_INDEX) return is_object(expression_whole(whole)->type, OBJECT_UAV);
     return whole->kind == EXPRESSION_VARIABLE && !(whole->variable->modifiers & MODIFIER_CONST) &&
            (whole->variable->storage_class != STORAGE_UNIFORM || p->c->flags & HLSL_BACKWARDS_COMPATIBLE);
 }
 
 /* Rebuilds an lvalue so that every step keeps the base type of the underlying variable. */
 static Expression *without_base_changes(HlslParser *p, Expression *part) {
-    if (!is_writable_part(part) || !is_numeric(part->operands[0]->type)) return part;
-    Expression *whole = without_base_changes(p, part->operands[0]);
-    if (!is_numeric(part->type) || (whole == part->operands[0] && whole->type->base == part->type->base)) return part;
+    if (!is_writable_part(part) || !is_numeric(expression_whole(part)->type)) return part;
+    Expression *whole = without_base_changes(p, expression_whole(part));
+    if (!is_numeric(part->type) || (whole == expression_whole(part) && whole->type->base == part->type->base))
+        return part;
     const HlslType *type = hlsl_with_base(p->c, part->type, whole->type->base);
     Expression *copy = check_new_node(p, part->kind, part->location, type, part->operands, part->count);
     memcpy(copy->swizzle, part->swizzle, sizeof copy->swizzle);
-    copy->operands[0] = whole;
+    expression_set_whole(copy, whole);
     return copy;
 }
 
@@ -312,7 +314,7 @@ Expression *check_lvalue(HlslParser *p, Expression *target) {
 }
 
 /* Builds an assignment's node. `op` is '=', or the binary operator of a compound assignment. In a compound assignment,
- * the node's second operand has the type in which the operation is done. */
+ * the assigned value has the type in which the operation is done. */
 Expression *check_assign(HlslParser *p, SourceLocation location, unsigned op, Expression *target, Expression *value) {
     /* Direct3D 9 allowed a constructor as an lvalue: float4(a, b) = c. */
     bool is_list = op == '=' && target->kind == EXPRESSION_CONSTRUCT && p->c->flags & HLSL_BACKWARDS_COMPATIBLE;
@@ -324,7 +326,7 @@ Expression *check_assign(HlslParser *p, SourceLocation location, unsigned op, Ex
     } else {
         const Expression *operation = check_binary(p, location, op, target, value);
         check_conversion(p, location, operation->type, target->type);
-        value = operation->operands[1];
+        value = expression_right(operation);
     }
 
     Expression *node = check_new_node(p, EXPRESSION_ASSIGN, location, target->type, (Expression *[]){target, value}, 2);

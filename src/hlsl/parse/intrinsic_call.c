@@ -109,7 +109,8 @@ static void find_common_type(IntrinsicCall *call) {
  * truncated. Returns the type of the product. */
 static const HlslType *check_product(IntrinsicCall *call) {
     HlslCompiler *c = call->p->c;
-    const HlslType *a = call->arguments[0]->type, *b = call->arguments[1]->type, *result;
+    Expression **left = &call->arguments[0], **right = &call->arguments[1];
+    const HlslType *a = (*left)->type, *b = (*right)->type, *result;
     BaseType base = call->common->base;
     if (a->kind == TYPE_SCALAR || b->kind == TYPE_SCALAR) {
         call->is_scaling = true;
@@ -125,8 +126,8 @@ static const HlslType *check_product(IntrinsicCall *call) {
             result = hlsl_vector_type(c, base, b->kind == TYPE_MATRIX ? b->columns : a->rows);
     }
 
-    call->arguments[0] = check_convert(call->p, call->arguments[0], hlsl_with_base(c, a, base));
-    call->arguments[1] = check_convert(call->p, call->arguments[1], hlsl_with_base(c, b, base));
+    *left = check_convert(call->p, *left, hlsl_with_base(c, a, base));
+    *right = check_convert(call->p, *right, hlsl_with_base(c, b, base));
     return hlsl_with_base(c, result, base);
 }
 
