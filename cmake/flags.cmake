@@ -24,6 +24,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   set(RHW_ISAS neon)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|i.86|x86)$")
   set(RHW_ISAS sse2 avx2 avx512)
+  if(RHW_ONLY_ISA)
+    set(RHW_ISAS ${RHW_ONLY_ISA})
+    set_property(SOURCE src/base/system/cpu.c src/kernels/choose.c PROPERTY COMPILE_DEFINITIONS
+                 RHW_ONLY_ISA="${RHW_ONLY_ISA}" RHW_ONLY_KERNELS=kernels_${RHW_ONLY_ISA})
+  endif()
   if(CMAKE_SIZEOF_VOID_P EQUAL 4)
     # 32-bit Windows programs call us with a stack that is aligned to four bytes only.
     add_compile_options(-msse2 -mfpmath=sse -mstackrealign)

@@ -6,6 +6,10 @@
 extern const KernelTable kernels_neon;
 
 const KernelTable *kernels_choose(void) { return &kernels_neon; }
+#elif defined(RHW_ONLY_KERNELS)
+extern const KernelTable RHW_ONLY_KERNELS;
+
+const KernelTable *kernels_choose(void) { return &RHW_ONLY_KERNELS; }
 #else
 extern const KernelTable kernels_sse2, kernels_avx2, kernels_avx512;
 

@@ -65,6 +65,9 @@ void cpu_relax(void) { __asm__ volatile("yield"); }
 #include <xmmintrin.h>
 
 bool cpu_supports(Isa isa) {
+#ifdef RHW_ONLY_ISA
+    if (strcmp(cpu_isa_name(isa), RHW_ONLY_ISA) != 0) return false;
+#endif
     __builtin_cpu_init();
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
     bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
