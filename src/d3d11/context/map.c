@@ -55,7 +55,8 @@ HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT su
     if (!resource) return INVALID_ARGUMENT("Map: pResource is null");
     if (resource->object.device != context->object.device || subresource >= d3d11_subresource_count(resource))
         return INVALID_ARGUMENT("Map: the device has no such subresource");
-    if (!allows(resource, type) || flags & ~(UINT)D3D11_MAP_FLAG_DO_NOT_WAIT)
+    UINT allowed_flags = type <= D3D11_MAP_READ_WRITE ? D3D11_MAP_FLAG_DO_NOT_WAIT : 0;
+    if (!allows(resource, type) || flags & ~allowed_flags)
         return INVALID_ARGUMENT("Map: a resource with %s and CPUAccessFlags %s does not allow %s with MapFlags %#x",
                                 api_name_of_d3d11_usage(resource->desc.usage).text,
                                 api_name_of_d3d11_cpu_access(resource->desc.cpu_access).text,
