@@ -125,6 +125,7 @@ static void load(void) {
     current.out = read_string("RHW_OUT", out, NULL);
     current.frame_rate = read_number("RHW_FPS", 0, 1000, 0);
     current.honours_interval = read_number("RHW_VSYNC", 0, 1, 1);
+    current.shader_timeout = read_number("RHW_SHADER_TIMEOUT", 0, INT32_MAX, 20000);
     current.vendor_id = read_number("RHW_VENDOR_ID", 0, UINT16_MAX, 0);
     current.device_id = read_number("RHW_DEVICE_ID", 0, UINT16_MAX, 0);
     current.adapter = read_string("RHW_ADAPTER", adapter, "rhw software renderer");

@@ -26,6 +26,8 @@ typedef struct {
     const char *out;       /* RHW_OUT: the folder for presented frames, or null. */
     uint32_t frame_rate;   /* RHW_FPS: the most frames presented in a second, or 0 for no limit. */
     bool honours_interval; /* RHW_VSYNC */
+    /* RHW_SHADER_TIMEOUT: for how many milliseconds a batch may loop, or 0 for no limit. */
+    uint32_t shader_timeout;
     /* The adapter's identity: RHW_VENDOR_ID, RHW_DEVICE_ID and RHW_ADAPTER. */
     uint32_t vendor_id, device_id;
     const char *adapter;

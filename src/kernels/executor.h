@@ -75,8 +75,9 @@ struct Executor {
     Tile *tile;
     PixelBatch pixels;
     uint64_t passed_samples; /* The worker's share of an occlusion query. */
-    int32_t steps_left;      /* How many more steps the batch may run in loops. */
-    bool loops_forever;      /* Some batch has run out of steps, and was stopped. */
+    int32_t steps_left;      /* How many more steps the batch may run in loops before it asks the watchdog. */
+    bool loops_forever;      /* Some batch has run out of time, and was stopped. */
+    uint64_t deadline;       /* The thread's processor time at which the batch is stopped, or 0 if not yet set. */
     const Piece *pieces;     /* All pieces of the tile's pass, indexed by a BinEntry tag's top bits. */
     const Scratch *scratch;
     uint32_t first_lane;             /* The number of the batch's lane 0 among all lanes that use the scratch. */
@@ -117,6 +118,12 @@ typedef struct {
     KERNEL_ABI void (*run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
     KERNEL_ABI void (*run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
 } KernelTable;
+
+/* The watchdog stops shaders that loop without end. A loop subtracts its length from the executor's `steps_left` in
+ * each round, and calls watchdog_allows_more when none are left. That function grants WATCHDOG_STEPS more, or sets
+ * `loops_forever` and returns false, and then the batch must end. */
+enum { WATCHDOG_STEPS = 1 << 18 };
+KERNEL_ABI bool watchdog_allows_more(Executor *executor);
 
 /* Returns the kernels for the instruction set that the settings name. */
 const KernelTable *kernels_choose(void);

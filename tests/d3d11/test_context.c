@@ -1,5 +1,6 @@
 /* Bindings, draws, queries and command lists. */
 #include "rig.h"
+#include <stdlib.h>
 
 static void a_draw_sees_the_constants_of_its_moment(IGNORED void **state) {
     ID3D11Buffer *buffer = rig_set_color(context, RED);
@@ -219,6 +220,7 @@ static void a_list_maps_memory_of_its_own(IGNORED void **state) {
     D3D11_MAPPED_SUBRESOURCE mapped;
     MAKE(Buffer, &buffer,
          &(D3D11_BUFFER_DESC){8, D3D11_USAGE_DYNAMIC, D3D11_BIND_VERTEX_BUFFER, D3D11_CPU_ACCESS_WRITE, 0, 0}, NULL);
+    GIVES(E_INVALIDARG, deferred, Map, buffer, 0, D3D11_MAP_WRITE_DISCARD, D3D11_MAP_FLAG_DO_NOT_WAIT, &mapped);
     GIVES(D3D11_ERROR_DEFERRED_CONTEXT_MAP_WITHOUT_INITIAL_DISCARD, deferred, Map, buffer, 0,
           D3D11_MAP_WRITE_NO_OVERWRITE, 0, &mapped);
     for (uint32_t i = 0; i < 2; i++) {
@@ -263,6 +265,7 @@ static void a_shader_without_end_removes_the_device(IGNORED void **state) {
 }
 
 int main(void) {
+    setenv("RHW_SHADER_TIMEOUT", "20", 1);
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_draw_sees_the_constants_of_its_moment),
         RIG_TEST(constants_start_at_their_offset_and_end_in_zeros),

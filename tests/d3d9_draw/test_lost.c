@@ -1,5 +1,6 @@
 /* A shader that would run without end loses the device, and Reset brings it back. */
 #include "d3d9_draw/scene.h"
+#include <stdlib.h>
 
 static void an_endless_shader_loses_the_device_until_reset(void **state) {
     (void)state;
@@ -18,6 +19,7 @@ static void an_endless_shader_loses_the_device_until_reset(void **state) {
 }
 
 int main(void) {
+    setenv("RHW_SHADER_TIMEOUT", "1", 1);
     const struct CMUnitTest tests[] = {DEVICE_TEST(an_endless_shader_loses_the_device_until_reset)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,6 +58,7 @@ static void draw_with(const DWORD *tokens, bool pixel) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    setenv("RHW_SHADER_TIMEOUT", "100", 0);
     if (!device) set_up();
     uint32_t *tokens = malloc(size + 1);
     memcpy(tokens, data, size);

@@ -1,6 +1,7 @@
 /* Compute shaders: their numbering, shared variables, barriers, atomic operations and counters. */
 #include "stages.h"
 #include <stdio.h>
+#include <stdlib.h>
 
 static void use_with_size(const uint32_t size[3], const char *body) {
     char source[2000];
@@ -213,6 +214,7 @@ static void an_endless_group_loses_the_device(void **state) {
 }
 
 int main(void) {
+    setenv("RHW_SHADER_TIMEOUT", "20", 1);
     const struct CMUnitTest tests[] = {STAGES_TEST(threads_know_their_place),
                                        STAGES_TEST(barriers_order_a_prefix_sum),
                                        STAGES_TEST(shared_elements_of_any_size_stay_whole),

@@ -1,6 +1,7 @@
 /* Random programs, with branches and loops that lanes leave at different times, against a plain interpreter. */
 #include "canvas.h"
 #include "base/log.h"
+#include <stdlib.h>
 
 enum { VARIABLES = 5, ARRAY_LENGTH = 3, POOL = 512, UNIFORMS = 12 };
 
@@ -169,6 +170,7 @@ static void an_endless_loop_loses_the_renderer_until_it_recovers(void **state) {
 }
 
 int main(void) {
+    setenv("RHW_SHADER_TIMEOUT", "20", 1);
     const struct CMUnitTest tests[] = {
         CANVAS_TEST(random_programs_run_as_if_each_pixel_were_alone),
         CANVAS_TEST(an_endless_loop_loses_the_renderer_until_it_recovers),

@@ -48,6 +48,16 @@ uint64_t clock_nanoseconds(void) {
     return ticks / per_second * 1000000000u + ticks % per_second * 1000000000u / per_second;
 }
 
+static uint64_t nanoseconds_of(FILETIME time) {
+    return ((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) * 100;
+}
+
+uint64_t thread_processor_nanoseconds(void) {
+    FILETIME created, ended, kernel, user;
+    GetThreadTimes(GetCurrentThread(), &created, &ended, &kernel, &user);
+    return nanoseconds_of(kernel) + nanoseconds_of(user);
+}
+
 #else
 #include <signal.h>
 #include <sys/syscall.h>
@@ -86,13 +96,16 @@ void condition_wait(Condition *condition, Mutex *mutex) { pthread_cond_wait(cond
 void condition_wake_one(Condition *condition) { pthread_cond_signal(condition); }
 void condition_wake_all(Condition *condition) { pthread_cond_broadcast(condition); }
 
-/* Reads the steady clock straight from the kernel, since `rhw run --fixed-clock` replaces the C library's
+/* Reads a clock straight from the kernel, since `rhw run --fixed-clock` replaces the C library's
  * clock_gettime. */
-uint64_t clock_nanoseconds(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    syscall(SYS_clock_gettime, clock, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
+
+uint64_t clock_nanoseconds(void) { return read_clock(CLOCK_MONOTONIC); }
+uint64_t thread_processor_nanoseconds(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 #endif
 
 static bool try_to_take(RecursiveMutex *lock, uintptr_t thread) {

@@ -49,3 +49,5 @@ void condition_wake_all(Condition *condition);
 
 /* Reads a steady clock, which starts at an arbitrary time. */
 uint64_t clock_nanoseconds(void);
+/* Returns how long the calling thread has run on a processor. */
+uint64_t thread_processor_nanoseconds(void);

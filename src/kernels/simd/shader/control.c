@@ -4,9 +4,6 @@
  * does not matter. */
 #include "kernels/simd/kernel.h"
 
-/* A batch that runs more steps than this in loops is taken to loop forever. It is about a second's work. */
-enum { MOST_LOOPED_STEPS = 1 << 26 };
-
 void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
     executor->vectors = low_bits(DIVIDE_UP(lanes, LANES));
     UNROLL for (uint32_t i = 0; i < BATCH / 64; i++) {
@@ -14,7 +11,8 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
         executor->active.words[i] = rest >= 64 ? UINT64_MAX : ((uint64_t)1 << rest) - 1;
     }
 
-    executor->steps_left = executor->loops_forever ? 0 : MOST_LOOPED_STEPS;
+    executor->steps_left = executor->loops_forever ? 0 : WATCHDOG_STEPS;
+    executor->deadline = 0;
     const KernelStep *step = executor->bound->program->steps;
     do step = step->run(step, executor);
     while (step);
@@ -111,9 +109,8 @@ KERNEL(end_loop) {
     }
 
     executor->steps_left -= (int32_t)step->imm.control.loop_length;
-    if (LIKELY(executor->steps_left > 0)) return go_on(step, executor, step - step->imm.control.loop_length + 1);
-    executor->loops_forever = true;
-    return NULL;
+    if (UNLIKELY(executor->steps_left <= 0) && !watchdog_allows_more(executor)) return NULL;
+    return go_on(step, executor, step - step->imm.control.loop_length + 1);
 }
 
 /* Removes the discarded pixels' coverage. Their lanes stay active, for their neighbours' derivatives. Once no pixel is
