@@ -9,6 +9,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   endif()
 endif()
 
+add_subdirectory(compare)
 add_subdirectory(inspect)
 add_subdirectory(portable)
 add_subdirectory(run)

@@ -20,6 +20,10 @@ typedef struct {
     const IrProgram *program;
     uint32_t seed;
     RunResult *result;
+    /* The state of run_loosely. */
+    bool is_loose, in_patch_program;
+    uint32_t noise, vertex_count;
+    RunResult vertex, hidden; /* The outputs that the next EMIT takes; group-shared memory and UAV counters. */
 } World;
 
 static uint32_t mix(uint32_t a, uint32_t b) {
@@ -54,9 +58,37 @@ static uint32_t some_value(const World *world, uint32_t key, D3D_SHADER_VARIABLE
 
 static uint32_t word_of(const uint32_t *words, uint32_t count, uint32_t word) { return word < count ? words[word] : 0; }
 
+/* The constant table has no offsets, since each member starts a register there. */
+static uint32_t member_word(const ShaderType *type, uint32_t member, uint32_t end_of_previous) {
+    return type->members[member].offset ? type->members[member].offset / 4 : end_of_previous;
+}
+
+/* The words of one element of a type, rounded up to whole registers. */
+static uint32_t element_words(const ShaderType *type) {
+    if (!type->member_count) return 4 * (type->type_class == D3D_SVC_MATRIX_COLUMNS ? type->columns : type->rows);
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        const ShaderType *member = type->members[i].type;
+        end = (member_word(type, i, end) & ~3u) + element_words(member) * MAX(member->elements, 1);
+    }
+    return end;
+}
+
+static D3D_SHADER_VARIABLE_TYPE base_type_at(const ShaderType *type, uint32_t word) {
+    D3D_SHADER_VARIABLE_TYPE base = type->base;
+    word %= MAX(element_words(type), 1);
+    for (uint32_t i = 0, end = 0; i < type->member_count; i++) {
+        const ShaderType *member = type->members[i].type;
+        uint32_t start = member_word(type, i, end);
+        if (start <= word) base = base_type_at(member, word - start);
+        end = start + element_words(member) * MAX(member->elements, 1);
+    }
+    return base;
+}
+
 static uint32_t variable_word(const World *world, const char *name, const ShaderType *type, uint32_t word,
                               bool as_float) {
-    return some_value(world, mix(hash_name(name), word), type->base, as_float);
+    return some_value(world, mix(hash_name(name), word), base_type_at(type, word), as_float);
 }
 
 static uint32_t shader_uniform(const World *world, uint32_t id, uint32_t word) {
@@ -138,7 +170,14 @@ static uint32_t sm1_uniform(const World *world, uint32_t buffer, uint32_t word) 
     if (set == CONSTANT_BOOLS) word *= 4;
     const Constant *constant = find_constant(world, set, word / 4);
     if (!constant) return word / 4 < COUNT_OF(world->literals) ? bits_of_float(world->literals[word / 4][word % 4]) : 0;
-    return variable_word(world, constant->name, constant->type, word - 4 * constant->first, set == CONSTANT_FLOATS);
+
+    word -= 4 * constant->first;
+    uint32_t columns = constant->type->columns;
+    if (set == CONSTANT_BOOLS && constant->type->type_class == D3D_SVC_VECTOR)
+        word = word / 4 / columns * 4 + word / 4 % columns;
+    /* D3DX makes a scalar in an i register a loop that starts at 0 and has a step of 1. */
+    if (set == CONSTANT_INTS && columns == 1 && word % 4) return word % 4 == 2;
+    return variable_word(world, constant->name, constant->type, word, set == CONSTANT_FLOATS);
 }
 
 static uint32_t sm1_semantic_key(uint32_t semantic, uint32_t component) {
@@ -175,19 +214,27 @@ static uint32_t port_key(const World *world, DxbcSignatureKind kind, uint32_t sl
     return semantic_key("DEPTH", 0, 0);
 }
 
+/* An element of an array is the same resource whether reflection lists the array or "name[2]". */
+static uint32_t element_key(const char *name, uint32_t element) {
+    uint32_t hash = 0;
+    const char *subscript = name[0] && name[strlen(name) - 1] == ']' ? strrchr(name, '[') : NULL;
+    for (; *name && name != subscript; name++) hash = mix(hash, (uint32_t)tolower(*name));
+    return mix(hash, element + (subscript ? (uint32_t)strtoul(subscript + 1, NULL, 10) : 0));
+}
+
 static uint32_t resource_key(const World *world, char letter, uint32_t id) {
     if (world->constants) {
         const Constant *sampler = find_constant(world, CONSTANT_SAMPLERS, id);
-        return sampler ? mix(hash_name(sampler->name), id - sampler->first) : 0;
+        return sampler ? element_key(sampler->name, id - sampler->first) : 0;
     }
     uint32_t count;
     if (world->companion) id = ((const uint8_t *)companion_table(world, 3, &count))[4 * id + (letter == 's')];
     const DxbcBinding *binding = world->dxbc ? find_binding(world, letter, id) : NULL;
     for (uint32_t i = 0; world->shader && i < world->shader->resource_count && letter != 'g'; i++) {
         const ShaderResource *resource = &world->shader->resources[i];
-        if (id - resource->id < resource->count) return mix(hash_name(resource->name), id - resource->id);
+        if (id - resource->id < resource->count) return element_key(resource->name, id - resource->id);
     }
-    return binding ? mix(hash_name(binding->name), id - binding->slot) : 0;
+    return binding ? element_key(binding->name, id - binding->slot) : 0;
 }
 
 /* Smooth in each argument, so that a rounding in one makes no leap. */
@@ -205,9 +252,17 @@ static void sample(const World *world, const IrInstruction *instruction, const u
     }
 }
 
+static const RunOutput *find_output(const RunResult *result, uint32_t key) {
+    for (uint32_t i = 0; i < result->output_count; i++)
+        if (result->outputs[i].key == key) return &result->outputs[i];
+    return NULL;
+}
+
 static void set_output(RunResult *result, uint32_t key, uint32_t bits) {
     uint32_t i = 0;
     while (i < result->output_count && result->outputs[i].key != key) i++;
+    result->is_wild |= i == RUN_MAX_OUTPUTS;
+    if (i == RUN_MAX_OUTPUTS) return;
     result->outputs[i] = (RunOutput){key, bits};
     result->output_count += i == result->output_count;
 }
@@ -232,8 +287,78 @@ static void emit_vertex(RunResult *result) {
     result->output_count = 0;
 }
 
+/* The key of one of the four words that an access names, which is the same however the accesses are grouped. */
+static uint32_t word_key(const World *world, const IrInstruction *instruction, const uint32_t *arguments,
+                         uint32_t word) {
+    IrDimension dimension = instruction->imm.resource.dimension;
+    uint32_t key = resource_key(world, "tugr"[instruction->imm.resource.space], instruction -> imm.resource.id);
+    if (dimension == IR_RAW_BUFFER) return mix(key, arguments[0] + 4 * word);
+    if (dimension == IR_STRUCTURED_BUFFER) return mix(mix(key, arguments[0]), arguments[1] + 4 * word);
+    for (uint32_t i = 0; i < IR_MEMORY_VALUE; i++) key = mix(key, arguments[i]);
+    return mix(key, word);
+}
+
+static void access_loosely(World *world, const IrInstruction *instruction, const uint32_t *arguments,
+                           uint32_t results[4]) {
+    IrOp op = instruction->op;
+    /* Compilers lay out group-shared memory as they like, so its addresses must not show. */
+    bool is_shared = instruction->imm.resource.space == IR_GROUP_SHARED;
+    RunResult *memory = is_shared || op == IR_COUNTER ? &world->hidden : world->result;
+    for (uint32_t i = 0; i < (op == IR_ATOMIC || op == IR_COUNTER ? 1 : 4); i++) {
+        uint32_t key = word_key(world, instruction, arguments, i), value = arguments[IR_MEMORY_VALUE + i];
+        const RunOutput *stored = find_output(memory, key);
+        results[i] = op == IR_SIZE      ? 1 + mix(world->seed, key) % 8
+                     : stored           ? stored->bits
+                     : op == IR_COUNTER ? 100
+                                        : some_float(world, is_shared ? 0 : key);
+        if (op == IR_COUNTER) set_output(memory, key, results[i] + (uint32_t)instruction->imm.resource.increment);
+        if (op == IR_ATOMIC) set_output(memory, key, results[i] + mix(value, instruction->imm.resource.atomic) % 256);
+        if (op == IR_MEMORY_STORE && IR_MEMORY_VALUE + i < instruction->argument_count &&
+            instruction->arguments[IR_MEMORY_VALUE + i])
+            set_output(memory, key, value);
+    }
+}
+
+/* Carries out the instructions that run_loosely has its own way with, and returns false for the rest. */
+static bool act_loosely(World *world, const IrInstruction *instruction, const uint32_t *arguments,
+                        uint32_t results[4]) {
+    const IrImmediates *imm = &instruction->imm;
+    bool is_integer;
+    switch (instruction->op) {
+    case IR_OUTPUT: {
+        DxbcSignatureKind kind = world->in_patch_program ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS;
+        set_output(world->program->stage == IR_GEOMETRY ? &world->vertex : world->result,
+                   port_key(world, kind, imm->io.slot, imm->io.component, &is_integer) + world->in_patch_program,
+                   arguments[0]);
+        return true;
+    }
+    case IR_EMIT:
+        world->vertex_count++;
+        for (uint32_t i = 0; i < world->vertex.output_count; i++)
+            set_output(world->result, mix(world->vertex.outputs[i].key, world->vertex_count),
+                       world->vertex.outputs[i].bits);
+        return true;
+    case IR_CUT: set_output(world->result, mix(IR_CUT, world->vertex_count), imm->stream); return true;
+    case IR_BARRIER: return true;
+    case IR_INTERPOLATE:
+        results[0] = some_float(world, mix(mix(imm->io.component, arguments[0]), arguments[1]));
+        return true;
+    case IR_SIZE ... IR_COUNTER: access_loosely(world, instruction, arguments, results); return true;
+    default: return false;
+    }
+}
+
+/* Moves a float by up to 64 units in the last place, unless its short mantissa suggests that it is exact. */
+static uint32_t with_noise(World *world, uint32_t bits) {
+    if (!world->noise || !(bits & 0x3f) || !isnormal(float_of_bits(bits))) return bits;
+    world->noise = mix(world->noise, bits) | 1;
+    return bits + (world->noise >> 8) % 129 - 64;
+}
+
 static void consult_world(World *world, const IrInstruction *instruction, const uint32_t *arguments,
                           uint32_t results[4]) {
+    if (world->is_loose && act_loosely(world, instruction, arguments, results)) return;
+
     const IrImmediates *imm = &instruction->imm;
     bool is_integer = false;
     uint32_t key;
@@ -319,6 +444,7 @@ static void interpret(World *world, const IrProgram *program) {
         IrOp op = instruction->op;
         if (ir_has_trait(instruction, IR_ARITHMETIC)) {
             *value = ir_evaluate(op, instruction->flags, arguments);
+            if (op >= IR_ADD && op <= IR_COS && op != IR_MIN && op != IR_MAX) *value = with_noise(world, *value);
             float size = fabsf(float_of_bits(*value));
             world->result->is_wild |= op <= IR_ROUND && size != 0 && !(size > 1e-30f && size < 1e6f);
         } else if (ir_has_trait(instruction, IR_CONTROL)) {
@@ -383,44 +509,51 @@ static const char *run_lowered(World *world, bool runs_companion) {
     const char *error = dxbc_lower(world->dxbc, &lowered).message;
     if (error) return error;
     if (!(error = ir_validate(&lowered.program).message)) interpret(world, &lowered.program);
+    world->in_patch_program = true;
+    if (!error && world->is_loose && lowered.patch_program.code.count) interpret(world, &lowered.patch_program);
     ir_free(&lowered.program);
     ir_free(&lowered.patch_program);
     return error;
 }
 
-static const char *run_dxbc(const void *bytes, size_t size, uint32_t seed, RunResult *result, bool runs_companion) {
+static const char *run_dxbc(World *world, const void *bytes, size_t size, bool runs_companion) {
     DxbcShader shader;
-    World world = {.dxbc = &shader, .seed = seed, .result = result};
-    *result = (RunResult){0};
+    world->dxbc = &shader;
+    *world->result = (RunResult){0};
     const char *error = dxbc_read(bytes, size, &shader).message;
     if (!error) error = dxbc_checksum_matches(bytes, size) ? dxbc_validate(&shader) : "the checksum is wrong";
-    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world.definitions).message;
-    if (!error) error = run_lowered(&world, runs_companion);
+    if (!error) error = dxbc_read_definitions(&shader.container, &shader.code.arena, &world->definitions).message;
+    if (!error) error = run_lowered(world, runs_companion);
     dxbc_free(&shader);
+    world->dxbc = NULL;
     return error;
 }
 
-const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
-    if (dxbc_is_container(bytes, size)) return run_dxbc(bytes, size, seed, result, false);
+static const char *run_either(World *world, const void *bytes, size_t size) {
+    if (dxbc_is_container(bytes, size)) return run_dxbc(world, bytes, size, false);
     ConstantTable constants;
     Arena arena = {0};
     size_t comment_size = 0;
     const void *comment = sm1_find_comment(bytes, size / 4, CONSTANT_TABLE_TAG, &comment_size);
     const char *error = constant_table_read(comment, comment_size, &arena, &constants).message;
-    *result = (RunResult){0};
-    if (!error) error = run_tokens(&(World){.constants = &constants, .seed = seed, .result = result}, bytes, size / 4);
+    world->constants = &constants;
+    *world->result = (RunResult){0};
+    if (!error) error = run_tokens(world, bytes, size / 4);
     arena_free(&arena);
+    world->constants = NULL;
     return error;
 }
 
-const char *run_companion(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
-    return run_dxbc(bytes, size, seed, result, true);
+const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
+    return run_either(&(World){.seed = seed, .result = result}, bytes, size);
 }
 
-static const RunOutput *find_output(const RunResult *result, uint32_t key) {
-    for (uint32_t i = 0; i < result->output_count; i++)
-        if (result->outputs[i].key == key) return &result->outputs[i];
-    return NULL;
+const char *run_loosely(const void *bytes, size_t size, uint32_t seed, uint32_t noise, RunResult *result) {
+    return run_either(&(World){.seed = seed, .result = result, .is_loose = true, .noise = noise}, bytes, size);
+}
+
+const char *run_companion(const void *bytes, size_t size, uint32_t seed, RunResult *result) {
+    return run_dxbc(&(World){.seed = seed, .result = result}, bytes, size, true);
 }
 
 bool run_results_match(const RunResult *expected, const RunResult *actual, float tolerance) {

@@ -3,7 +3,7 @@
 #pragma once
 #include "bytecode/shader.h"
 
-enum { RUN_MAX_OUTPUTS = 4 * 40 };
+enum { RUN_MAX_OUTPUTS = 1024 };
 
 typedef struct {
     uint32_t key; /* Of the semantic and the component. */
@@ -22,7 +22,11 @@ typedef struct {
 void run_shader(const Shader *shader, uint32_t seed, RunResult *result);
 /* Runs either kind of bytecode. Null, or why it is not valid. */
 const char *run_bytecode(const void *bytes, size_t size, uint32_t seed, RunResult *result);
-/* The same for the shader model 2 half of a level_9 shader. */
+/* Runs bytecode so that it can be compared with another compiler's, which may split, merge and reorder its accesses.
+ * Each word that is stored or emitted becomes an output, and `trace` stays 0. If `noise` is not 0, it seeds small
+ * errors in every inexact result, which show whether the outputs depend on rounding. */
+const char *run_loosely(const void *bytes, size_t size, uint32_t seed, uint32_t noise, RunResult *result);
+/* As run_bytecode, for the shader model 2 half of a level_9 shader. */
 const char *run_companion(const void *bytes, size_t size, uint32_t seed, RunResult *result);
 /* Whether `actual` has all that `expected` has, each float to within `tolerance` of its size or of 1. */
 bool run_results_match(const RunResult *expected, const RunResult *actual, float tolerance);
