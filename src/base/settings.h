@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     uint32_t threads;      /* RHW_THREADS: how many threads draw, the calling thread included. */
     Isa isa;               /* RHW_ISA */
+    bool has_fixed_order;  /* RHW_FIXED_ORDER */
     LogLevel log_level;    /* RHW_LOG */
     const char *out;       /* RHW_OUT: the folder for presented frames, or null. */
     uint32_t frame_rate;   /* RHW_FPS: the most frames presented in a second, or 0 for no limit. */

@@ -47,7 +47,8 @@ static const struct {
     FEATURE(D3D9_SIMPLE_INSTANCING_SUPPORT, TRUE),
     FEATURE(MARKER_SUPPORT, 0),
     FEATURE(D3D9_OPTIONS1, TRUE, TRUE, TRUE, TRUE),
-    FEATURE(D3D11_OPTIONS2, .TypedUAVLoadAdditionalFormats = TRUE, .UnifiedMemoryArchitecture = TRUE),
+    FEATURE(D3D11_OPTIONS2, .TypedUAVLoadAdditionalFormats = TRUE, .ROVsSupported = TRUE,
+            .UnifiedMemoryArchitecture = TRUE),
     FEATURE(D3D11_OPTIONS3, 0),
     FEATURE(D3D11_OPTIONS4, 0),
 };

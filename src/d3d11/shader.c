@@ -39,7 +39,8 @@ static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
 static const char *check_features(const DxbcShader *dxbc) {
     enum {
         OFFERED = DXBC_NEEDS_DOUBLES | DXBC_NEEDS_RAW_BUFFERS_IN_4 | DXBC_NEEDS_MINIMUM_PRECISION |
-                  DXBC_NEEDS_DOUBLE_EXTENSIONS | DXBC_NEEDS_COMPARISON_IN_9 | DXBC_NEEDS_TYPED_LOADS
+                  DXBC_NEEDS_DOUBLE_EXTENSIONS | DXBC_NEEDS_COMPARISON_IN_9 | DXBC_NEEDS_TYPED_LOADS |
+                  DXBC_NEEDS_ORDERED_UAVS
     };
     const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_FEATURES_TAG);
     uint32_t needed = 0;

@@ -50,6 +50,8 @@ typedef struct {
     uint8_t domain, partitioning;
     float max_factor;
 
+    uint64_t coherent_uavs; /* A bit for each UAV that is globally coherent: loads see other groups' writes. */
+
     uint32_t threads[3];
     /* The size of group-shared memory. All groupshared variables lie in one IR_RAW_BUFFER, which is resource 0 of
      * IR_GROUP_SHARED. */

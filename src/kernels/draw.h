@@ -112,8 +112,10 @@ typedef struct DrawSetup {
     bool uses_depth_buffer, writes_depth_buffer;
     bool needs_shading; /* False if the early tests are all that the draw does. */
     bool tests_late;
-    bool occludes;       /* The draw is opaque: what passes the early tests hides all that is under it. */
-    bool reads_coverage; /* The shader reads its coverage, so a partly hidden fragment must stay whole. */
+    bool occludes;         /* The draw is opaque: what passes the early tests hides all that is under it. */
+    bool reads_coverage;   /* The shader reads its coverage, so a partly hidden fragment must stay whole. */
+    bool has_side_effects; /* The shader writes to UAVs. */
+    uint8_t strands;       /* If it has ordered accesses, the most strands that may run it, and otherwise 0. */
 } DrawSetup;
 
 typedef struct {

@@ -62,6 +62,9 @@ typedef struct {
     BatchShape shape;
 } PixelBatch;
 
+/* Two more kinds of BARRIER, which the renderer puts around an access to a UAV that must wait for its turn. */
+enum { BARRIER_AWAIT_TURN = 1 << 8, BARRIER_END_TURN = 1 << 9 };
+
 struct Executor {
     uint8_t *registers;
     const uint32_t *uniforms;
@@ -82,8 +85,8 @@ struct Executor {
     const Scratch *scratch;
     uint32_t first_lane;             /* The number of the batch's lane 0 among all lanes that use the scratch. */
     const KernelStep *after_barrier; /* Where a batch that waits at a barrier will go on. */
-    /* The state of each open IF or LOOP, by its depth. This member must stay last, because run_group copies all that
-     * comes before it. */
+    /* The state of each open IF or LOOP, by its depth. This member must stay last, because batches that can be
+     * suspended start with a copy of all that comes before it. */
     struct {
         LaneSet waiting;    /* In an IF, the lanes of the other branch. In a LOOP, those that have left it. */
         LaneSet continuing; /* The lanes that have skipped to the LOOP's next round. */
@@ -112,11 +115,10 @@ typedef struct {
     /* Clears: inside a rectangle of the tile, copies `bits` of `value` to each pixel of a plane. */
     KERNEL_ABI void (*fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits);
 
-    /* Both functions run a compute, geometry, hull or domain program on the executor's Scratch. run_lanes runs one
-     * batch after another. run_group runs a compute thread group that has barriers, and needs a set of registers for
-     * each of its batches. */
+    /* Runs a compute, geometry, hull or domain program on the executor's Scratch, one batch after another. */
     KERNEL_ABI void (*run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
-    KERNEL_ABI void (*run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
+    /* Runs the executor's bound program on the first `lanes` lanes of one batch, up to its end or to a barrier. */
+    KERNEL_ABI void (*run_program)(Executor *executor, uint32_t lanes);
 } KernelTable;
 
 /* The watchdog stops shaders that loop without end. A loop subtracts its length from the executor's `steps_left` in

@@ -62,6 +62,12 @@ static inline uint64_t tile_coverage(const Tile *tile, size_t fragment, bool is_
     return tile->coverage[0][fragment] | (is_multisampled ? (uint64_t)tile->coverage[1][fragment] << 32 : 0);
 }
 
+/* Returns a bit for each pixel of a block of which a coverage mask has any sample. */
+static inline uint32_t covered_pixels(uint64_t coverage) {
+    coverage |= coverage >> 2 * BLOCK_PIXELS;
+    return (uint16_t)(coverage | coverage >> BLOCK_PIXELS);
+}
+
 static inline void tile_set_coverage(Tile *tile, size_t fragment, uint64_t coverage, bool is_multisampled) {
     tile->coverage[0][fragment] = (uint32_t)coverage;
     if (is_multisampled) tile->coverage[1][fragment] = (uint32_t)(coverage >> 32);

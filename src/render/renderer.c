@@ -25,6 +25,7 @@ static void free_renderer(Renderer *renderer) {
     for (uint32_t i = 0; i < renderer->worker_count; i++) worker_destroy(renderer->workers[i]);
     free_passes(renderer->pass);
     free_passes(renderer->spare_passes);
+    memory_free_aligned(renderer->strands.memory);
     memory_free(renderer->blit_state);
     ARRAY_FREE(renderer->sorting);
     memory_free_aligned(renderer);

@@ -7,6 +7,7 @@
 #include "render/resources/buffer.h"
 #include "render/resources/image.h"
 #include "render/scheduling/pass.h"
+#include "render/scheduling/strands.h"
 #include "render/scheduling/thread_pool.h"
 #include "render/scheduling/worker.h"
 #include <assert.h>
@@ -44,6 +45,7 @@ typedef struct {
 
 struct Renderer {
     ThreadPool pool;
+    StrandSet strands; /* The workers share this. */
     const KernelTable *kernels;
     Worker *workers[MAX_THREADS];
     uint32_t worker_count;

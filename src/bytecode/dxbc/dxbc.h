@@ -7,7 +7,7 @@
 /* What a shader declares of a constant buffer, sampler, SRV, UAV or groupshared variable. */
 typedef struct {
     bool is_declared;
-    bool compares, has_counter;
+    bool compares, has_counter, is_coherent;
     uint8_t dimension; /* IrDimension */
     uint32_t stride;
     uint32_t size;  /* The size in bytes of a constant buffer or a groupshared variable. */

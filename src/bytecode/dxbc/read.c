@@ -56,6 +56,7 @@ static void find_resources(DxbcShader *shader) {
         DxbcResource *resource = (DxbcResource *)dxbc_find_resource(shader, declared);
         if (!resource) continue;
         *resource = declared_by(instruction);
+        resource->is_coherent = declared->type == DXBC_UAV && instruction->control & DXBC_COHERENT;
         if (declared->type != DXBC_GROUP_SHARED) continue;
         resource->start = (uint32_t)shader->shared_bytes;
         shader->shared_bytes += ALIGN_UP((uint64_t)resource->size, 4);

@@ -118,7 +118,6 @@ KERNEL_ABI const KernelStep *PER_ISA(vertex_system_value)(const KernelStep *step
 /* The kernels' entry points, which KernelTable describes. The exception is test_early, which runs the early depth and
  * stencil tests on the tile's fragments from `first` on. */
 KERNEL_ABI void PER_ISA(run_lanes)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
-KERNEL_ABI void PER_ISA(run_group)(Executor *executor, const BoundProgram *bound, uint32_t lanes);
 KERNEL_ABI void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece);
 KERNEL_ABI void PER_ISA(shade_vertices)(Executor *executor);
 KERNEL_ABI void PER_ISA(bin)(const PieceGeometry *geometry, const RecordedDraw *draw, Binner *binner, uint32_t tag);

@@ -21,5 +21,5 @@ const KernelTable PER_ISA(kernels) = {
     .store_planes = PER_ISA(store_planes),
     .fill_plane = PER_ISA(fill_plane),
     .run_lanes = PER_ISA(run_lanes),
-    .run_group = PER_ISA(run_group),
+    .run_program = PER_ISA(run_program),
 };

@@ -11,7 +11,7 @@ const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2] = {
 enum { SIZE_SAMPLE_COUNT = 3 };
 
 Inliner link_begin_inlining(IrBuilder *builder, uint32_t samples) {
-    return (Inliner){builder, ir_variables(builder, 4 * IR_MAX_SLOTS), samples};
+    return (Inliner){builder, ir_variables(builder, 4 * IR_MAX_SLOTS), .samples = samples};
 }
 
 IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
@@ -78,6 +78,15 @@ static void drop_zero_address_parts(const IrProgram *program, const IrInstructio
         if (ir_is_constant(program, instruction->arguments[i], &bits) && !bits) instruction->arguments[i] = 0;
 }
 
+/* If an access is ordered, emits it between the barriers that give it a turn, and returns true. */
+static bool take_turn(const Inliner *inliner, const IrInstruction *access, IrValue *value) {
+    if (!inliner->order || !access_is_ordered(inliner->order, access)) return false;
+    ir_emit(inliner->builder, IR_BARRIER, NULL, 0, IR_IMM(.barrier = BARRIER_AWAIT_TURN));
+    *value = ir_emit(inliner->builder, access->op, access->arguments, access->argument_count, &access->imm);
+    ir_emit(inliner->builder, IR_BARRIER, NULL, 0, IR_IMM(.barrier = BARRIER_END_TURN));
+    return true;
+}
+
 bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrValue *value) {
     IrBuilder *builder = inliner->builder;
     const IrImmediates *imm = &instruction->imm;
@@ -89,7 +98,10 @@ bool link_replace(const Inliner *inliner, const IrInstruction *instruction, IrVa
     case IR_READ:
     case IR_MEMORY_LOAD:
     case IR_MEMORY_STORE:
-    case IR_ATOMIC: drop_zero_address_parts(&builder->program, instruction); return false;
+    case IR_ATOMIC:
+    case IR_COUNTER:
+        drop_zero_address_parts(&builder->program, instruction);
+        return take_turn(inliner, instruction, value);
     case IR_EXTRACT:
         return ir_tuple(instruction) &&
                replace_sample_query(inliner, *ir_at(&builder->program, ir_tuple(instruction)), imm->component, value);

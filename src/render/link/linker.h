@@ -25,8 +25,9 @@ Status link_standalone_program(PipelineLinker *linker, bool is_patch_program, Ir
 /* The state of inlining one shader. Its outputs go to variables, where the code after it can read them. */
 typedef struct {
     IrBuilder *builder;
-    IrVariable outputs; /* The variable for the first output. Each slot has four in a row. */
-    uint32_t samples;   /* The render targets' sample count. */
+    IrVariable outputs;       /* The variable for the first output. Each slot has four in a row. */
+    uint32_t samples;         /* The render targets' sample count. */
+    const AccessOrder *order; /* Null in the stages whose accesses are never ordered. */
 } Inliner;
 
 Inliner link_begin_inlining(IrBuilder *builder, uint32_t samples);

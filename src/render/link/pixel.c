@@ -361,6 +361,7 @@ Status link_pixel_program(PipelineLinker *linker, IrProgram *program) {
     pixel.id_slot = find_primitive_id_slot(&pixel);
 
     const RenderShader *shader = shader_of(&pixel, IR_PIXEL);
+    pixel.inliner.order = shader ? &shader->order : NULL;
     if (shader) ir_append(&builder, &shader->program, simplify_instruction, &pixel);
     link_output_merger(linker, &pixel.inliner);
     IrProgram simplified;

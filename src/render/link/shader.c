@@ -106,6 +106,9 @@ static Status prepare_shader(RenderShader *shader) {
     if (!is_hull || shader->program.code.count) status = prepare_program(shader, &shader->program, &shader->slot_count);
     if (status_is_ok(status) && shader->patch_program.code.count)
         status = prepare_program(shader, &shader->patch_program, &shader->patch_slot_count);
+    if (status_is_ok(status) && shader->has_side_effects &&
+        !access_order_find(&shader->order, &shader->program, &shader->layout))
+        status = status_out_of_memory();
 
     /* A domain shader gets one more output, which tells the pixel shader the patch's SV_PrimitiveID. */
     if (shader->program.stage == IR_DOMAIN && shader->slot_count < IR_MAX_SLOTS) {

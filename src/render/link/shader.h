@@ -1,5 +1,6 @@
 /* A shader, as the renderer keeps it: its optimized IR, and what linking and recording need to know about that. */
 #pragma once
+#include "render/link/access_order.h"
 #include "render/renderer.h"
 
 struct RenderShader {
@@ -9,6 +10,7 @@ struct RenderShader {
     uint32_t references; /* One for the front end, and one for each pipeline. */
     bool is_released;
     bool has_side_effects; /* The shader writes to a UAV or to group-shared memory. */
+    AccessOrder order;
     bool reads_primitive_id;
     uint32_t textures;                     /* A bit for each of the first 32 texture slots that it samples. */
     uint32_t slot_count, patch_slot_count; /* One more than the last output slot that each program writes. */

@@ -242,6 +242,7 @@ Status link_standalone_program(PipelineLinker *linker, bool is_patch_program, Ir
     StandaloneLinker stage = {
         .inliner = link_begin_inlining(&builder, 1), .shader = shader, .stage = shader->program.stage};
 
+    if (stage.stage == IR_COMPUTE) stage.inliner.order = &shader->order;
     stage.emitted = ir_variables(&builder, 2);
     stage.is_strip_open = stage.emitted + 1;
     ir_store(&builder, stage.emitted, constant_bits(&stage, 0));

@@ -4,7 +4,7 @@
  *
  * An attachment is loaded from its image only if its old pixels can show, and is stored only if it has changed. */
 #include "render/raster/tile.h"
-#include "render/renderer.h"
+#include "render/raster/ordered_shading.h"
 
 enum {
     LATE_FRAGMENTS = 64, /* Fragments that await a late depth test are shaded once there are this many. */
@@ -129,7 +129,10 @@ static void shade_run(TileRenderer *tiler, const FragmentRun *run) {
     executor->draw = run->draw;
     executor->passed_samples = 0;
     executor->pixels.has_perspective = run->has_perspective;
-    tiler->kernels->shade_fragments(executor, run->first, run->end);
+    if (UNLIKELY(run->draw->setup->strands))
+        shade_fragments_in_order(renderer, tiler->worker, run->first, run->end);
+    else
+        tiler->kernels->shade_fragments(executor, run->first, run->end);
 
     add_passed_samples(run->draw, executor->passed_samples);
     worker_check_for_endless_shader(renderer, tiler->worker);

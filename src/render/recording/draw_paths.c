@@ -135,8 +135,9 @@ bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call)
 
     /* Any pixel may write any word of a UAV, and tiles are drawn in no fixed order. So this draw cannot share a pass
      * with another that uses the same resource. Ending the pass afterwards also keeps later opaque draws from removing
-     * this draw's fragments before they are shaded. */
-    if (has_side_effects && pass_uses_uavs(renderer, state)) pass_end(renderer);
+     * this draw's fragments before they are shaded. A draw with ordered accesses always starts a pass, so that its
+     * batches do not depend on where the last pass happened to end. */
+    if (has_side_effects && (pixel->order.strands || pass_uses_uavs(renderer, state))) pass_end(renderer);
     bool succeeded = draw_in_general(renderer, state, call);
     if (has_side_effects) pass_end(renderer);
     return succeeded;

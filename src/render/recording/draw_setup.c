@@ -231,6 +231,9 @@ const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool
     cpu_restore_float_mode(mode);
 
     setup->written_targets = pipeline->written_targets;
+    setup->has_side_effects = pipeline->has_side_effects;
+    setup->strands = pipeline->has_side_effects ? (uint8_t)pipeline->shaders[IR_PIXEL]->order.strands : 0;
+    renderer->pass->is_ordered |= setup->strands != 0;
     setup->needs_shading = setup->written_targets || setup->tests_late || pipeline->has_side_effects;
     setup->occludes = setup->written_targets && pipeline->replaces_color && !pipeline->may_discard &&
                       !setup->tests_late && !pipeline->has_side_effects;

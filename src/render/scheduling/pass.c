@@ -1,5 +1,6 @@
 /* Opens, ends and retires render passes, and submits their jobs. All of this runs on the recording thread. */
 #include "render/geometry/piece.h"
+#include "render/raster/ordered_shading.h"
 #include "render/raster/tile.h"
 #include "render/renderer.h"
 
@@ -125,7 +126,8 @@ static void end_even_if_empty(Renderer *renderer) {
     RenderPass *pass = renderer->pass;
     pass_submit_geometry(renderer);
     uint32_t tiles = framebuffer_tiles(&pass->framebuffer) * pass->framebuffer.layers;
-    pass->last_job = pool_submit(&renderer->pool, tile_draw, pass, 0, pass->piece_count ? tiles : 0, false);
+    pass->last_job = pool_submit(&renderer->pool, pass->is_ordered ? tile_draw_in_order : tile_draw, pass, 0,
+                                 pass->piece_count ? tiles : 0, false);
 
     if (renderer->last_running)
         renderer->last_running->next = pass;

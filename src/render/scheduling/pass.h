@@ -26,6 +26,8 @@ typedef struct RenderPass {
     Epilogue *first_epilogue, *last_epilogue;
 
     Framebuffer framebuffer;
+    bool is_ordered;           /* A draw has ordered accesses to UAVs, so tiles are shaded one after another. */
+    atomic_uint next_tile;     /* If so, the first tile that no worker has taken. */
     Binner clears;             /* The recording thread bins clears here. They apply to every layer. */
     size_t geometry_bytes;     /* An estimate of the memory that shaded vertices and bins will take. */
     uint32_t unsubmitted_work; /* The cost, in vertices, of the pieces that no job covers yet. */

@@ -22,9 +22,10 @@ typedef struct {
     uint32_t register_capacity, plane_capacity;
 
     /* What the worker has binned. The other workers read this too, when they draw the pass's tiles. */
-    Arena arena;          /* Holds the shaded vertices and the bins. */
-    Binner *binners;      /* One for each layer of the targets. A binner gets its bins at its first use. */
-    uint64_t binned_pass; /* The number of the pass that the arena and the binners belong to. */
+    Arena arena;           /* Holds the shaded vertices and the bins. */
+    Binner *binners;       /* One for each layer of the targets. A binner gets its bins at its first use. */
+    atomic_uint held_tile; /* In a pass whose tiles are shaded in order: 1 more than the worker's tile, or else 0. */
+    uint64_t binned_pass;  /* The number of the pass that the arena and the binners belong to. */
 
     _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE]; /* Group-shared memory. */
 } Worker;

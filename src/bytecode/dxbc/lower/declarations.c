@@ -117,6 +117,7 @@ void dxbc_lower_layout(const DxbcShader *shader, IrLayout *layout) {
                          .max_factor = declared->max_tessellation,
                          .threads = {declared->threads[0], declared->threads[1], declared->threads[2]},
                          .shared_bytes = (uint32_t)shader->shared_bytes};
+    for (uint32_t i = 0; i < DXBC_MAX_UAVS; i++) layout->coherent_uavs |= (uint64_t)shader->uavs[i].is_coherent << i;
     if (shader->code.stage != IR_GEOMETRY) return;
 
     D3D_PRIMITIVE_TOPOLOGY topology = declared->output_topologies[0];

@@ -18,6 +18,18 @@ ALWAYS_INLINE const TextureUnit *unit_of(const KernelStep *step, const Executor 
                                                        : &executor->bound->units[step->imm.resource.unit];
 }
 
+/* Returns the lanes that may write: those that are active and, in a pixel shader, still cover a sample. That leaves out
+ * helper pixels and discarded ones. */
+ALWAYS_INLINE LaneSet find_writers(const Executor *executor) {
+    if (!executor->bound->program->shades_pixels) return executor->active;
+    LaneSet lanes = {0};
+    for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++)
+        UNROLL for (size_t i = 0; i < COUNT_OF(lanes.words); i++) {
+            lanes.words[i] |= executor->pixels.coverage[sample].words[i] & executor->active.words[i];
+        }
+    return lanes;
+}
+
 /* The group-shared variables of all the thread groups that the worker is running. */
 typedef struct {
     uint32_t *words;

@@ -5,18 +5,6 @@
 /* The operand that COMPARE_EXCHANGE compares the word with. */
 enum { ATOMIC_EXPECTED = IR_MEMORY_VALUE + 1 };
 
-/* Returns the lanes that may write: those that are active and, in a pixel shader, still cover a sample. That leaves out
- * helper pixels and discarded ones. */
-ALWAYS_INLINE LaneSet find_writers(const Executor *executor) {
-    if (!executor->bound->program->shades_pixels) return executor->active;
-    LaneSet lanes = {0};
-    for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++)
-        UNROLL for (size_t i = 0; i < COUNT_OF(lanes.words); i++) {
-            lanes.words[i] |= executor->pixels.coverage[sample].words[i] & executor->active.words[i];
-        }
-    return lanes;
-}
-
 /* Stores `size` bytes for each of the given lanes of one vector. */
 MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, uint32_t lanes, const VUint words[4],
                                          uint32_t size) {

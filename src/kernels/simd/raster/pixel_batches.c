@@ -143,10 +143,13 @@ ALWAYS_INLINE void sort_fragments(ShadingQueues *queues, const Tile *tile, uint3
 }
 
 /* Marks fragments as queued, and returns the first that overlaps an earlier one, or else `end`. A batch reads all its
- * target pixels before it writes any, so blending would go wrong if two fragments in it shared a sample. */
-ALWAYS_INLINE uint32_t find_overlap(Tile *tile, uint32_t next, uint32_t end, bool is_multisampled) {
+ * target pixels before it writes any, so blending would go wrong if two fragments in it shared a sample. For
+ * rasterizer-ordered views they must not even share a pixel. */
+ALWAYS_INLINE uint32_t find_overlap(Tile *tile, const DrawSetup *setup, uint32_t next, uint32_t end,
+                                    bool is_multisampled) {
     for (; next < end; next++) {
         uint64_t coverage = tile_coverage(tile, next, is_multisampled);
+        if (is_multisampled && setup->has_side_effects) coverage = covered_pixels(coverage);
         uint64_t *queued = &tile->queued[key_block(tile->fragment_keys[next])];
         if (UNLIKELY(*queued & coverage)) break;
         *queued |= coverage;
@@ -159,7 +162,8 @@ ALWAYS_INLINE void shade_run(ShadingQueues *queues, uint32_t next, uint32_t end,
     Tile *tile = queues->executor->tile;
     while (next < end) {
         uint32_t limit = MIN(next + SORTED_AT_ONCE, end);
-        uint32_t stop = may_overlap ? find_overlap(tile, next, limit, is_multisampled) : limit;
+        uint32_t stop =
+            may_overlap ? find_overlap(tile, queues->executor->draw->setup, next, limit, is_multisampled) : limit;
         sort_fragments(queues, tile, next, stop, is_multisampled);
         next = stop;
         /* An overlap, or the end, empties the queues. */
@@ -183,8 +187,8 @@ void PER_ISA(shade_fragments)(Executor *executor, uint32_t first, uint32_t end) 
     executor_bind(executor, &executor->draw->pixel);
 
     /* Of opaque fragments that overlapped, the earlier has already lost the shared samples, unless the shader reads its
-     * coverage. */
-    bool may_overlap = !setup->occludes || setup->reads_coverage;
+     * coverage. A strand brings one batch at a time, without overlaps. */
+    bool may_overlap = (!setup->occludes || setup->reads_coverage) && !setup->strands;
     if (setup->samples > 1)
         shade_run(&queues, first, end, may_overlap, true);
     else
