@@ -99,6 +99,7 @@ HRESULT WINAPI D3DPreprocess(const void *text, SIZE_T size, const char *name, co
     if (!text || !output) return E_INVALIDARG;
 
     HlslSource source = describe_source(text, size, name, macros, include);
+    source.outlives_errors = true;
     return return_outputs(&outputs, hlsl_preprocess(&source, &outputs.output, &outputs.messages), E_FAIL, true);
 }
 

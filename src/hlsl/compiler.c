@@ -217,6 +217,14 @@ void hlsl_warning(HlslCompiler *c, SourceLocation location, unsigned code, const
     va_end(arguments);
 }
 
+void hlsl_preprocessor_error(HlslCompiler *c, SourceLocation location, unsigned code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(c, location, "error", code, format, arguments);
+    va_end(arguments);
+    if (!c->source->outlives_errors || ++c->warning_count >= MAX_WARNINGS) hlsl_fatal_message(c, "");
+}
+
 void hlsl_enter_nesting(HlslCompiler *c, SourceLocation location) {
     if (++c->nesting > HLSL_MAX_NESTING) hlsl_fatal(c, location, 3079, "nested more than %d deep", HLSL_MAX_NESTING);
 }

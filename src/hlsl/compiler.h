@@ -111,6 +111,9 @@ _Noreturn void hlsl_fatal(HlslCompiler *c, SourceLocation location, unsigned cod
 _Noreturn void hlsl_fatal_message(HlslCompiler *c, const char *message);
 _Noreturn void hlsl_fatal_out_of_memory(HlslCompiler *c);
 void hlsl_warning(HlslCompiler *c, SourceLocation location, unsigned code, const char *format, ...) PRINTF_LIKE(4, 5);
+/* Reports an error that ends the compilation, unless the source `outlives_errors`. */
+void hlsl_preprocessor_error(HlslCompiler *c, SourceLocation location, unsigned code, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 
 /* Every recursion over the source goes between hlsl_enter_nesting and hlsl_leave_nesting, so that deep nesting is an
  * error and never overflows the stack. */

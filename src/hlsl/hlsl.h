@@ -42,6 +42,7 @@ typedef struct {
     bool include_files;
     bool nearest_first;         /* The search starts beside the including file, as in fxc. */
     bool null_ends_source;      /* A null character in an include ends the whole source, as in D3DX. */
+    bool outlives_errors;       /* As in D3DPreprocess, a faulty conditional or macro call is only reported. */
     const char *const *folders; /* Null, or an array that ends with a null. */
     Text *included;             /* If set, gets the path of each included file, with a null after each. */
     Text *functions;            /* If set, gets the name of each defined function, with a null after each. */

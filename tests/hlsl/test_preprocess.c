@@ -56,27 +56,44 @@ static void must_fail(const char *text, const char *message) {
         fail_msg("%.200s\nshould get \"%s\", and got: %s", text, message, text_string(&messages));
 }
 
-TEST(macros_expand_as_in_c) {
+TEST(macros_expand_as_in_fxc) {
     must_expand_to("GIVEN EMPTY TWICE(a)", "1 + 2 a a");
-    must_expand_to("#define f(x) x + f(x)\n#define g f\ng(g(1)) f", "1 + f(1) + f(1 + f(1)) f");
+    must_expand_to("#define f(x) x + f(x)\n#define g f\n#define k 3\ng(k) f", "g(3) f");
+    must_expand_to("#define a b\na\n#define b a + 1\na\n#undef b\na", "b a b");
+    must_expand_to("#define call(m) m(1)\n#define f(x) call(g)\n#define g(x) x\ncall(f)", "1");
+    must_expand_to("#define o a ## b\n#define f(x, y) x y\no f(o, {1, 2})", "a ## b ab {1, 2}");
+    must_expand_to("#define b 1\n#define n::c 2\nn::b n::c ::b b", "n::b 2 ::b 1");
+    must_expand_to("DIRECT3D D3DX D3DX_VERSION HLSL_VERSION", "0xa2f 0x2");
     must_expand_to(
         "#define cat(a, b) a ## b\n#define x 1\n#define wrap(a) cat(a, 2)\ncat(x, 2) wrap(x) cat(, y) cat(+, =) "
         "cat(., z)",
-        "x2 12 y += .z");
+        "12 12 y += .z");
     must_expand_to("#define s(x) #x\ns(a  \"b\\n\"\n c)", "\"a \\\"b\\\\n\\\" c\"");
     must_expand_to("#define v(a, ...) a(__VA_ARGS__)\nv(f, 1, (2, 3)) v(g)", "f(1, (2, 3)) g()");
-    must_expand_to("#define m -\n#define n() 5\n-m n\n() \\\n x", "- - 5 x");
+    must_expand_to("#define m -\n#define n() 5\n-m n() n\n() \\\n x", "- - 5 n () x");
     must_expand_to("#define a 1\n#undef a\na /* # */ // b \\\nc", "a");
 }
 
 TEST(conditions_choose_groups) {
     must_expand_to("#if GIVEN * 2 == 5 && !defined(NO) && defined EMPTY\na\n#else\nb\n#endif", "a");
-    must_expand_to("#if 0\n#if ' (\n#bad\n#endif\n#elif -1 < 0u\nb\n#elif 1 || 1 / 0\nc\n#elif 1 / 0\n#endif", "c");
+    must_expand_to(
+        "#if 0\n#if ' (\n#bad\n#endif\n#elif -1 < 0 || -1 != 0xffffffff\nb\n#elif 1 || 1 / 0\nc\n#elif 1 / 0\n#endif",
+        "c");
     must_expand_to("#ifndef GIVEN\na\n#elif (1 ? 0x10 : 0) >> 4 == 'b' - 'a'\nb\n#endif", "b");
     must_fail("#if 1 / 0\n#endif", "division by zero");
     must_fail("#if 1\n#else\n#else\n#endif", "a.hlsl(3,2): error X1513");
     must_fail("#include \"open.h\"\n#endif", "open.h(1,2): error X1502");
     must_fail("#error stop  here", "#error: stop here");
+}
+
+TEST(a_preprocess_call_outlives_errors) {
+    static const char text[] = "#define f(a) a\n#endif\nf(1, 2)\n#if 0\nx\n#else\ny\n#else\nz /*";
+    HlslSource source = {.text = text, .size = strlen(text), .name = "a", .outlives_errors = true};
+    text_free(&code);
+    text_free(&messages);
+    assert_int_equal(hlsl_preprocess(&source, &code, &messages), STATUS_OK);
+    assert_string_equal(code.characters, "#line 3 \"a\"\nf\n\n\n\ny\n\nz\n");
+    assert_non_null(strstr(messages.characters, "error X1516"));
 }
 
 TEST(includes_keep_their_locations) {
@@ -93,6 +110,7 @@ TEST(runaways_meet_limits) {
     must_fail("#include \"self.h\"", "does 'self.h' include itself?");
     must_fail(repeated("", "#define m@ m# m#\n", 40, "m40"), "tokens");
     must_fail(repeated("#define f(x) x\n", "f(", 1000, "1"), "end of file in macro");
+    must_fail("#define f(x) x##a\n#define ba f(b)\nf(b)", "tokens");
     must_fail(repeated("#if ", "(", 1000, "1"), "nested more than");
 }
 
@@ -100,7 +118,7 @@ TEST(saved_forms_compile_alike) {
     static const char *const forms[] = {
         "\xef\xbb\xbf#define K \\\r\n 2\r\nfloat4 main(float4 t : TEXCOORD0) : COLOR {\r\n return t * K; // "
         "x\r\n}\r\n\x1a",
-        "#define K \\ \r 2\rfloat4 main(float4 t : TEXCOORD0) : COLOR { // old Mac\r return t * K; }",
+        "#define K \\\r 2\rfloat4 main(float4 t : TEXCOORD0) : COLOR { // old Mac\r return t * K; }",
         "#define K 2 // Shift-JIS \x95\x5c\nfloat4 main(float4 t : TEXCOORD0) : COLOR { /* GBK \xd6\xd0 */ "
         "return\xc2\xa0t * K; }"};
     must_compile("#define K 2\nfloat4 main(float4 t : TEXCOORD0) : COLOR { return t * K; }", "ps_2_0", 0);
@@ -122,8 +140,8 @@ TEST(saved_forms_compile_alike) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(macros_expand_as_in_c), cmocka_unit_test(conditions_choose_groups),
-        cmocka_unit_test(includes_keep_their_locations), cmocka_unit_test(runaways_meet_limits),
-        cmocka_unit_test(saved_forms_compile_alike)};
+        cmocka_unit_test(macros_expand_as_in_fxc),           cmocka_unit_test(conditions_choose_groups),
+        cmocka_unit_test(includes_keep_their_locations),     cmocka_unit_test(runaways_meet_limits),
+        cmocka_unit_test(a_preprocess_call_outlives_errors), cmocka_unit_test(saved_forms_compile_alike)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

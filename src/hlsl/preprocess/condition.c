@@ -1,4 +1,5 @@
-/* Evaluates the integer expression of #if and #elif, by recursive descent and with C's 64-bit arithmetic. */
+/* Evaluates the integer expression of #if and #elif, by recursive descent. As in fxc, all numbers are
+ * unsigned and have 32 bits, so -1 < 0 is false. */
 #include "hlsl/preprocess/preprocess.h"
 
 typedef struct {
@@ -8,8 +9,7 @@ typedef struct {
 } ConditionParser;
 
 typedef struct {
-    uint64_t bits;
-    bool is_unsigned;
+    uint32_t bits;
     bool undefined; /* The value comes from a division by zero, which is an error only if the result depends on it. */
 } ConditionValue;
 
@@ -38,7 +38,7 @@ static ConditionValue evaluate_unary(ConditionParser *parser) {
     } else if (token->kind == T_NUMBER || token->kind == T_CHARACTER) {
         NumericLiteral number = hlsl_number_value(parser->c, parser->at++);
         if (number.kind > NUMBER_UINT) hlsl_fatal(parser->c, token->location, 1500, "#if takes only integers");
-        value = (ConditionValue){number.integer, number.kind == NUMBER_UINT, false};
+        value = (ConditionValue){(uint32_t)number.integer, false};
     } else {
         /* A name that is left after macro expansion counts as 0. */
         expect(parser, T_NAME);
@@ -47,17 +47,7 @@ static ConditionValue evaluate_unary(ConditionParser *parser) {
     return value;
 }
 
-static bool is_less(uint64_t a, uint64_t b, bool is_unsigned) { return is_unsigned ? a < b : (int64_t)a < (int64_t)b; }
-
-/* Divides without ever trapping: a division by zero gives 0, and the most negative number divided by -1 wraps around.
- */
-static uint64_t divide(uint64_t a, uint64_t b, bool is_unsigned) {
-    if (!b) return 0;
-    if (is_unsigned) return a / b;
-    return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
-}
-
-static uint64_t apply_operator(unsigned kind, uint64_t a, uint64_t b, bool is_unsigned) {
+static uint32_t apply_operator(unsigned kind, uint32_t a, uint32_t b) {
     switch (kind) {
     case T_OR: return a || b;
     case T_AND: return a && b;
@@ -66,17 +56,17 @@ static uint64_t apply_operator(unsigned kind, uint64_t a, uint64_t b, bool is_un
     case '&': return a & b;
     case T_EQ: return a == b;
     case T_NE: return a != b;
-    case '<': return is_less(a, b, is_unsigned);
-    case '>': return is_less(b, a, is_unsigned);
-    case T_LE: return !is_less(b, a, is_unsigned);
-    case T_GE: return !is_less(a, b, is_unsigned);
-    case T_SHL: return a << (b & 63);
-    case T_SHR: return is_unsigned ? a >> (b & 63) : (uint64_t)((int64_t)a >> (b & 63));
+    case '<': return a < b;
+    case '>': return a > b;
+    case T_LE: return a <= b;
+    case T_GE: return a >= b;
+    case T_SHL: return a << (b & 31);
+    case T_SHR: return a >> (b & 31);
     case '+': return a + b;
     case '-': return a - b;
     case '*': return a * b;
-    case '/': return divide(a, b, is_unsigned);
-    default: return a - divide(a, b, is_unsigned) * b;
+    case '/': return b ? a / b : 0;
+    default: return b ? a % b : 0;
     }
 }
 
@@ -90,8 +80,7 @@ static ConditionValue evaluate_binary(ConditionParser *parser, unsigned lowest) 
         /* The right operand of || and && does not matter once the left has decided the result. */
         bool decided = kind == T_OR ? left.bits : kind == T_AND && !left.bits;
         left.undefined |= !decided && (right.undefined || ((kind == '/' || kind == '%') && !right.bits));
-        left.is_unsigned |= right.is_unsigned;
-        left.bits = apply_operator(kind, left.bits, right.bits, left.is_unsigned);
+        left.bits = apply_operator(kind, left.bits, right.bits);
     }
     return left;
 }

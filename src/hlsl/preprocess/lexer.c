@@ -41,8 +41,7 @@ Lexer hlsl_new_lexer(HlslCompiler *c, const SourceFile *file) {
 /* Returns the start of the next line, which the backslash at `at` splices onto this one, or null if the backslash is
  * not the last thing on its line. */
 static const char *after_splice(const Lexer *lexer, const char *at) {
-    do at++;
-    while (peek(lexer, at) == ' ' || peek(lexer, at) == '\t');
+    at++;
     return starts_with(lexer, at, "\r\n") ? at + 2 : is_newline(peek(lexer, at)) ? at + 1 : NULL;
 }
 
@@ -58,7 +57,8 @@ static const char *after_line_comment(const Lexer *lexer, const char *at) {
 static const char *after_block_comment(HlslCompiler *c, const Lexer *lexer, const char *start) {
     for (const char *at = start + 2; at + 1 < lexer->end; at++)
         if (at[0] == '*' && at[1] == '/') return at + 2;
-    hlsl_fatal(c, location_of(lexer, start), 1001, "comment continues past end of file");
+    hlsl_preprocessor_error(c, location_of(lexer, start), 1001, "comment continues past end of file");
+    return lexer->end;
 }
 
 /* Skips a comment, a line splice, a byte-order mark, or an ideographic or no-break space, which come with pasted text.
@@ -100,6 +100,10 @@ static const char *after_digits(const Lexer *lexer, const char *at) {
 static const char *after_word(const Lexer *lexer, const char *at) {
     while (is_word(peek(lexer, at))) at++;
     return at;
+}
+
+static bool at_scope(const Lexer *lexer, const char *at) {
+    return peek(lexer, at) == ':' && peek(lexer, at + 1) == ':' && is_word(peek(lexer, at + 2));
 }
 
 static const char *after_number(const Lexer *lexer, const char *at) {
@@ -148,9 +152,11 @@ Token hlsl_lex(HlslCompiler *c, Lexer *lexer) {
 
     lexer->starts_line = false;
     int first = (uint8_t)*start;
-    if (is_letter(first)) {
+    if (is_letter(first) || at_scope(lexer, start)) {
         token.kind = T_NAME;
-        end = after_word(lexer, start);
+        bool is_directive = start > lexer->start && start[-1] == '#' && first != ':';
+        for (end = after_word(lexer, start); !is_directive && at_scope(lexer, end); end = after_word(lexer, end + 2))
+            token.has_scope = true;
     } else if (is_digit(first) || (first == '.' && is_digit(peek(lexer, start + 1)))) {
         token.kind = T_NUMBER;
         end = after_number(lexer, start);

@@ -1,5 +1,9 @@
-/* Defines and expands macros by C's rules, with stringizing (#), token pasting (##) and variadic macros. A replacement
- * is pushed on a stack of token lists, from which it is read again to expand the macros inside it. */
+/* Defines and expands macros. A replacement is pushed on a stack of token lists, from which it is read again to expand
+ * the macros inside it. The rules are fxc's, which differ from C's:
+ * - An argument is expanded before it is substituted, even beside # or ##.
+ * - Only a macro with parameters pastes, and it also carries out any ## that came in an argument.
+ * - A macro that leads to one that names itself is not expanded at all.
+ * - A call's parenthesis must be on the line of its name, and brackets of every kind protect commas. */
 #include "hlsl/preprocess/preprocess.h"
 
 enum { MAX_PARAMETERS = 255, MAX_PASTED_LENGTH = 1 << 16 };
@@ -51,6 +55,7 @@ void hlsl_define_macro(Preprocessor *p, Tokens line, SourceLocation location) {
     if (name->macro && !same_macro(name->macro, macro))
         hlsl_warning(p->c, line.items->location, 1519, "'%s': macro redefinition", name->text);
     name->macro = macro;
+    p->definition_count++;
 }
 
 /* Returns the lookahead token, or else the next token of the innermost unfinished expansion, or else of the file. */
@@ -61,42 +66,45 @@ static Token next_unexpanded_token(Preprocessor *p) {
 
     while (p->expansions.count) {
         MacroExpansion *expansion = &ARRAY_LAST(p->expansions);
-        if (expansion->next < expansion->end) {
-            token = *expansion->next++;
-            token.no_expand |= token.kind == T_NAME && token.name->macro && token.name->macro->expanding;
-            return token;
-        }
-
-        if (!expansion->macro) return (Token){0};
-        expansion->macro->expanding = false;
+        if (expansion->next < expansion->end) return *expansion->next++;
+        if (expansion->is_isolated) return (Token){0};
         p->expansions.count--;
         p->replaced.at_macro_edge = true;
     }
     return hlsl_next_file_token(p);
 }
 
-/* Reads a macro call's arguments, from just after its opening parenthesis up to and including the closing one. */
+static bool opens_bracket(const Token *token) { return token->kind == '(' || token->kind == '[' || token->kind == '{'; }
+static bool closes_bracket(const Token *token) {
+    return token->kind == ')' || token->kind == ']' || token->kind == '}';
+}
+
+/* Reads a macro call's arguments, from just after its opening parenthesis up to and including the closing one. Returns
+ * null if they do not fit the macro. */
 static Tokens *read_arguments(Preprocessor *p, const Macro *macro, const Token *call) {
     Tokens *arguments = NEW(p->c, Tokens, macro->parameter_count + 1);
     uint32_t last = 0, depth = 0;
     for (Token token; (token = next_unexpanded_token(p)).kind != ')' || depth;) {
-        if (token.kind == T_END) hlsl_fatal(p->c, call->location, 1515, "unexpected end of file in macro expansion");
+        if (token.kind == T_END) {
+            hlsl_preprocessor_error(p->c, call->location, 1515, "unexpected end of file in macro expansion");
+            return NULL;
+        }
         hlsl_count_tokens(p, 1, call->location);
-        depth += (token.kind == '(') - (token.kind == ')');
+        depth += opens_bracket(&token) - (depth && closes_bracket(&token));
 
         token.follows_space |= token.starts_line;
         token.starts_line = false;
         if (token.kind == ',' && !depth && !(macro->variadic && last + 1 == macro->parameter_count))
-            last++;
+            last = MIN(last + 1, macro->parameter_count);
         else
             ARENA_PUSH(&p->c->arena, arguments[last], token);
-        if (last >= macro->parameter_count)
-            hlsl_fatal(p->c, call->location, 1516, "too many arguments for macro '%s'", call->name->text);
     }
 
-    if (last + 1 + macro->variadic < macro->parameter_count)
-        hlsl_fatal(p->c, call->location, 1516, "not enough arguments for macro '%s'", call->name->text);
-    return arguments;
+    bool has_too_many = last == macro->parameter_count && (last || arguments->count);
+    if (!has_too_many && last + 1 + macro->variadic >= macro->parameter_count) return arguments;
+    hlsl_preprocessor_error(p->c, call->location, 1516, "%s arguments for macro '%s'",
+                            has_too_many ? "too many" : "not enough", call->name->text);
+    return NULL;
 }
 
 static void add_escaped(Text *text, const char *string) {
@@ -142,47 +150,55 @@ static bool paste(Preprocessor *p, Token *left, const Token *right) {
     return token.kind != T_END;
 }
 
-/* Returns the macro's body with the arguments in place of the parameters, and with # and ## carried out. */
-static Tokens substitute(Preprocessor *p, const Macro *macro, const Tokens *arguments, SourceLocation location) {
-    Tokens result = {0}, *expanded = NEW(p->c, Tokens, macro->parameter_count);
-    bool pasting = false, left_empty = true, after_parameter = false;
-    for (const Token *at = macro->body.items, *end = at + macro->body.count; at < end; at++) {
-        if (at->kind == T_PASTE) {
-            pasting = true;
-            continue;
-        }
+/* The replacement of a macro call, while it is being built. */
+typedef struct {
+    Tokens tokens;
+    bool pastes;     /* A ## waits for its right operand. */
+    bool lacks_left; /* Nothing, or an empty argument, comes before that. */
+} Replacement;
 
-        /* The next part of the result is a token of the body, or an argument. An argument has its macros expanded
-         * first, unless it is an operand of # or ##. */
+static void add_token(Preprocessor *p, Replacement *replacement, Token token) {
+    if (token.kind == T_PASTE) {
+        replacement->pastes = true;
+        return;
+    }
+
+    token.follows_space &= !replacement->pastes;
+    if (!replacement->pastes || replacement->lacks_left || !paste(p, &ARRAY_LAST(replacement->tokens), &token))
+        ARENA_PUSH(&p->c->arena, replacement->tokens, token);
+    replacement->pastes = replacement->lacks_left = false;
+}
+
+/* Returns the macro's body with the arguments in place of the parameters, and with # and ## carried out. */
+static Tokens substitute(Preprocessor *p, const Macro *macro, Tokens *arguments, SourceLocation location) {
+    for (uint32_t i = 0; i < macro->parameter_count; i++) arguments[i] = hlsl_expand_macros(p, arguments[i]);
+
+    Replacement replacement = {.lacks_left = true};
+    bool after_parameter = false;
+    for (const Token *at = macro->body.items, *end = at + macro->body.count; at < end; at++) {
         Token body_token = *at;
         body_token.location = location;
-        Tokens part = {&body_token, 1, 0};
+        Tokens part = at->kind == T_PARAMETER ? arguments[at->parameter] : (Tokens){&body_token, 1, 0};
         bool follows_space = at->follows_space;
-        if (at->kind == '#' && at + 1 < end && at[1].kind == T_PARAMETER) {
+        if (at->kind == '#' && at + 1 < end && at[1].kind == T_PARAMETER)
             body_token = stringize(p, arguments[(++at)->parameter], location);
-        } else if (at->kind == T_PARAMETER && (pasting || (at + 1 < end && at[1].kind == T_PASTE))) {
-            part = arguments[at->parameter];
-        } else if (at->kind == T_PARAMETER) {
-            if (!expanded[at->parameter].count)
-                expanded[at->parameter] = hlsl_expand_macros(p, arguments[at->parameter]);
-            part = expanded[at->parameter];
-        }
         hlsl_count_tokens(p, part.count + 1, location);
 
-        /* A successful paste uses up the part's first token. */
-        bool pasted = part.count && pasting && !left_empty && paste(p, &ARRAY_LAST(result), part.items);
-        for (uint32_t i = pasted ? 1 : 0; i < part.count; i++) {
-            ARENA_PUSH(&p->c->arena, result, part.items[i]);
-            if (i) continue;
-            ARRAY_LAST(result).follows_space = follows_space && !pasting;
-            ARRAY_LAST(result).at_macro_edge = after_parameter || at->kind == T_PARAMETER;
+        for (uint32_t i = 0; i < part.count; i++) {
+            Token token = part.items[i];
+            if (!i) token.follows_space = follows_space;
+            if (!i) token.at_macro_edge = after_parameter || at->kind == T_PARAMETER;
+            if (macro->kind == MACRO_FUNCTION)
+                add_token(p, &replacement, token);
+            else
+                ARENA_PUSH(&p->c->arena, replacement.tokens, token);
         }
 
-        left_empty = !part.count && (left_empty || !pasting);
+        if (!part.count) replacement.lacks_left |= !replacement.pastes;
+        if (!part.count) replacement.pastes = false;
         after_parameter = at->kind == T_PARAMETER;
-        pasting = false;
     }
-    return result;
+    return replacement.tokens;
 }
 
 /* Expands __LINE__ or __FILE__. */
@@ -209,15 +225,37 @@ static Token read_defined(Preprocessor *p, SourceLocation location) {
         .name = hlsl_intern_string(p->c, token.name->macro ? "1" : "0"), .location = location, .kind = T_NUMBER};
 }
 
-/* Pushes the replacement of a macro call. Returns false for the name of a function-like macro that no argument list
- * follows. */
+/* Searches depth first through the macros that a body names. Those on the path are taken as recursive until their
+ * bodies have been searched, so meeting one of them again leaves the whole path recursive. */
+static bool is_recursive(Preprocessor *p, Macro *macro, SourceLocation location) {
+    p->path.count = 0;
+    for (Macro *found = macro;;) {
+        if (found && found->checked != p->definition_count) {
+            hlsl_count_tokens(p, found->body.count, location);
+            found->checked = p->definition_count;
+            found->is_recursive = true;
+            ARENA_PUSH(&p->c->arena, p->path, (MacroVisit){found, 0});
+        } else if (found && found->is_recursive) {
+            return true;
+        }
+
+        for (; p->path.count && ARRAY_LAST(p->path).next == ARRAY_LAST(p->path).macro->body.count; p->path.count--)
+            ARRAY_LAST(p->path).macro->is_recursive = false;
+        if (!p->path.count) return false;
+        const Token *token = &ARRAY_LAST(p->path).macro->body.items[ARRAY_LAST(p->path).next++];
+        found = token->name ? token->name->macro : NULL;
+    }
+}
+
+/* Pushes the replacement of a macro call. Returns false if the name is to stay as it is. */
 static bool start_expansion(Preprocessor *p, Macro *macro, const Token *call) {
     Tokens *arguments = NULL, tokens = {0};
+    if (is_recursive(p, macro, call->location)) return false;
     if (macro->kind == MACRO_FUNCTION) {
         p->ahead = next_unexpanded_token(p);
-        if (p->ahead.kind != '(') return false;
+        if (p->ahead.kind != '(' || p->ahead.starts_line) return false;
         p->ahead.kind = T_END;
-        arguments = read_arguments(p, macro, call);
+        if (!(arguments = read_arguments(p, macro, call))) return false;
     }
 
     p->replaced = (Token){0};
@@ -228,8 +266,7 @@ static bool start_expansion(Preprocessor *p, Macro *macro, const Token *call) {
 
     if (tokens.count) {
         tokens.items->follows_space = false;
-        ARENA_PUSH(&p->c->arena, p->expansions, (MacroExpansion){tokens.items, tokens.items + tokens.count, macro});
-        macro->expanding = true;
+        ARENA_PUSH(&p->c->arena, p->expansions, (MacroExpansion){tokens.items, tokens.items + tokens.count, false});
     }
 
     p->replaced = *call;
@@ -249,7 +286,7 @@ Token hlsl_next_expanded_token(Preprocessor *p) {
 
         if (token.kind != T_NAME) return token;
         if (p->in_condition && !strcmp(token.name->text, "defined")) return read_defined(p, token.location);
-        if (!token.name->macro || token.no_expand || !start_expansion(p, token.name->macro, &token)) return token;
+        if (!token.name->macro || !start_expansion(p, token.name->macro, &token)) return token;
     }
 }
 
@@ -259,7 +296,7 @@ Tokens hlsl_expand_macros(Preprocessor *p, Tokens tokens) {
 
     Token replaced = p->replaced;
     hlsl_enter_nesting(p->c, tokens.items->location);
-    ARENA_PUSH(&p->c->arena, p->expansions, (MacroExpansion){tokens.items, tokens.items + tokens.count, NULL});
+    ARENA_PUSH(&p->c->arena, p->expansions, (MacroExpansion){tokens.items, tokens.items + tokens.count, true});
     for (Token token; (token = hlsl_next_expanded_token(p)).kind != T_END;) ARENA_PUSH(&p->c->arena, result, token);
 
     p->expansions.count--;

@@ -204,16 +204,22 @@ static Name *macro_name(Preprocessor *p, Tokens line, const Token *directive) {
 /* Handles a conditional directive, and tells whether the group of lines after it is compiled. */
 static bool takes_group(Preprocessor *p, const Token *name, Tokens line) {
     if (opens_condition(name)) ARENA_PUSH(&p->c->arena, p->conditions, (OpenConditional){.location = name->location});
-    if (p->conditions.count == ARRAY_LAST(p->files).outer_conditions)
-        hlsl_fatal(p->c, name->location, 1508, "unexpected #%s", name->name->text);
+    if (p->conditions.count == ARRAY_LAST(p->files).outer_conditions) {
+        hlsl_preprocessor_error(p->c, name->location, 1510, "unexpected #%s", name->name->text);
+        return true;
+    }
     if (is_named(name, "endif")) {
         p->conditions.count--;
         return true;
     }
 
     OpenConditional *condition = &ARRAY_LAST(p->conditions);
-    if (condition->in_else) hlsl_fatal(p->c, name->location, 1513, "#%s follows #else", name->name->text);
+    if (condition->in_else) {
+        hlsl_preprocessor_error(p->c, name->location, 1513, "#%s follows #else", name->name->text);
+        return !condition->is_skipping;
+    }
     condition->in_else = is_named(name, "else");
+    condition->is_skipping = true;
     if (condition->taken) return false;
 
     if (is_named(name, "ifdef"))
@@ -222,6 +228,7 @@ static bool takes_group(Preprocessor *p, const Token *name, Tokens line) {
         condition->taken = macro_name(p, line, name)->macro == NULL;
     else
         condition->taken = condition->in_else || hlsl_evaluate_condition(p, line, name->location);
+    condition->is_skipping = !condition->taken;
     return condition->taken;
 }
 
@@ -236,6 +243,7 @@ static void handle_directive(Preprocessor *p, SourceLocation location) {
         hlsl_define_macro(p, line, location);
     } else if (is_named(&name, "undef")) {
         macro_name(p, line, &name)->macro = NULL;
+        p->definition_count++;
     } else if (is_named(&name, "include")) {
         handle_include(p, line, location);
     } else if (is_named(&name, "line")) {
@@ -272,30 +280,51 @@ Token hlsl_next_file_token(Preprocessor *p) {
         if (token.kind != T_END) return token;
 
         if (p->conditions.count > ARRAY_LAST(p->files).outer_conditions)
-            hlsl_fatal(p->c, ARRAY_LAST(p->conditions).location, 1502,
-                       "unexpected end of file: this #if has no #endif");
+            hlsl_preprocessor_error(p->c, ARRAY_LAST(p->conditions).location, 1502,
+                                    "unexpected end of file: this #if has no #endif");
+        p->conditions.count = ARRAY_LAST(p->files).outer_conditions;
         if (p->files.count == 1 || ends_whole_source(p, token.location)) return token;
         p->files.count--;
     }
 }
 
-/* Defines __LINE__, __FILE__ and the caller's macros. Each of the caller's is lexed as a small file of its own. */
+/* Defines a macro that the source does not. Its text is lexed as a small file of its own. */
+static void predefine(Preprocessor *p, const HlslMacro *macro) {
+    HlslCompiler *c = p->c;
+    const char *text = hlsl_format(c, "%s %s", macro->name, macro->value ? macro->value : "");
+    SourceFile *file = hlsl_add_file(c, "<command line>", text, strlen(text));
+    Lexer lexer = hlsl_new_lexer(c, file);
+    Tokens line = {0};
+    for (Token token; (token = hlsl_lex(c, &lexer)).kind != T_END;) ARENA_PUSH(&c->arena, line, token);
+
+    if (line.count && line.items->kind == T_NAME) line.items->name->macro = NULL;
+    hlsl_define_macro(p, line, file->start);
+}
+
 static void define_initial_macros(Preprocessor *p) {
     static const Macro built_in[] = {{.kind = MACRO_LINE}, {.kind = MACRO_FILE}};
+    static const HlslMacro of_fxc[] = {
+        {"DIRECT3D", ""}, {"D3DX", ""}, {"D3DX_VERSION", "0xa2f"}, {"HLSL_VERSION", "0x2"}};
     HlslCompiler *c = p->c;
     hlsl_intern_string(c, "__LINE__")->macro = arena_duplicate(&c->arena, &built_in[0], sizeof(Macro));
     hlsl_intern_string(c, "__FILE__")->macro = arena_duplicate(&c->arena, &built_in[1], sizeof(Macro));
 
-    for (const HlslMacro *macro = c->source->macros; macro && macro->name; macro++) {
-        const char *text = hlsl_format(c, "%s %s", macro->name, macro->value ? macro->value : "");
-        SourceFile *file = hlsl_add_file(c, "<command line>", text, strlen(text));
-        Lexer lexer = hlsl_new_lexer(c, file);
-        Tokens line = {0};
-        for (Token token; (token = hlsl_lex(c, &lexer)).kind != T_END;) ARENA_PUSH(&c->arena, line, token);
+    for (size_t i = 0; i < COUNT_OF(of_fxc); i++) predefine(p, &of_fxc[i]);
+    for (const HlslMacro *macro = c->source->macros; macro && macro->name; macro++) predefine(p, macro);
+}
 
-        if (line.count && line.items->kind == T_NAME) line.items->name->macro = NULL;
-        hlsl_define_macro(p, line, file->start);
+/* Adds a token to the output. A name such as a::b is cut into its parts there. */
+static void add_to_output(Preprocessor *p, Token token) {
+    for (const char *at = token.has_scope ? token.name->text : ""; *at;) {
+        size_t length = *at == ':' ? 2 : strcspn(at, ":");
+        token.kind = *at == ':' ? T_SCOPE : T_NAME;
+        token.name = *at == ':' ? NULL : hlsl_intern(p->c, at, length);
+        if (!*(at += length)) break;
+        hlsl_count_tokens(p, 1, token.location);
+        ARENA_PUSH(&p->c->arena, p->output, token);
+        token.starts_line = token.follows_space = token.at_macro_edge = false;
     }
+    ARENA_PUSH(&p->c->arena, p->output, token);
 }
 
 Tokens hlsl_preprocess_source(HlslCompiler *c, bool keep_pragmas) {
@@ -313,7 +342,7 @@ Tokens hlsl_preprocess_source(HlslCompiler *c, bool keep_pragmas) {
     do {
         token = hlsl_next_expanded_token(&p);
         token.packing = p.packing;
-        ARENA_PUSH(&c->arena, p.output, token);
+        add_to_output(&p, token);
     } while (token.kind != T_END);
     return p.output;
 }

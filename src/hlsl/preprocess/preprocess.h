@@ -7,16 +7,25 @@ typedef struct Macro {
     /* The last two kinds are __LINE__ and __FILE__. */
     enum { MACRO_OBJECT, MACRO_FUNCTION, MACRO_LINE, MACRO_FILE } kind;
     uint32_t parameter_count;
-    bool variadic, expanding; /* While a macro is `expanding`, its own name is not expanded again. */
+    bool variadic;
+    bool is_recursive; /* Its body leads to a macro that names itself. This holds while `checked` is current. */
+    uint32_t checked;  /* The preprocessor's `definition_count` when `is_recursive` was set. */
     Tokens body;
 } Macro;
 
-/* Tokens that are read before any more of the file: a macro's replacement. If `macro` is null, the tokens are a macro
- * argument or a directive's line, which is expanded in isolation, and reading past its end gives T_END. */
+/* Tokens that are read before any more of the file. */
 typedef struct {
     const Token *next, *end;
-    Macro *macro;
+    /* The tokens are not a macro's replacement, but an argument or a directive's line. Reading past them gives T_END.
+     */
+    bool is_isolated;
 } MacroExpansion;
+
+/* A macro in the search for recursion, and the index of the next token of its body to look at. */
+typedef struct {
+    Macro *macro;
+    uint32_t next;
+} MacroVisit;
 
 typedef struct {
     SourceFile *file;
@@ -28,6 +37,7 @@ typedef struct {
 typedef struct {
     SourceLocation location;
     bool taken, in_else; /* `taken` is true once one of its groups has been chosen. */
+    bool is_skipping;    /* Its current group is not that one. */
 } OpenConditional;
 
 typedef struct {
@@ -35,10 +45,12 @@ typedef struct {
     ARRAY_OF(FileBeingRead) files; /* The stack of includes, with the main source first. */
     ARRAY_OF(OpenConditional) conditions;
     ARRAY_OF(MacroExpansion) expansions;
+    ARRAY_OF(MacroVisit) path;
     ARRAY_OF(const SourceFile *) once_files; /* The files that have said #pragma once. */
     Token ahead;    /* One token of lookahead, read while looking for a macro's "(". T_END means there is none. */
     Token replaced; /* The macro name that was just replaced. The next token inherits the spacing before it. */
     uint32_t token_count, include_count;
+    uint32_t definition_count; /* How often a macro has been defined or undefined. */
     MatrixPacking packing;
     bool keep_pragmas, in_condition;
     Tokens output;

@@ -29,7 +29,7 @@ typedef struct {
     uint8_t parameter; /* For T_PARAMETER, the index of the macro's parameter. */
     bool starts_line : 1;
     bool follows_space : 1; /* White space comes before the token. */
-    bool no_expand : 1;     /* The name appeared inside its own macro's expansion, so it is never expanded. */
+    bool has_scope : 1;     /* It is a name such as a::b, which is one token until preprocessing ends. */
     bool at_macro_edge : 1; /* Macro expansion put the token next to one that was not its neighbour in the source. */
     uint8_t packing : 2;    /* The MatrixPacking that #pragma pack_matrix has set at this token. */
 } Token;
