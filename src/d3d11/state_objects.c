@@ -52,6 +52,7 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
         .has_max_lod = desc->MaxLOD < RENDER_MAX_LEVELS,
         .max_lod = MIN(desc->MaxLOD, RENDER_MAX_LEVELS),
         .seamless = true,
+        .is_exact = true,
     };
     memcpy(sampler.border, desc->BorderColor, sizeof sampler.border);
     return sampler;

@@ -34,17 +34,14 @@ static bool is_narrow(const FormatInfo *info) {
 
 /* Converts pixels of one or two bytes to B8G8R8A8, eight at a time. Returns how many it has converted. */
 static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *from, uint32_t count, uint8_t absent) {
-    /* Indexed by a channel's bits. (value * factor + bias) >> 8 equals value * 255 / largest, rounded to nearest. */
-    static const uint16_t factors[9] = {0, 65280, 21760, 9326, 4352, 2108, 1036, 514, 256};
-    static const uint16_t biases[9] = {0, 0, 0, 128, 0, 92, 132, 128, 0};
     U16x8 mask[4], factor[4], bias[4];
     uint16_t shift[4];
     for (uint32_t c = 0; c < 4; c++) {
         FormatChannel channel = info->channels[c];
-        uint16_t constant = channel.type != CHANNEL_ABSENT ? biases[channel.bits] : c == 3 ? 0xff00 : absent << 8;
+        uint16_t constant = channel.type != CHANNEL_ABSENT ? format_byte_scales[channel.bits].bias : c == 3 ? 0xff00 : absent << 8;
         shift[c] = channel.offset;
         mask[c] = (U16x8){0} + (uint16_t)low_bits(channel.bits);
-        factor[c] = (U16x8){0} + factors[channel.bits];
+        factor[c] = (U16x8){0} + format_byte_scales[channel.bits].factor;
         bias[c] = (U16x8){0} + constant;
     }
 
@@ -123,11 +120,11 @@ static PixelRows rows_at(PixelRows rows, uint32_t x, uint32_t y) {
     return rows;
 }
 
-static void decode_rows(PixelRows to, PixelRows from, uint32_t width, uint32_t height, float absent) {
+static void decode_rows(PixelRows to, PixelRows from, uint32_t width, uint32_t height) {
     const FormatInfo *info = format_info(from.format);
     for (uint32_t y = 0; y < height; y += info->block_height)
         format_decode_blocks(from.format, to.bytes + y * to.pitch, to.pitch, rows_at(from, 0, y).bytes,
-                             DIVIDE_UP(width, info->block_width), format_byte_from_float(absent));
+                             DIVIDE_UP(width, info->block_width));
 }
 
 /* Converts a rectangle of at most FORMAT_RUN by 4 pixels, where one format or both have blocks. */
@@ -135,7 +132,7 @@ static void convert_block_run(PixelRows to, PixelRows from, uint32_t width, uint
     uint64_t decoded[4][FORMAT_RUN];
     if (format_has_blocks(from.format)) {
         PixelRows rows = {format_decoded(from.format), (uint8_t *)decoded, sizeof *decoded};
-        decode_rows(rows, from, width, height, absent);
+        decode_rows(rows, from, width, height);
         from = rows;
     }
 
@@ -156,7 +153,7 @@ static void convert_blocks(PixelRows to, PixelRows from, uint32_t width, uint32_
     bool decodes_in_place = to.format == format_decoded(from.format);
     for (uint32_t y = 0; y < height; y += 4) {
         uint32_t rows = MIN(height - y, 4), x = decodes_in_place && rows == 4 ? width / 4 * 4 : 0;
-        if (x) decode_rows(rows_at(to, 0, y), rows_at(from, 0, y), x, rows, absent);
+        if (x) decode_rows(rows_at(to, 0, y), rows_at(from, 0, y), x, rows);
         for (; x < width; x += FORMAT_RUN)
             convert_block_run(rows_at(to, x, y), rows_at(from, x, y), MIN(width - x, FORMAT_RUN), rows, absent);
     }

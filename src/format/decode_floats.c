@@ -1,4 +1,4 @@
-/* Decodes BC1 to BC5 blocks to floats, as D3DX does. Unlike decode.c, it does not round the values that are
+/* Decodes BC1 to BC5 blocks to floats, as D3DX does. Unlike block_lanes.h, it does not round the values that are
  * interpolated between a block's endpoints. */
 #include "format/internal.h"
 

@@ -136,13 +136,29 @@ static inline bool format_has_blocks(Format format) {
     return format_table[format].block_width > 1 || format == FORMAT_R9G9B9E5;
 }
 
-/* Returns the uncompressed format that a compressed or subsampled format decodes to. */
+/* Whether the format has blocks of 4 by 4 pixels. This and the next two need no table, so they fold to constants. */
+static inline bool format_is_compressed(Format format) {
+    return (format >= FORMAT_BC1 && format <= FORMAT_ATI2) || (format >= FORMAT_BC4_SNORM && format <= FORMAT_BC7);
+}
+
+/* Returns the uncompressed format that a format with blocks decodes to. */
 static inline Format format_decoded(Format format) {
-    switch (format_table[format].channels[0].type) {
-    case CHANNEL_FLOAT: return FORMAT_R16G16B16A16_FLOAT;
-    case CHANNEL_SNORM: return FORMAT_R16G16B16A16_SNORM;
+    switch (format) {
+    case FORMAT_BC4_UNORM:
+    case FORMAT_BC4_SNORM: return FORMAT_R32_FLOAT;
+    case FORMAT_BC5_UNORM:
+    case FORMAT_BC5_SNORM:
+    case FORMAT_ATI2: return FORMAT_R32G32_FLOAT;
+    case FORMAT_BC6H_UFLOAT:
+    case FORMAT_BC6H_SFLOAT:
+    case FORMAT_R9G9B9E5: return FORMAT_R16G16B16A16_FLOAT;
     default: return FORMAT_B8G8R8A8_UNORM;
     }
+}
+
+static inline uint32_t format_decoded_bytes(Format format) {
+    Format decoded = format_decoded(format);
+    return decoded == FORMAT_R32_FLOAT || decoded == FORMAT_B8G8R8A8_UNORM ? 4 : 8;
 }
 
 /* Converts a rectangle of pixels, which starts on a block boundary, from one format to another. A pitch is the bytes

@@ -17,12 +17,13 @@ void format_narrow_to_rgba_halves(uint8_t *to, const uint8_t *from, size_t count
 
 /* Decodes `count` whole blocks of one row to pixels in the format that format_decoded names. The rows of pixels are
  * `pitch` bytes apart. */
-void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count,
-                          uint8_t absent);
+void format_decode_blocks(Format format, uint8_t *pixels, size_t pitch, const uint8_t *blocks, uint32_t count);
 
-/* These two decode one block to 4 x 4 pixels: R16G16B16A16_FLOAT for BC6H, and B8G8R8A8_UNORM for BC7. */
-void format_decode_bc6(uint8_t *pixels, size_t pitch, const uint8_t *block, bool is_signed);
-void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block);
+/* Indexed by a UNORM channel's bits. (value * factor + bias) >> 8 equals value * 255 / largest, rounded to nearest. */
+static const struct {
+    uint16_t factor, bias;
+} format_byte_scales[9] = {{0, 0},     {65280, 0},  {21760, 0}, {9326, 128}, {4352, 0},
+                           {2108, 92}, {1036, 132}, {514, 128}, {256, 0}};
 
 static inline uint32_t format_load32(const uint8_t *bytes) {
     uint32_t value;

@@ -53,7 +53,7 @@ uint32_t line_choose_partition(const F32x4 pixels[16], uint32_t count) {
     float least = INFINITY;
 
     for (uint32_t partition = 0; partition < count; partition++) {
-        PixelMoments second = moments_of(pixels, bc_two_subsets[partition]);
+        PixelMoments second = moments_of(pixels, bc_partitions[0][partition].second);
         PixelMoments first = {.sum = whole.sum - second.sum, .count = whole.count - second.count};
         for (uint32_t c = 0; c < 4; c++) first.products[c] = whole.products[c] - second.products[c];
 
@@ -69,7 +69,7 @@ uint32_t line_choose_partition(const F32x4 pixels[16], uint32_t count) {
 }
 
 static float weight_of_index(uint32_t index_bits, uint32_t index) {
-    return (float)bc_weight_table[index_bits - 2][index] / 64;
+    return (float)((index * BC_WEIGHT_SCALE(index_bits) + 128) >> 8) / 64;
 }
 
 float line_choose_indices(const F32x4 pixels[16], BcSubset subset, uint32_t index_bits, const F32x4 endpoints[2],

@@ -1,35 +1,43 @@
-/* Decodes BC6H and BC7 blocks. The tables are those of the Direct3D 11.3 functional specification, section 19.5. */
+/* The tables of BC6H and BC7, which are those of the Direct3D 11.3 functional specification, section 19.5, and the reader
+ * of BC6H's endpoints. The rest of the decoding is in partitioned_lanes.h. */
 #include "format/partitioned.h"
+#include "base/simd.h"
 
 /* clang-format off */
-/* These four tables are indexed by partition. The first two give each pixel's subset, in one bit or in two. The other
- * two give the anchor pixel of each subset after the first: the pixel whose index is stored without its top bit. */
-const uint16_t bc_two_subsets[64] = {
-    0xcccc, 0x8888, 0xeeee, 0xecc8, 0xc880, 0xfeec, 0xfec8, 0xec80, 0xc800, 0xffec, 0xfe80, 0xe800, 0xffe8, 0xff00,
-    0xfff0, 0xf000, 0xf710, 0x008e, 0x7100, 0x08ce, 0x008c, 0x7310, 0x3100, 0x8cce, 0x088c, 0x3110, 0x6666, 0x366c,
-    0x17e8, 0x0ff0, 0x718e, 0x399c, 0xaaaa, 0xf0f0, 0x5a5a, 0x33cc, 0x3c3c, 0x55aa, 0x9696, 0xa55a, 0x73ce, 0x13c8,
-    0x324c, 0x3bdc, 0x6996, 0xc33c, 0x9966, 0x0660, 0x0272, 0x04e4, 0x4e40, 0x2720, 0xc936, 0x936c, 0x39c6, 0x639c,
-    0x9336, 0x9cc6, 0x817e, 0xe718, 0xccf0, 0x0fcc, 0x7744, 0xee22};
-static const uint32_t three_subsets[64] = {
-    0xaa685050, 0x6a5a5040, 0x5a5a4200, 0x5450a0a8, 0xa5a50000, 0xa0a05050, 0x5555a0a0, 0x5a5a5050,
-    0xaa550000, 0xaa555500, 0xaaaa5500, 0x90909090, 0x94949494, 0xa4a4a4a4, 0xa9a59450, 0x2a0a4250,
-    0xa5945040, 0x0a425054, 0xa5a5a500, 0x55a0a0a0, 0xa8a85454, 0x6a6a4040, 0xa4a45000, 0x1a1a0500,
-    0x0050a4a4, 0xaaa59090, 0x14696914, 0x69691400, 0xa08585a0, 0xaa821414, 0x50a4a450, 0x6a5a0200,
-    0xa9a58000, 0x5090a0a8, 0xa8a09050, 0x24242424, 0x00aa5500, 0x24924924, 0x24499224, 0x50a50a50,
-    0x500aa550, 0xaaaa4444, 0x66660000, 0xa5a0a5a0, 0x50a050a0, 0x69286928, 0x44aaaa44, 0x66666600,
-    0xaa444444, 0x54a854a8, 0x95809580, 0x96969600, 0xa85454a8, 0x80959580, 0xaa141414, 0x96960000,
-    0xaaaa1414, 0xa05050a0, 0xa0a5a5a0, 0x96000000, 0x40804080, 0xa9a8a9a8, 0xaaaaaa44, 0x2a4a5254};
-const uint8_t bc_anchor_of_two[64] = {
-    15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 2, 8, 2, 2, 8, 8, 15, 2, 8, 2, 2, 8, 8, 2, 2,
-    15, 15, 6, 8, 2, 8, 15, 15, 2, 8, 2, 2, 2, 15, 15, 6, 6, 2, 6, 8, 15, 15, 2, 2, 15, 15, 15, 15, 15, 2, 2, 15};
-static const uint8_t anchors_of_three[2][64] = {
-    {3, 3, 15, 15, 8, 3, 15, 15, 8, 8, 6, 6, 6, 5, 3, 3, 3, 3, 8, 15, 3, 3, 6, 10, 5, 8, 8, 6, 8, 5, 15, 15,
-     8, 15, 3, 5, 6, 10, 8, 15, 15, 3, 15, 5, 15, 15, 15, 15, 3, 15, 5, 5, 5, 8, 5, 10, 5, 10, 8, 13, 15, 12, 3, 3},
-    {15, 8, 8, 3, 15, 15, 3, 8, 15, 15, 15, 15, 15, 15, 15, 8, 15, 8, 15, 3, 15, 8, 15, 8, 3, 15, 6, 10, 15, 15, 10, 8,
-     15, 3, 15, 10, 10, 8, 9, 10, 6, 15, 8, 15, 3, 6, 6, 8, 15, 3, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 3, 15, 15, 8}};
-/* The second endpoint's weight, in 64ths, for each index of 2, 3 and 4 bits. */
-const uint8_t bc_weight_table[3][16] = {
-    {0, 21, 43, 64}, {0, 9, 18, 27, 37, 46, 55, 64}, {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64}};
+#define NONE BC_NO_ANCHOR
+const BcPartition bc_partitions[2][64] = {
+    {{0xcccc, 0, {15, NONE}}, {0x8888, 0, {15, NONE}}, {0xeeee, 0, {15, NONE}}, {0xecc8, 0, {15, NONE}},
+     {0xc880, 0, {15, NONE}}, {0xfeec, 0, {15, NONE}}, {0xfec8, 0, {15, NONE}}, {0xec80, 0, {15, NONE}},
+     {0xc800, 0, {15, NONE}}, {0xffec, 0, {15, NONE}}, {0xfe80, 0, {15, NONE}}, {0xe800, 0, {15, NONE}},
+     {0xffe8, 0, {15, NONE}}, {0xff00, 0, {15, NONE}}, {0xfff0, 0, {15, NONE}}, {0xf000, 0, {15, NONE}},
+     {0xf710, 0, {15, NONE}}, {0x008e, 0, {2, NONE}}, {0x7100, 0, {8, NONE}}, {0x08ce, 0, {2, NONE}},
+     {0x008c, 0, {2, NONE}}, {0x7310, 0, {8, NONE}}, {0x3100, 0, {8, NONE}}, {0x8cce, 0, {15, NONE}},
+     {0x088c, 0, {2, NONE}}, {0x3110, 0, {8, NONE}}, {0x6666, 0, {2, NONE}}, {0x366c, 0, {2, NONE}},
+     {0x17e8, 0, {8, NONE}}, {0x0ff0, 0, {8, NONE}}, {0x718e, 0, {2, NONE}}, {0x399c, 0, {2, NONE}},
+     {0xaaaa, 0, {15, NONE}}, {0xf0f0, 0, {15, NONE}}, {0x5a5a, 0, {6, NONE}}, {0x33cc, 0, {8, NONE}},
+     {0x3c3c, 0, {2, NONE}}, {0x55aa, 0, {8, NONE}}, {0x9696, 0, {15, NONE}}, {0xa55a, 0, {15, NONE}},
+     {0x73ce, 0, {2, NONE}}, {0x13c8, 0, {8, NONE}}, {0x324c, 0, {2, NONE}}, {0x3bdc, 0, {2, NONE}},
+     {0x6996, 0, {2, NONE}}, {0xc33c, 0, {15, NONE}}, {0x9966, 0, {15, NONE}}, {0x0660, 0, {6, NONE}},
+     {0x0272, 0, {6, NONE}}, {0x04e4, 0, {2, NONE}}, {0x4e40, 0, {6, NONE}}, {0x2720, 0, {8, NONE}},
+     {0xc936, 0, {15, NONE}}, {0x936c, 0, {15, NONE}}, {0x39c6, 0, {2, NONE}}, {0x639c, 0, {2, NONE}},
+     {0x9336, 0, {15, NONE}}, {0x9cc6, 0, {15, NONE}}, {0x817e, 0, {15, NONE}}, {0xe718, 0, {15, NONE}},
+     {0xccf0, 0, {15, NONE}}, {0x0fcc, 0, {2, NONE}}, {0x7744, 0, {2, NONE}}, {0xee22, 0, {15, NONE}}},
+    {{0x08cc, 0xf600, {3, 15}}, {0x8cc8, 0x7300, {3, 8}}, {0xcc80, 0x3310, {8, 15}}, {0xec00, 0x00ce, {3, 15}},
+     {0x3300, 0xcc00, {8, 15}}, {0x00cc, 0xcc00, {3, 15}}, {0xff00, 0x00cc, {3, 15}}, {0xcccc, 0x3300, {8, 15}},
+     {0x0f00, 0xf000, {8, 15}}, {0x0ff0, 0xf000, {8, 15}}, {0x00f0, 0xff00, {6, 15}}, {0x4444, 0x8888, {6, 15}},
+     {0x6666, 0x8888, {6, 15}}, {0x2222, 0xcccc, {5, 15}}, {0x136c, 0xec80, {3, 15}}, {0x008c, 0x7310, {3, 8}},
+     {0x36c8, 0xc800, {3, 15}}, {0x08ce, 0x3100, {3, 8}}, {0x3330, 0xccc0, {8, 15}}, {0xf000, 0x0ccc, {3, 15}},
+     {0x00ee, 0xee00, {3, 15}}, {0x8888, 0x7700, {3, 8}}, {0x22c0, 0xcc00, {6, 15}}, {0x4430, 0x3300, {8, 10}},
+     {0x0c22, 0x00cc, {3, 5}}, {0x0344, 0xfc88, {8, 15}}, {0x6996, 0x0660, {6, 8}}, {0x9960, 0x6600, {6, 10}},
+     {0x0330, 0xc88c, {8, 15}}, {0x0066, 0xf900, {5, 15}}, {0xc22c, 0x0cc0, {10, 15}}, {0x8c00, 0x7310, {8, 15}},
+     {0x1300, 0xec80, {8, 15}}, {0xc400, 0x08ce, {3, 15}}, {0x004c, 0xec80, {3, 15}}, {0x2222, 0x4444, {5, 10}},
+     {0x00f0, 0x0f00, {6, 10}}, {0x2492, 0x4924, {8, 10}}, {0x2942, 0x4294, {8, 9}}, {0xc30c, 0x0c30, {10, 15}},
+     {0xc03c, 0x03c0, {6, 15}}, {0x00aa, 0xff00, {3, 15}}, {0xaa00, 0x5500, {8, 15}}, {0x3030, 0xcccc, {5, 15}},
+     {0xc0c0, 0x0c0c, {3, 15}}, {0x9090, 0x6666, {6, 15}}, {0xa00a, 0x0ff0, {6, 15}}, {0xaaa0, 0x5550, {8, 15}},
+     {0x0aaa, 0xf000, {3, 15}}, {0xe0e0, 0x0e0e, {3, 15}}, {0x7070, 0x8888, {5, 15}}, {0x6660, 0x9990, {5, 15}},
+     {0x0ee0, 0xe00e, {5, 15}}, {0x0770, 0x8888, {8, 15}}, {0x0666, 0xf000, {5, 15}}, {0x6600, 0x9900, {10, 15}},
+     {0x0066, 0xff00, {5, 15}}, {0x0cc0, 0xc00c, {10, 15}}, {0x0330, 0xcccc, {8, 15}}, {0x6000, 0x9000, {13, 15}},
+     {0x8080, 0x0808, {3, 15}}, {0x1010, 0xeeee, {12, 15}}, {0x000a, 0xfff0, {3, 15}}, {0x08ce, 0x7310, {3, 8}}}};
 /* clang-format on */
 
 typedef struct {
@@ -49,72 +57,10 @@ ALWAYS_INLINE uint32_t take(BlockReader *bits, uint32_t count) {
     return value;
 }
 
-static uint32_t subset_of(uint32_t subsets, uint32_t partition, uint32_t pixel) {
-    return subsets == 3 ? three_subsets[partition] >> 2 * pixel & 3
-                        : bc_two_subsets[partition] >> pixel & (subsets - 1);
-}
-
-static void take_weights(BlockReader *bits, uint32_t index_bits, uint32_t subsets, uint32_t partition,
-                         uint8_t weights[16]) {
-    uint32_t anchors = 1;
-    if (subsets == 2) anchors |= 1u << bc_anchor_of_two[partition];
-    if (subsets == 3) anchors |= 1u << anchors_of_three[0][partition] | 1u << anchors_of_three[1][partition];
-    for (uint32_t i = 0; i < 16; i++)
-        weights[i] = bc_weight_table[index_bits - 2][take(bits, index_bits - (anchors >> i & 1))];
-}
-
 const Bc7Mode bc7_modes[8] = {
     {3, 4, 0, 0, 4, 0, 1, 3, 0}, {2, 6, 0, 0, 6, 0, 2, 3, 0}, {3, 6, 0, 0, 5, 0, 0, 2, 0}, {2, 6, 0, 0, 7, 0, 1, 2, 0},
     {1, 0, 2, 1, 5, 6, 0, 2, 3}, {1, 0, 2, 0, 7, 8, 0, 2, 2}, {1, 0, 0, 0, 7, 7, 1, 4, 0}, {2, 6, 0, 0, 5, 5, 1, 2, 0},
 };
-
-static void take_bc7_endpoints(BlockReader *bits, const Bc7Mode *mode, uint8_t endpoints[6][4]) {
-    uint32_t count = 2u * mode->subsets, extra = mode->endpoints_per_p_bit > 0, p_bit = 0;
-    for (uint32_t c = 0; c < 4; c++)
-        for (uint32_t e = 0; e < count; e++) endpoints[e][c] = take(bits, c < 3 ? mode->colour_bits : mode->alpha_bits);
-
-    for (uint32_t e = 0; e < count; e++) {
-        if (extra && e % mode->endpoints_per_p_bit == 0) p_bit = take(bits, 1);
-        for (uint32_t c = 0; c < 4; c++) {
-            uint32_t size = (c < 3 ? mode->colour_bits : mode->alpha_bits) + extra;
-            uint32_t value = (endpoints[e][c] << extra | p_bit) << (8 - size);
-            endpoints[e][c] = size > extra ? value | value >> size : 255;
-        }
-    }
-}
-
-void format_decode_bc7(uint8_t *pixels, size_t pitch, const uint8_t *block) {
-    if (!block[0]) { /* A block with a reserved mode decodes to zeros. */
-        for (uint32_t y = 0; y < 4; y++) memset(pixels + y * pitch, 0, 16);
-        return;
-    }
-
-    BlockReader bits = bits_of_block(block);
-    uint32_t number = (uint32_t)__builtin_ctz(block[0]);
-    const Bc7Mode *mode = &bc7_modes[number];
-    take(&bits, number + 1);
-    uint32_t partition = take(&bits, mode->partition_bits), rotation = take(&bits, mode->rotation_bits);
-    uint32_t colour_set = take(&bits, mode->selector_bits), alpha_set = mode->second_index_bits && !colour_set;
-
-    uint8_t endpoints[6][4], weights[2][16];
-    take_bc7_endpoints(&bits, mode, endpoints);
-    take_weights(&bits, mode->index_bits, mode->subsets, partition, weights[0]);
-    if (mode->second_index_bits) take_weights(&bits, mode->second_index_bits, 1, 0, weights[1]);
-
-    /* The offset of each channel in a B8G8R8A8 pixel. A rotation swaps alpha with a colour. */
-    uint8_t offsets[4] = {2, 1, 0, 3};
-    if (rotation) {
-        offsets[3] = offsets[rotation - 1];
-        offsets[rotation - 1] = 3;
-    }
-    for (uint32_t i = 0; i < 16; i++) {
-        uint32_t first = 2 * subset_of(mode->subsets, partition, i);
-        uint8_t *pixel = pixels + i / 4 * pitch + i % 4 * 4;
-        for (uint32_t c = 0; c < 4; c++)
-            pixel[offsets[c]] =
-                mix(endpoints[first][c], endpoints[first + 1][c], weights[c < 3 ? colour_set : alpha_set][i]);
-    }
-}
 
 /* clang-format off */
 #define BIT(field, bit) {field, bit, bit}
@@ -159,7 +105,7 @@ const Bc6Mode bc6_modes[32] = {
 
 static int32_t sign_extend(uint32_t value, uint32_t bits) { return (int32_t)(value << (32 - bits)) >> (32 - bits); }
 
-int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
+ALWAYS_INLINE int32_t unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
     int32_t value = is_signed ? sign_extend(stored, precision) : (int32_t)(stored & low_bits(precision));
     if (precision == 16 || !value) return value;
     uint32_t size = (uint32_t)(value < 0 ? -value : value), bits = precision - is_signed, top = 16u - is_signed;
@@ -167,41 +113,38 @@ int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
     return value < 0 ? -(int32_t)size : (int32_t)size;
 }
 
-static void take_bc6_endpoints(BlockReader *bits, const Bc6Mode *mode, bool is_signed, int32_t endpoints[FIELDS]) {
-    uint32_t fields[FIELDS] = {0};
-    for (const Bc6BitRun *run = mode->runs; run->field || run->last; run++) {
-        if (run->first <= run->last)
-            fields[run->field] |= take(bits, run->last - run->first + 1u) << run->first;
-        else
-            for (uint32_t bit = run->first; bit >= run->last; bit--) fields[run->field] |= take(bits, 1) << bit;
-    }
+int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
+    return unquantise(stored, precision, is_signed);
+}
 
-    for (uint32_t i = 0; i < 6u * mode->subsets; i++) {
-        bool is_delta = i > BW && mode->has_deltas;
-        uint32_t value =
-            is_delta ? fields[i % 3] + (uint32_t)sign_extend(fields[i], mode->other_bits[i % 3]) : fields[i];
-        endpoints[i] = bc6_unquantise(value, mode->precision, is_signed);
+/* With a constant mode the loops unroll, and each run of bits becomes a shift and a mask. */
+ALWAYS_INLINE void take_bc6_fields(BlockReader bits, const Bc6Mode *mode, uint32_t fields[FIELDS]) {
+    UNROLL for (uint32_t i = 0; i < COUNT_OF(mode->runs); i++) {
+        Bc6BitRun run = mode->runs[i];
+        if (!run.field && !run.last) continue;
+        if (run.first <= run.last)
+            fields[run.field] |= take(&bits, run.last - run.first + 1u) << run.first;
+        else
+            for (uint32_t bit = run.first; bit >= run.last; bit--) fields[run.field] |= take(&bits, 1) << bit;
     }
 }
 
-void format_decode_bc6(uint8_t *pixels, size_t pitch, const uint8_t *block, bool is_signed) {
+void bc6_read_endpoints(const uint8_t *block, bool is_signed, int32_t endpoints[FIELDS]) {
     BlockReader bits = bits_of_block(block);
-    const Bc6Mode *mode = &bc6_modes[take(&bits, block[0] & 2 ? 5 : 2)];
-    int32_t endpoints[FIELDS] = {0};
-    uint8_t weights[16];
-    take_bc6_endpoints(&bits, mode, is_signed, endpoints);
+    uint32_t number = take(&bits, block[0] & 2 ? 5 : 2), fields[FIELDS] = {0};
+    const Bc6Mode *mode = &bc6_modes[number];
+    UNROLL for (uint32_t i = 0; i < 10 + 4; i++) {
+        /* The ten modes with two subsets, and then the four with one. */
+        uint32_t known = i < 2 ? i : i < 10 ? 4 * i - 6 : 4 * i - 37;
+        if (number == known) take_bc6_fields(bits, &bc6_modes[known], fields);
+    }
 
-    uint32_t subsets = mode->subsets == 2 ? 2 : 1, partition = take(&bits, subsets == 2 ? 5 : 0);
-    take_weights(&bits, 5 - subsets, subsets, partition, weights);
-
-    for (uint32_t i = 0; i < 16; i++) {
-        const int32_t *first = endpoints + 6 * subset_of(subsets, partition, i);
-        uint16_t halves[4] = {[3] = FORMAT_HALF_ONE};
-        for (uint32_t c = 0; c < 3; c++) {
-            int32_t value = mix(first[c], first[c + 3], weights[i]);
-            int32_t size = (value < 0 ? -value : value) * 31 >> (6 - is_signed);
-            halves[c] = value < 0 && size ? size | 0x8000 : size;
+    memset(endpoints, 0, FIELDS * sizeof *endpoints);
+    for (uint32_t first = 0; first < 6u * mode->subsets; first += 3) {
+        UNROLL for (uint32_t i = 0; i < 3; i++) {
+            uint32_t value = fields[first + i];
+            if (first && mode->has_deltas) value = fields[i] + (uint32_t)sign_extend(value, mode->other_bits[i]);
+            endpoints[first + i] = unquantise(value, mode->precision, is_signed);
         }
-        memcpy(pixels + i / 4 * pitch + i % 4 * sizeof halves, halves, sizeof halves);
     }
 }

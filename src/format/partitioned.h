@@ -3,17 +3,24 @@
 #pragma once
 #include "format/internal.h"
 
-/* For each two-subset partition, a mask of the second subset's pixels, and that subset's BcSubset.anchor. Then the
- * second endpoint's weight, in 64ths, for each index of 2, 3 and 4 bits. */
-extern const uint16_t bc_two_subsets[64];
-extern const uint8_t bc_anchor_of_two[64], bc_weight_table[3][16];
-
-ALWAYS_INLINE int32_t mix(int32_t first, int32_t second, int32_t weight) {
-    return (first * (64 - weight) + second * weight + 32) >> 6;
-}
+/* An anchor is a pixel whose index is stored without its top bit, which must therefore be 0. Each subset has one, and
+ * the first subset's is pixel 0. */
+enum { BC_NO_ANCHOR = 16 };
 
 typedef struct {
-    uint8_t subsets, partition_bits, rotation_bits, selector_bits, colour_bits, alpha_bits;
+    uint16_t second, third; /* Masks of these subsets' pixels. */
+    uint16_t anchors[2];    /* These subsets' anchors, in rising order. */
+} BcPartition;
+
+/* The partitions into two subsets, and those into three. */
+extern const BcPartition bc_partitions[2][64];
+
+/* An index of 2, 3 or 4 bits gives the second endpoint a weight of (index * BC_WEIGHT_SCALE + 128) / 256, in 64ths. */
+#define BC_WEIGHT_SCALE(bits) (((64u << 9) / ((1u << (bits)) - 1) + 1) / 2)
+
+typedef struct {
+    _Alignas(16) uint8_t subsets; /* A mode is loaded as four words. */
+    uint8_t partition_bits, rotation_bits, selector_bits, colour_bits, alpha_bits;
     uint8_t endpoints_per_p_bit; /* How many endpoints share a P-bit, an extra lowest bit; 0 if the mode has none. */
     uint8_t index_bits, second_index_bits;
 } Bc7Mode;
@@ -37,18 +44,20 @@ typedef struct {
 extern const Bc6Mode bc6_modes[32];
 /* Widens an endpoint from its stored precision to 16 bits. */
 int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed);
+/* Reads a block's endpoints, widened. Those that its mode lacks are 0. */
+void bc6_read_endpoints(const uint8_t *block, bool is_signed, int32_t endpoints[FIELDS]);
 
 /* The rest of this file is for the encoders, whose pixels have the scale of unquantised endpoints. A BcSubset is those
  * of a block's pixels that share two endpoints. */
 typedef struct {
     uint32_t mask;   /* A bit for each pixel in the subset. */
-    uint32_t anchor; /* The pixel whose index is stored without its top bit, which must therefore be 0. */
+    uint32_t anchor;
 } BcSubset;
 
 static inline BcSubset subset_at(uint32_t subsets, uint32_t partition, uint32_t number) {
     if (subsets == 1) return (BcSubset){0xffff, 0};
-    return number ? (BcSubset){bc_two_subsets[partition], bc_anchor_of_two[partition]}
-                  : (BcSubset){bc_two_subsets[partition] ^ 0xffffu, 0};
+    const BcPartition *split = &bc_partitions[0][partition];
+    return number ? (BcSubset){split->second, split->anchors[0]} : (BcSubset){split->second ^ 0xffffu, 0};
 }
 
 /* Returns the one of the first `count` two-subset partitions whose pixels lie nearest to two lines. */

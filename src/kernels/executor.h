@@ -76,6 +76,7 @@ struct Executor {
     const RecordedDraw *draw;
     PieceGeometry *geometry;
     Tile *tile;
+    struct BlockCache *block_cache;
     PixelBatch pixels;
     uint64_t passed_samples; /* The worker's share of an occlusion query. */
     int32_t steps_left;      /* How many more steps the batch may run in loops before it asks the watchdog. */

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef enum { ADDRESS_WRAP = 1, ADDRESS_MIRROR, ADDRESS_CLAMP, ADDRESS_BORDER, ADDRESS_MIRROR_ONCE } AddressMode;
 typedef enum { MIP_NONE, MIP_POINT, MIP_LINEAR } MipFilter;
+typedef enum { REDUCE_TO_AVERAGE, REDUCE_TO_MINIMUM, REDUCE_TO_MAXIMUM } Reduction;
 
 /* A comparison function is the set of outcomes, of the reference against the texel, that pass. */
 enum { PASS_LESS = 1, PASS_EQUAL = 2, PASS_GREATER = 4 };
@@ -24,11 +25,19 @@ typedef struct {
     const uint8_t *texels; /* Null if nothing is bound. */
     const TextureLayout *layout;
     uint32_t first_level, level_count, layer_count;
-    FormatChannel channels[4];
+    uint32_t hidden_levels;    /* How many of the view's first mip levels the resource's MinLOD has clamped off. */
+    FormatChannel channels[4]; /* These and `texel_bytes` describe a texel as it is read: decoded, if it has blocks. */
     uint8_t texel_bytes;
-    bool has_byte_channels; /* A texel is four 8-bit UNORM values, and only the last can be alpha. */
+    bool has_byte_channels; /* The channels are UNORM and are filtered as bytes. */
+    bool widens_to_bytes;   /* For that they must first be moved or widened, to the order red, green, blue, alpha. */
     bool srgb;
     float absent[4]; /* The values of the channels that the format lacks. */
+
+    /* For a format with blocks, which is read through the worker's BlockCache. */
+    uint8_t block_format; /* The Format, or none for all other formats. */
+    uint32_t version;     /* No other image, and no other contents of this one, have this number. It is never 0. */
+    uint32_t first_byte;  /* The offset of `texels` within the image. */
+    uint32_t last_block;  /* The offset from `texels` of the image's last block. */
 
     /* The sampler. */
     bool linear_minify, linear_magnify;
@@ -36,6 +45,7 @@ typedef struct {
     uint8_t anisotropy; /* The most taps that the anisotropic filter takes. */
     uint8_t address[3]; /* An AddressMode for each axis. */
     uint8_t passing;    /* The comparison function, as PASS_ bits. */
+    uint8_t reduction;  /* Reduction */
     float lod_bias, min_lod, max_lod;
     float border[4];
     bool is_seamless; /* A cube is filtered across the edges of its faces. */
@@ -44,3 +54,12 @@ typedef struct {
     uint32_t element_count, stride; /* For a buffer, whose `layout` is null. */
     atomic_uint *counter;           /* A UAV's hidden counter, or null. */
 } TextureUnit;
+
+/* Makes every read give what one outside the texture gives: 0, apart from the channels that the format lacks. */
+static inline void texture_hide_texels(TextureUnit *unit) {
+    unit->has_byte_channels = false;
+    for (uint32_t i = 0; i < 4; i++) {
+        if (format_stores(&unit->channels[i])) unit->absent[i] = 0;
+        unit->channels[i] = (FormatChannel){CHANNEL_ABSENT, 0, 0};
+    }
+}

@@ -2,9 +2,6 @@
 #include "base/system/run_state.h"
 #include "render/recording/record.h"
 
-/* A decoded texture takes up to eight times the memory of the original, and a 32-bit process has little to spare. */
-enum { SHADOW_COPY_MEGABYTES = sizeof(void *) == 4 ? 384 : 2048 };
-
 bool renderer_out_of_memory(const char *what) {
     log_error("there is no memory for %s", what);
     return false;
@@ -56,7 +53,6 @@ Renderer *render_create(void) {
         return NULL;
     }
 
-    renderer->shadow_copy_budget = (size_t)SHADOW_COPY_MEGABYTES << 20;
     renderer->kernels = kernels_choose();
     renderer->stale = RENDER_DIRTY_ALL;
     renderer->pass_count = 1;

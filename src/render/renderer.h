@@ -58,8 +58,7 @@ struct Renderer {
     uint64_t finished_pass; /* The number of the last retired pass. */
 
     StorageQueue old_storage;
-    RenderImage *first_with_shadow_copy;
-    size_t shadow_copy_bytes, shadow_copy_budget;
+    uint64_t last_image_version; /* See image_version. */
 
     bool has_eight_samples; /* Some image has had eight samples, so draws must check whether their targets do. */
     uint32_t stale;         /* RenderDirty bits for the parts of the cache that the next draw must work out again. */

@@ -175,6 +175,8 @@ typedef struct {
 } RenderView;
 
 typedef enum { RENDER_MIP_NONE, RENDER_MIP_POINT, RENDER_MIP_LINEAR } RenderMipFilter;
+/* What a filter makes of the texels whose weights are not 0. */
+typedef enum { RENDER_AVERAGE, RENDER_MINIMUM, RENDER_MAXIMUM } RenderReduction;
 
 typedef struct {
     bool linear_minify, linear_magnify;
@@ -187,6 +189,8 @@ typedef struct {
     bool has_max_lod;
     bool seamless; /* A cube is filtered across the edges of its faces. */
     float max_lod;
+    uint8_t reduction; /* RenderReduction */
+    bool is_exact;     /* Channels of 5 or 6 bits keep their exact values, and are not first rounded to bytes. */
 } RenderSampler;
 
 typedef IrBuffer RenderConstants;

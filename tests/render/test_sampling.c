@@ -106,7 +106,7 @@ static void check_sampler(const RenderSampler *sampler) {
 static void every_filter_and_address_mode_matches(void **state) {
     static const Format formats[] = {FORMAT_B8G8R8A8_UNORM,     FORMAT_R8G8B8X8_UNORM,    FORMAT_B5G6R5_UNORM,
                                      FORMAT_L16_UNORM,          FORMAT_R10G10B10A2_UNORM, FORMAT_R16G16B16A16_FLOAT,
-                                     FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM};
+                                     FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM, FORMAT_R8_UNORM, FORMAT_A8_UNORM, FORMAT_B8G8R8_UNORM, FORMAT_B4G4R4A4_UNORM, FORMAT_R32G32B32_FLOAT, FORMAT_BC1, FORMAT_BC5_SNORM, FORMAT_YUY2};
     (void)state;
     use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -257,28 +257,8 @@ static void a_target_that_is_also_sampled_reads_as_it_was_before_the_draw(void *
     FOR_EACH_PIXEL (x, y) assert_float_equal((*picture)[y][x][0], (float)((x + 140) % CANVAS_WIDTH), 0.01f);
 }
 
-static void decoded_copies_stay_within_their_budget(void **state) {
-    (void)state;
-    static CanvasPicture first_pictures[3];
-    RenderImage *textures[3];
-    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
-    for (size_t i = 0; i < 3; i++) textures[i] = make_texture(FORMAT_B5G6R5_UNORM);
-    for (size_t i = 0; i < 9; i++) {
-        canvas.state.bindings[IR_PIXEL].textures[0].image = textures[i % 3];
-        canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
-        if (i < 3)
-            memcpy(first_pictures[i], canvas_read(), sizeof(CanvasPicture));
-        else
-            assert_memory_equal(first_pictures[i % 3], canvas_read(), sizeof(CanvasPicture));
-        if (!i) canvas.renderer->shadow_copy_budget = canvas.renderer->shadow_copy_bytes;
-        /* The shadow copies of the last draw may exceed the budget. */
-        assert_in_range(canvas.renderer->shadow_copy_bytes, 1, 2 * canvas.renderer->shadow_copy_budget);
-    }
-    for (size_t i = 0; i < 3; i++) render_image_release(textures[i]);
-}
-
 /* The texture changes through maps and through copies, several times between draws. */
-static void a_change_to_part_of_a_texture_reaches_its_decoded_copy(void **state) {
+static void a_change_to_part_of_a_texture_reaches_the_next_draw(void **state) {
     static CanvasPicture updated;
     (void)state;
     use_sampling_shader(IR_TEXTURE_2D, NULL, false);
@@ -301,7 +281,7 @@ static void a_change_to_part_of_a_texture_reaches_its_decoded_copy(void **state)
             canvas.state.bindings[IR_PIXEL].textures[0].image = texture.image;
             canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
             memcpy(updated, canvas_read(), sizeof updated);
-            shadow_copy_drop(texture.image);
+            image_renew_versions(canvas.renderer);
             canvas_fill(0, (float[]){0, 0, 0, 0}, (float[]){1, 1, 0, 0});
             assert_memory_equal(updated, canvas_read(), sizeof updated);
         }
@@ -316,8 +296,7 @@ int main(void) {
         CANVAS_TEST(srgb_colours_are_decoded_and_then_filtered),
         CANVAS_TEST(every_srgb_byte_decodes_to_within_half_a_step),
         CANVAS_TEST(screen_passes_take_offsets_and_comparisons),
-        CANVAS_TEST(a_change_to_part_of_a_texture_reaches_its_decoded_copy),
-        CANVAS_TEST(decoded_copies_stay_within_their_budget),
+        CANVAS_TEST(a_change_to_part_of_a_texture_reaches_the_next_draw),
         CANVAS_TEST(each_direction_finds_its_face_and_its_corner),
         CANVAS_TEST(anisotropy_keeps_the_detail_across_the_stretch),
         CANVAS_TEST(a_target_that_is_also_sampled_reads_as_it_was_before_the_draw),

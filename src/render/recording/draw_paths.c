@@ -125,7 +125,6 @@ static bool pass_uses_uavs(const Renderer *renderer, const RenderState *state) {
 
 bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call) {
     if (!state->pipeline.shaders[IR_VERTEX]) return true;
-    if (UNLIKELY(renderer->shadow_copy_bytes > renderer->shadow_copy_budget)) shadow_copy_trim(renderer);
 
     const RenderShader *pixel = state->pipeline.shaders[IR_PIXEL];
     bool has_side_effects = pixel && pixel->has_side_effects;

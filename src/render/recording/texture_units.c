@@ -4,12 +4,15 @@
 
 enum { MOST_ANISOTROPY = 16 };
 
+/* This leaves more versions (see image_version) than one draw can take. */
+#define LAST_IMAGE_VERSION 0xffff0000u
+
 /* How the sampler treats a format. */
 typedef struct {
-    uint8_t decoded;        /* The Format of an image's shadow copy, or none if texels are read as they are. */
     bool is_unorm;          /* Every channel is UNORM, so whatever is sampled lies in [0, 1]. */
     bool is_integer;        /* Every channel is UINT, or every channel is SINT. */
-    bool has_byte_channels; /* Once decoded, a texel is four 8-bit UNORM values. */
+    bool has_whole_bytes;   /* Once decoded, every channel is an 8-bit UNORM. */
+    bool fits_bytes;        /* Every channel is a UNORM of at most 8 bits, in a texel of one or two bytes. */
 } FormatTraits;
 
 static FormatTraits format_traits[FORMAT_COUNT];
@@ -28,14 +31,11 @@ static void find_format_traits(void) {
         const FormatInfo *info = format_info(format);
         FormatTraits *traits = &format_traits[format];
 
-        /* The fastest filter needs texels of four bytes, so formats with narrower channels are decoded to that. */
-        bool is_four_bytes = info->bytes == 4 && !format_has_blocks(format) && has_only(info, CHANNEL_UNORM, 8, 8);
-        if (format_has_blocks(format) || (!is_four_bytes && has_only(info, CHANNEL_UNORM, 0, 8)))
-            traits->decoded = (uint8_t)format_decoded(format);
-
+        const FormatInfo *decoded = format_has_blocks(format) ? format_info(format_decoded(format)) : info;
+        traits->has_whole_bytes = has_only(decoded, CHANNEL_UNORM, 8, 8);
+        traits->fits_bytes = decoded->bytes <= 2 && has_only(decoded, CHANNEL_UNORM, 0, 8);
         traits->is_unorm = has_only(info, CHANNEL_UNORM, 0, 32);
         traits->is_integer = has_only(info, CHANNEL_UINT, 0, 32) || has_only(info, CHANNEL_SINT, 0, 32);
-        traits->has_byte_channels = is_four_bytes || (traits->decoded && traits->is_unorm);
     }
 }
 
@@ -63,7 +63,6 @@ typedef struct {
     const RenderView *view;
     ImageRange range;
     Format format;   /* The view's format. */
-    Format decoded;  /* The format that the texels are decoded to, or none. */
     uint32_t levels; /* A bit for each mip level that the unit can reach. */
     bool needs_shadow_copy;
 } ImageUse;
@@ -93,8 +92,12 @@ static ImageUse find_use(const RenderState *state, IrStage stage, UnitUse slots)
     bool has_one_level =
         sampler && sampler->mip_filter == RENDER_MIP_NONE && sampler->min_lod <= 0 && view->min_lod <= 0;
     use.levels = low_bits(has_one_level ? 1 : use.range.level_count) << use.range.first_level;
-    use.decoded = format_traits[use.format].decoded;
-    use.needs_shadow_copy = use.decoded || (stage != IR_COMPUTE && is_also_attached(state, &use));
+
+    /* Texels of odd sizes are read in wider loads, which must not run past the end of the application's own memory. */
+    uint32_t bytes = format_info(use.format)->bytes;
+    bool may_overrun = view->image->storage->is_borrowed && (bytes < 4 || bytes == 12);
+    use.needs_shadow_copy =
+        !format_has_blocks(use.format) && (may_overrun || (stage != IR_COMPUTE && is_also_attached(state, &use)));
     return use;
 }
 
@@ -102,8 +105,10 @@ bool record_prepare_textures(const RenderState *state, IrStage stage, const Kern
     for (const UnitUse *slots = program->units; slots < program->units + program->unit_count; slots++) {
         if (slots->sampler == UNIT_UAV || !state->bindings[stage].textures[slots->texture].image) continue;
         ImageUse use = find_use(state, stage, *slots);
-        if (use.needs_shadow_copy && !shadow_copy_refresh(use.view->image, use.format, use.decoded, use.levels))
-            return false;
+        RenderImage *image = use.view->image;
+        if (image->storage->is_borrowed) image_note_change(image, 0, &image_whole_level);
+        if (UNLIKELY((uint32_t)image->renderer->last_image_version > LAST_IMAGE_VERSION)) image_renew_versions(image->renderer);
+        if (use.needs_shadow_copy && !shadow_copy_refresh(image, use.levels)) return false;
     }
     return true;
 }
@@ -118,6 +123,9 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, co
     unit->anisotropy = MIN(sampler->anisotropy, MOST_ANISOTROPY);
     for (uint32_t i = 0; i < 3; i++) unit->address[i] = sampler->address[i] ? sampler->address[i] : ADDRESS_WRAP;
     unit->passing = (uint8_t)(sampler->compare - 1);
+    unit->reduction = sampler->reduction;
+    if (sampler->reduction || (sampler->is_exact && !format_traits[use->format].has_whole_bytes))
+        unit->has_byte_channels = false;
 
     /* The unit's LODs count from the view's first mip level, but the view's own limit counts from the image's. */
     float view_limit = MAX(use->view->min_lod - (float)use->range.first_level, 0);
@@ -133,20 +141,22 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, co
     for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unorm ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
 }
 
-/* Fills in how a texture unit decodes texels. `format` is the view's, and decides which channels exist. `stored` is the
- * format in memory, which is different if the texels have been decoded. */
-static void describe_format(TextureUnit *unit, const RenderView *view, Format format, Format stored) {
+/* Fills in how a texture unit decodes texels of the view's format. */
+static void describe_format(TextureUnit *unit, const RenderView *view, Format format) {
     const FormatTraits *traits = &format_traits[format];
-    const FormatInfo *viewed = format_info(format), *in_memory = format_info(stored);
-    unit->texel_bytes = in_memory->bytes;
+    const FormatInfo *viewed = format_info(format);
+    const FormatInfo *decoded = format_has_blocks(format) ? format_info(format_decoded(format)) : viewed;
+    unit->texel_bytes = decoded->bytes;
     unit->srgb = view->srgb && traits->is_unorm;
-    unit->has_byte_channels = traits->has_byte_channels;
+    unit->has_byte_channels = traits->has_whole_bytes || traits->fits_bytes;
+    /* The filter takes every byte but the fourth for an sRGB colour. */
+    unit->widens_to_bytes = traits->fits_bytes && (!traits->has_whole_bytes || unit->srgb);
 
     uint32_t one = traits->is_integer ? 1 : bits_of_float(1);
     for (uint32_t i = 0; i < 4; i++) {
         bool exists = format_stores(&viewed->channels[i]) && !(viewed->is_depth && i != FORMAT_DEPTH_CHANNEL);
         bool reads_as_one = viewed->channels[i].type != CHANNEL_ZERO && (i == 3 || view->absent_is_one);
-        unit->channels[i] = exists ? in_memory->channels[i] : (FormatChannel){CHANNEL_ABSENT, 0, 0};
+        unit->channels[i] = exists ? decoded->channels[i] : (FormatChannel){CHANNEL_ABSENT, 0, 0};
         unit->absent[i] = float_of_bits(reads_as_one ? one : 0);
     }
 }
@@ -167,13 +177,9 @@ static void describe_range(TextureUnit *unit, const RenderImage *image, const Re
 
 static void bind_image(Renderer *renderer, const RenderState *state, IrStage stage, UnitUse slots, TextureUnit *unit) {
     ImageUse use = find_use(state, stage, slots);
-    const RenderImage *image = use.view->image;
+    RenderImage *image = use.view->image;
     ResourceStorage *storage = image->storage;
     if (use.needs_shadow_copy) {
-        if (image->shadow_copy.decoded_from != (use.decoded ? use.format : FORMAT_NONE)) {
-            log_error("a shader cannot read one image in two formats that both need a copy");
-            return;
-        }
         storage = image->shadow_copy.storage;
         assert(storage);
 
@@ -185,7 +191,13 @@ static void bind_image(Renderer *renderer, const RenderState *state, IrStage sta
     renderer->cache.must_finish |= storage->is_borrowed;
 
     describe_range(unit, image, storage, use.range);
-    describe_format(unit, use.view, use.format, use.decoded ? use.decoded : use.format);
+    describe_format(unit, use.view, use.format);
+    if (format_has_blocks(use.format)) {
+        unit->block_format = (uint8_t)use.format;
+        unit->version = image_version(image, use.format);
+        unit->first_byte = (uint32_t)(unit->texels - storage->bytes);
+        unit->last_block = (uint32_t)storage->size - unit->first_byte - format_info(use.format)->bytes;
+    }
     if (slots.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[slots.sampler], &use);
 }
 
@@ -197,7 +209,7 @@ static void bind_buffer(Renderer *renderer, const RenderView *view, TextureUnit 
     unit->texels = range.bytes;
     unit->element_count = range.count;
     unit->stride = range.stride;
-    if (view->format) describe_format(unit, view, view->format, view->format);
+    if (view->format) describe_format(unit, view, view->format);
 }
 
 static void record_write(const Renderer *renderer, ResourceStorage *storage) {
@@ -210,7 +222,7 @@ static void bind_uav(Renderer *renderer, const RenderView *view, TextureUnit *un
     if (image && !format_has_blocks(format_of(view))) {
         ImageRange range = image_view_range(view, true);
         describe_range(unit, image, image->storage, range);
-        describe_format(unit, view, format_of(view), format_of(view));
+        describe_format(unit, view, format_of(view));
         if (image->desc.depth > 1) unit->slice_count = range.layer_count;
         record_write(renderer, image->storage);
         image_note_change(image, range.first_level, &image_whole_level);

@@ -1,9 +1,10 @@
 /* Creates and maps images, and lays out their mip levels, layers and samples in memory. */
 #include "render/renderer.h"
 
-ResourceStorage *image_create_storage(const RenderImageDesc *desc, Format format) {
+ResourceStorage *image_create_storage(const RenderImageDesc *desc) {
     TextureLayout layout = {0};
-    void *borrowed = format == desc->format ? desc->memory : NULL;
+    Format format = desc->format;
+    void *borrowed = desc->memory;
     uint64_t size = 0;
 
     /* The layout's entries past the last mip level repeat that level, so that kernels can use any index safely. */
@@ -67,7 +68,7 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
     renderer->has_eight_samples |= desc->samples > MAX_SAMPLES;
     if (desc->buffer) return create_in_buffer(&image);
 
-    image.storage = image_create_storage(&image.desc, desc->format);
+    image.storage = image_create_storage(&image.desc);
     RenderImage *created = image.storage ? memory_duplicate(&image, sizeof image) : NULL;
     if (!created) storage_release(renderer, image.storage);
     return created;
@@ -121,6 +122,23 @@ ImageRange image_view_range(const RenderView *view, bool is_uav) {
                         .level_count = is_uav ? 1 : clamp_count(view->level_count, desc->levels - level),
                         .first_layer = layer,
                         .layer_count = clamp_count(view->layer_count, layers - layer)};
+}
+
+uint32_t image_version(RenderImage *image, Format format) {
+    Renderer *renderer = image->renderer;
+    bool is_current = image->version && image->version >> 32 == renderer->last_image_version >> 32;
+    if (is_current && image->versioned_format == format) return (uint32_t)image->version;
+
+    image->versioned_format = format;
+    image->version = ++renderer->last_image_version;
+    return (uint32_t)image->version;
+}
+
+void image_renew_versions(Renderer *renderer) {
+    pass_wait(renderer, renderer->pass->number);
+    for (uint32_t i = 0; i < renderer->worker_count; i++)
+        memset(renderer->workers[i]->block_cache.tags, 0, sizeof renderer->workers[i]->block_cache.tags);
+    renderer->last_image_version = ALIGN_UP(renderer->last_image_version, 1ull << 32);
 }
 
 void render_image_note_change(RenderSurface surface, Rect rect) {

@@ -1,10 +1,7 @@
 /* An image, as the renderer sees it.
  *
- * Shaders normally read an image's own storage. In two cases they read its shadow copy instead:
- *
- * - The format is compressed, or has small texels that are faster to filter once decoded. The copy holds the decoded
- *   texels.
- * - The draw also renders to the image. The copy holds the texels as they were before the draw.
+ * Shaders read an image's own storage, whatever its format. If a draw also renders to the image, they read its shadow
+ * copy instead, which holds the texels as they were before the draw.
  *
  * A shadow copy has nothing to do with shadow maps. */
 #pragma once
@@ -21,10 +18,8 @@ extern const ImagePart image_whole_level;
 
 typedef struct {
     ResourceStorage *storage; /* Null if the image has no shadow copy. */
-    Format decoded_from;      /* The view format that the texels were decoded from, or none for a plain copy. */
     uint32_t stale_levels;    /* A bit for each mip level in which the copy is out of date. */
     ImagePart stale_parts[RENDER_MAX_LEVELS]; /* For each stale level, a part that holds all that has changed. */
-    RenderImage *next, **link;                /* The list of images with a copy. `link` is what points at this image. */
 } ShadowCopy;
 
 struct RenderImage {
@@ -33,6 +28,8 @@ struct RenderImage {
     ResourceStorage *storage;
     uint32_t maps;           /* How many maps are open. */
     uint32_t written_levels; /* A bit for each mip level that one of the open maps may write. */
+    uint64_t version;        /* See image_version. It is 0 if the contents have changed since that was last called. */
+    Format versioned_format;
     ShadowCopy shadow_copy;
 };
 
@@ -47,21 +44,23 @@ ImageRange image_view_range(const RenderView *view, bool is_uav);
  */
 Format image_view_format(const RenderImage *image, Format asked);
 
-/* Lays out and allocates storage for an image of the described size, but in the given format. */
-ResourceStorage *image_create_storage(const RenderImageDesc *desc, Format format);
+/* Lays out and allocates storage for an image. */
+ResourceStorage *image_create_storage(const RenderImageDesc *desc);
 /* Finds one mip level of one layer in the image's storage, or in that of its shadow copy. For a volume, it gives the
  * slices from `layer` on. */
 RenderPixels image_pixels(const RenderImage *image, const ResourceStorage *storage, uint32_t level, uint32_t layer);
 
-/* Marks part of an image as changed, so that its shadow copy is refreshed before a draw next reads that part. Whatever
+/* Marks part of an image as changed, so that no later draw reads it from a cache or from a stale shadow copy. Whatever
  * writes to an image, or records work that will, must call this. */
 void image_note_change(RenderImage *image, uint32_t level, const ImagePart *part);
 
+/* Returns the number by which the workers' BlockCaches know the image's present contents, decoded from `format`. The
+ * caches keep only its low 32 bits. Before those run out, image_renew_versions must be called, which waits for all work
+ * and empties the caches. */
+uint32_t image_version(RenderImage *image, Format format);
+void image_renew_versions(Renderer *renderer);
+
 /* Brings the mip levels in the mask `levels` of the image's shadow copy up to date, and creates the copy if need be.
- * The texels are read as `format` and converted to `decoded`, or copied as they are if `decoded` is none. This may end
- * the current pass. Returns false when memory runs out. */
-bool shadow_copy_refresh(RenderImage *image, Format format, Format decoded, uint32_t levels);
+ * This may end the current pass. Returns false when memory runs out. */
+bool shadow_copy_refresh(RenderImage *image, uint32_t levels);
 void shadow_copy_drop(RenderImage *image);
-/* Drops the least recently used shadow copies until the rest fit the renderer's budget. It must not be called while a
- * draw is being recorded. */
-void shadow_copy_trim(Renderer *renderer);

@@ -7,6 +7,7 @@ Worker *worker_create(void) {
 
     worker->executor.geometry = &worker->geometry;
     worker->executor.tile = &worker->tile;
+    worker->executor.block_cache = &worker->block_cache;
     return worker;
 }
 

@@ -1,6 +1,7 @@
 /* The memory that each worker thread has to itself. */
 #pragma once
 #include "ir/stage.h"
+#include "kernels/block_cache.h"
 #include "kernels/executor.h"
 #include "render/resource.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t binned_pass;  /* The number of the pass that the arena and the binners belong to. */
 
     _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE]; /* Group-shared memory. */
+    BlockCache block_cache;
 } Worker;
 
 /* Allocates a worker's memory. Returns null when memory runs out. */

@@ -62,7 +62,7 @@ ALWAYS_INLINE bool has_format(const KernelStep *step) { return step->imm.resourc
 
 /* Whether a texel is exactly four 8-bit UNORM channels, none of them sRGB. */
 ALWAYS_INLINE bool has_four_bytes(const TextureUnit *unit) {
-    return unit->has_byte_channels && !unit->srgb &&
+    return unit->has_byte_channels && unit->texel_bytes == 4 && !unit->srgb &&
            unit->channels[0].bits + unit->channels[1].bits + unit->channels[2].bits + unit->channels[3].bits == 32;
 }
 

@@ -2,6 +2,7 @@
  * holds, nothing outside the resource reaches a result. */
 #include "kernels/channel.h"
 #include "kernels/simd/compute/memory.h"
+#include "kernels/simd/sampling/block_cache.h"
 
 typedef struct {
     uint8_t axes; /* The number of coordinates, not counting the layer. */
@@ -28,7 +29,7 @@ ALWAYS_INLINE VUint extent_along(const TextureUnit *unit, uint32_t axis, VUint l
 }
 
 /* Finds the texels' addresses in any kind of texture. A multisampled one takes the sample's index instead of a mip
- * level. */
+ * level. For a format with blocks, the addresses are in the worker's BlockCache. */
 static void find_texels(BatchAddresses *addresses, const KernelStep *step, const Executor *executor,
                         const TextureUnit *unit, TextureShape shape) {
     const TextureLayout *layout = unit->layout;
@@ -38,29 +39,40 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
                 *layers = operand(step, executor, IR_MEMORY_ADDRESS + shape.axes);
     const VUint *slices = shape.has_samples ? levels : operand(step, executor, IR_MEMORY_ADDRESS + OPERAND_Z);
 
+    TexelRequest texels[VECTORS];
     FOR_EACH_BIT (vector, executor->vectors) {
-        VUint level = shape.has_samples ? v_uint(0) : levels[vector];
-        VInt is_inside = level < unit->level_count;
+        VUint level = shape.has_samples ? v_uint(0) : levels[vector], row = v_uint(0);
+        VInt is_inside = level - unit->hidden_levels < unit->level_count - unit->hidden_levels;
         level = (level & (VUint)is_inside) + unit->first_level;
         is_inside &= x[vector] < extent_along(unit, 0, level);
-        VUint offset = by_level(layout->offset, level) + x[vector] * unit->texel_bytes;
+        VUint slice = by_level(layout->offset, level), pitch = by_level(layout->row_pitch, level);
 
         if (shape.axes > 1) {
             is_inside &= y[vector] < extent_along(unit, 1, level);
-            offset += y[vector] * by_level(layout->row_pitch, level);
+            row = y[vector];
         }
         if (shape.axes > 2 || shape.has_samples) {
             is_inside &= slices[vector] < extent_along(unit, 2, level);
-            offset += slices[vector] * by_level(layout->slice_pitch, level);
+            slice += slices[vector] * by_level(layout->slice_pitch, level);
         }
         if (shape.has_layers) {
             is_inside &= layers[vector] < unit->layer_count;
-            offset += layers[vector] * (uint32_t)layout->layer_pitch;
+            slice += layers[vector] * (uint32_t)layout->layer_pitch;
         }
 
-        addresses->offsets[vector] = offset & (VUint)is_inside;
+        /* A lane that is outside reads the first texel, whose pitch is that of level 0. */
+        if (unit->block_format)
+            texels[vector] = (TexelRequest){(x[vector] | row << 16) & (VUint)is_inside, slice & (VUint)is_inside,
+                                            v_choose_bits(is_inside, pitch, (VUint)v_int(layout->row_pitch[0]))};
+        addresses->offsets[vector] = (slice + row * pitch + x[vector] * unit->texel_bytes) & (VUint)is_inside;
         addresses->room[vector] = unit->texel_bytes & (VUint)is_inside;
     }
+    if (!unit->block_format) return;
+
+    TexelRequests requests;
+    requests_start(&requests, texels, addresses->offsets);
+    request_vectors(&requests, 0, executor->vectors);
+    PER_ISA(locate_texels)(executor->block_cache, unit, &requests);
 }
 
 /* Finds the texels' addresses in the usual case: a 2D texture, at the view's first mip level. */
@@ -98,7 +110,7 @@ void PER_ISA(find_addresses)(BatchAddresses *addresses, const KernelStep *step, 
             dimension == IR_STRUCTURED_BUFFER ? operand(step, executor, IR_MEMORY_BYTE_OFFSET) : words_at(executor, 0);
         FOR_EACH_BIT (vector, executor->vectors)
             keep_address(addresses, vector, address_in_element(count, stride, first[vector], second[vector]));
-    } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL]) {
+    } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL] && !unit->block_format && !unit->hidden_levels) {
         find_plain_texels(addresses, step, executor, unit);
     } else {
         find_texels(addresses, step, executor, unit, shapes[dimension]);
@@ -158,9 +170,8 @@ static void unpack_channel(VFloat *to, const VFloat *words, uint32_t vectors, Fo
 }
 
 /* Loads texels of four 8-bit UNORM channels, and unpacks them as they are read. */
-MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *unit, const BatchAddresses *addresses,
+MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *unit, const uint8_t *texels, const BatchAddresses *addresses,
                                 uint32_t vectors) {
-    const uint8_t *texels = unit->texels;
     TupleResults by_byte = {0};
     UNROLL for (uint32_t i = 0; i < 4; i++) by_byte.components[unit->channels[i].offset / 8] = results->components[i];
     FOR_EACH_BIT (vector, vectors) {
@@ -171,7 +182,7 @@ MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *
 
 /* Loads texels of any format: first the words that hold the wanted channels, which it then unpacks. A channel of 32
  * bits needs no unpacking and is loaded straight into its result. */
-static void load_texels(const TupleResults *results, const TextureUnit *unit, const BatchAddresses *addresses,
+static void load_texels(const TupleResults *results, const TextureUnit *unit, const uint8_t *texels, const BatchAddresses *addresses,
                         uint32_t vectors) {
     VFloat packed[4][VECTORS];
     TupleResults words = {0};
@@ -182,15 +193,13 @@ static void load_texels(const TupleResults *results, const TextureUnit *unit, co
                 channel.bits == 32 ? results->components[i] : packed[channel.offset / 32];
     }
 
-    load_batch(&words, unit->texels, addresses, vectors);
+    load_batch(&words, texels, addresses, vectors);
     for (uint32_t i = 0; i < 4; i++) {
         FormatChannel channel = unit->channels[i];
         VFloat *result = results->components[i];
         if (!result || channel.bits == 32) continue;
         if (!format_stores(&channel)) {
-            /* Outside the resource, even an alpha that the format lacks is 0. */
-            FOR_EACH_BIT (vector, vectors)
-                result[vector] = v_keep(addresses->room[vector] != 0, v_float(unit->absent[i]));
+            FOR_EACH_BIT (vector, vectors) result[vector] = v_float(unit->absent[i]);
             continue;
         }
         unpack_channel(result, packed[channel.offset / 32], vectors, channel);
@@ -226,11 +235,12 @@ KERNEL(load) {
 
     BatchAddresses addresses;
     PER_ISA(find_addresses)(&addresses, step, executor, unit);
-    if (executor->bound->program->shades_pixels && unit->layout) prefetch_below(unit, &addresses, executor->vectors);
+    const uint8_t *texels = unit->block_format ? executor->block_cache->texels : unit->texels;
+    if (executor->bound->program->shades_pixels && unit->layout && !unit->block_format) prefetch_below(unit, &addresses, executor->vectors);
     if (has_format(step) && has_four_bytes(unit))
-        load_bytes(&results, unit, &addresses, executor->vectors);
+        load_bytes(&results, unit, texels, &addresses, executor->vectors);
     else if (has_format(step))
-        load_texels(&results, unit, &addresses, executor->vectors);
+        load_texels(&results, unit, texels, &addresses, executor->vectors);
     else
         load_batch(&results, unit->texels, &addresses, executor->vectors);
     return step + 1;

@@ -1,5 +1,6 @@
 /* Seamless filtering of cube maps. A texel of a bilinear footprint that lies just beyond an edge of its face is taken
- * from the neighbouring face. Only three texels meet at a corner of the cube, so there one of them is used twice. */
+ * from the neighbouring face. Only three texels meet at a corner of the cube, so there the filter makes up the
+ * fourth from the others. */
 #include "kernels/simd/sampling/sample.h"
 
 /* The tables below describe a neighbouring face in bits: its number, which of its own edges is the shared one, and
@@ -39,25 +40,30 @@ void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *looku
     const TextureLayout *layout = lookup->unit->layout;
     FOR_EACH_BIT (vector, vectors) {
         VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
-        VInt size = v_lookup(layout->size[0], level), first[2];
+        VInt size = v_lookup(layout->size[0], level), first[2], outside[2][2];
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
-            VFloat fixed = v_clamp(lookup->coordinates[axis][vector], 0, 1) * v_to_float(size << FRACTION_BITS);
-            first[axis] = (v_round_to_int(fixed) - FRACTION_ONE / 2) >> FRACTION_BITS;
+            VInt fixed = v_round_to_int(v_clamp(lookup->coordinates[axis][vector], 0, 1) * v_to_float(size << FRACTION_BITS));
+            first[axis] = (fixed - FRACTION_ONE / 2) >> FRACTION_BITS;
+            if (lookup->has_point)
+                first[axis] = v_choose(lookup->is_linear[vector], first[axis], v_imin(fixed >> FRACTION_BITS, size - 1));
+            outside[axis][0] = first[axis] < 0;
+            outside[axis][1] = first[axis] >= size - 1;
         }
-        VInt crosses = (v_imin(first[0], first[1]) < 0) | (v_imax(first[0], first[1]) >= size - 1);
-        if (lookup->has_point) crosses &= lookup->is_linear[vector];
+        VInt crosses = outside[0][0] | outside[0][1] | outside[1][0] | outside[1][1];
         if (!v_any(crosses)) continue;
 
         /* Recover the face, and the start of its cube, from the layer's offset. */
         VFloat layer = v_round(v_to_float(lookup->layer_offsets[vector]) / (float)layout->layer_pitch);
         VInt face = v_round_to_int(layer - FACES * v_floor(layer / FACES)), pitch = v_lookup(layout->row_pitch, level);
         VInt cube = v_lookup(layout->offset, level) + lookup->layer_offsets[vector] - face * layout->layer_pitch;
+        VInt at_corner = v_int(0);
         UNROLL for (int32_t i = 0; i < 4; i++) {
             CubeTexel texel = fold_over_edge((CubeTexel){face, first[0] + i % 2, first[1] + i / 2}, size - 1);
-            VInt offset =
-                cube + texel.face * layout->layer_pitch + texel.y * pitch + texel.x * lookup->unit->texel_bytes;
-            footprint->offsets[i][vector] = v_choose_bits(crosses, (VUint)offset, footprint->offsets[i][vector]);
+            place_texel(footprint, lookup, (uint32_t)i, vector, cube + texel.face * layout->layer_pitch, texel.x, texel.y, pitch);
+            at_corner |= outside[0][i % 2] & outside[1][i / 2] & 1 << i;
         }
+        footprint->at_corner[vector] = at_corner;
+        footprint->corner_vectors |= (uint32_t)v_any(at_corner != 0) << vector;
         footprint->paired_vectors &= ~(1u << vector);
     }
 }

@@ -1,6 +1,7 @@
 /* The arithmetic of the bilinear filter for texels that have four channels of 8 bits. It works in fixed point, in
  * 16-bit halves of each lane, so that one vector holds two channels. */
 #pragma once
+#include "format/byte_lanes.h"
 #include "kernels/simd/sampling/sample.h"
 
 /* A vector of filtered texels, with each channel in 8.8 fixed point. `even` has bytes 0 and 2, and `odd` has bytes 1
@@ -24,8 +25,6 @@ ALWAYS_INLINE FixedTexels blend_words(VUint first, VUint second, VInt fraction) 
 }
 
 ALWAYS_INLINE FixedTexels bytes_of(VUint word) { return (FixedTexels){(VShort)word << 8, (VShort)word & 0xff00}; }
-
-ALWAYS_INLINE VShort v_short(uint16_t x) { return (VShort)v_uint(x * 0x10001u); }
 
 /* Decodes sRGB in fixed point. The polynomial is that of channel_from_srgb, fitted again for products that round
  * down. */

@@ -4,65 +4,6 @@
 #include "kernels/channel.h"
 #include "kernels/simd/sampling/sample.h"
 
-/* Reads one texel for each lane, as texel `which` of the footprint. Rows are padded to four bytes, so a smaller texel
- * can be read as part of an aligned word. */
-static KERNEL_ABI void gather_one(FootprintWords texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
-                                  uint32_t which) {
-    const uint8_t *base = unit->texels;
-    VUint words[4];
-    if (unit->texel_bytes < 4) {
-        texels[0][vector][which] = v_gather(base, *offsets & ~3u) >> (*offsets & 3) * 8;
-    } else if (unit->texel_bytes == 8) {
-        v_gather_pairs_at(base, offsets, &texels[0][vector][which], &texels[1][vector][which]);
-    } else if (unit->texel_bytes == 16) {
-        V_LOAD_RECORDS(words, lane, base + ((const uint32_t *)offsets)[lane]);
-        UNROLL for (uint32_t i = 0; i < 4; i++) texels[i][vector][which] = words[i];
-    } else {
-        for (uint32_t i = 0; i < unit->texel_bytes / 4u; i++)
-            texels[i][vector][which] = v_gather_at(base + 4 * i, offsets);
-    }
-}
-
-/* Reads two texels that lie side by side, as texels `left` and `left` + 1 of the footprint. */
-static KERNEL_ABI void gather_row(FootprintWords texels, const TextureUnit *unit, const VUint *offsets, uint32_t vector,
-                                  uint32_t left) {
-    VUint words[4];
-    if (unit->texel_bytes == 2) {
-        words[0] = v_gather_at(unit->texels, offsets);
-        texels[0][vector][left] = words[0];
-        texels[0][vector][left + 1] = words[0] >> 16;
-    } else if (unit->texel_bytes == 8) {
-        V_LOAD_RECORDS(words, lane, unit->texels + ((const uint32_t *)offsets)[lane]);
-        UNROLL for (uint32_t i = 0; i < 4; i++) texels[i % 2][vector][left + i / 2] = words[i];
-    } else {
-        V_SPILL(right, *offsets + unit->texel_bytes);
-        gather_one(texels, unit, offsets, vector, left);
-        gather_one(texels, unit, &right.vector, vector, left + 1);
-    }
-}
-
-static void gather_texels(FootprintWords texels, const Lookup *lookup, const BilinearFootprint *footprint,
-                          uint32_t vectors) {
-    const TextureUnit *unit = lookup->unit;
-    if (unit->texel_bytes == 4) {
-        PER_ISA(gather_footprints)(texels[0], lookup, footprint, vectors);
-        return;
-    }
-    FOR_EACH_BIT (vector, vectors) {
-        bool is_paired = footprint->paired_vectors >> vector & 1;
-        if (!lookup->has_linear) {
-            gather_one(texels, unit, &footprint->offsets[0][vector], vector, 0);
-            continue;
-        }
-        for (uint32_t i = 0; i < 4; i += 1 + is_paired) {
-            if (is_paired)
-                gather_row(texels, unit, &footprint->offsets[i][vector], vector, i);
-            else
-                gather_one(texels, unit, &footprint->offsets[i][vector], vector, i);
-        }
-    }
-}
-
 ALWAYS_INLINE VFloat weight_of(VInt fraction) {
     return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
 }
@@ -253,22 +194,12 @@ static KERNEL_ABI void filter_level(const TupleResults *results, uint32_t channe
     BilinearFootprint footprint;
     FootprintWords texels;
     uint32_t vectors = lookup->vectors;
-    footprint.border_vectors = 0;
-    footprint.blended_axes = lookup->has_linear ? 2 : 0;
-
-    /* With AVX-512, read the vectors that fit a window of 8 by 8 texels (see window.h). Gather the rest. */
-    if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(read_windows)(texels, &footprint, lookup);
-    if (lookup->vectors) {
-        PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
-        gather_texels(texels, lookup, &footprint, lookup->vectors);
-    }
-    lookup->vectors = vectors;
-
+    PER_ISA(fetch_level)(texels, &footprint, lookup, is_second_level);
     filter_slice(results, channels, lookup, &footprint, texels);
     if (!lookup->is_volume || !lookup->has_linear) return;
     SpareResults next;
-    move_to_next_slice(&footprint, vectors);
-    gather_texels(texels, lookup, &footprint, vectors);
+    move_to_next_slice(&footprint, lookup);
+    PER_ISA(fetch_footprints)(texels, lookup, &footprint, vectors);
     filter_slice(spare_results(&next), channels, lookup, &footprint, texels);
     blend_in(results, &next, channels, footprint.fractions[2], vectors);
 }

@@ -67,7 +67,7 @@ ALWAYS_INLINE AxisTexels find_axis(const Lookup *lookup, FootprintVariant varian
 ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Lookup *restrict lookup, uint32_t vectors,
                                 bool is_second_level, FootprintVariant variant) {
     const TextureLayout *layout = lookup->unit->layout;
-    int32_t bytes = lookup->unit->texel_bytes;
+    const bool shares_pitch = footprint->shared_pitch || lookup->cache;
     uint32_t paired_vectors = 0, border_vectors = 0;
     FOR_EACH_BIT (vector, vectors) {
         VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
@@ -92,20 +92,19 @@ ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Loo
             border_vectors |= (uint32_t)v_any(in_border != 0) << vector;
         }
 
-        VInt upper = base + y.first * pitch, lower = base + y.second * pitch;
-        footprint->offsets[0][vector] = (VUint)(upper + x.first * bytes);
+        place_texel(footprint, lookup, 0, vector, base, x.first, y.first, pitch);
         if (!variant.has_linear) continue;
 
-        footprint->offsets[1][vector] = (VUint)(upper + x.second * bytes);
-        footprint->offsets[2][vector] = (VUint)(lower + x.first * bytes);
-        footprint->offsets[3][vector] = (VUint)(lower + x.second * bytes);
+        place_texel(footprint, lookup, 1, vector, base, x.second, y.first, pitch);
+        place_texel(footprint, lookup, 2, vector, base, x.first, y.second, pitch);
+        place_texel(footprint, lookup, 3, vector, base, x.second, y.second, pitch);
         footprint->fractions[0][vector] = x.fraction;
         footprint->fractions[1][vector] = y.fraction;
-        paired_vectors |= (uint32_t)!v_any(x.second != x.first + 1) << vector;
+        VInt is_apart = (x.second != x.first + 1) | ((y.second != y.first + 1) & -(int32_t)shares_pitch);
+        paired_vectors |= (uint32_t)!v_any(is_apart) << vector;
     }
 
-    /* Here the lower row may have wrapped or been clamped, so these vectors cannot use a shared pitch. */
-    if (!footprint->shared_pitch) footprint->paired_vectors |= paired_vectors;
+    footprint->paired_vectors |= paired_vectors;
     footprint->border_vectors = border_vectors;
 }
 
@@ -127,7 +126,7 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
     const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
     const VInt only_level = v_int((int32_t)lookup->only_level);
     const uint32_t bytes = lookup->unit->texel_bytes, half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
-    const bool has_layers = lookup->has_layers;
+    const bool has_layers = lookup->has_layers, is_cached = lookup->cache;
     const uint32_t vectors = lookup->vectors;
 
     /* These tables are indexed by mip level. Being local copies, they can stay in registers while the loop below
@@ -166,9 +165,13 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
         margins[vector] = margin;
         any_margin |= margin;
 
-        VUint pitch = (VUint)v_lookup(pitches, level);
-        VUint offset = (VUint)v_lookup(starts, level) + texel[0] * bytes + texel[1] * pitch;
-        if (has_layers) offset += (VUint)lookup->layer_offsets[vector];
+        VUint pitch = (VUint)v_lookup(pitches, level), slice = (VUint)v_lookup(starts, level);
+        if (has_layers) slice += (VUint)lookup->layer_offsets[vector];
+        if (is_cached) {
+            footprint->requests[0][vector] = (TexelRequest){texel[0] | texel[1] << 16, slice, pitch};
+            continue;
+        }
+        VUint offset = slice + texel[0] * bytes + texel[1] * pitch;
         footprint->offsets[0][vector] = offset;
         footprint->offsets[2][vector] = offset + pitch;
     }
@@ -203,7 +206,7 @@ void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup,
     bool is_simple = !lookup->is_volume && !lookup->texel_offsets[0] && !lookup->texel_offsets[1];
     AddressMode mode = is_simple && mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
     uint32_t outer = lookup->vectors;
-    footprint->paired_vectors = footprint->border_vectors = footprint->shared_pitch = 0;
+    footprint->paired_vectors = footprint->border_vectors = footprint->corner_vectors = footprint->shared_pitch = 0;
 
     if (lookup->is_plain) {
         if (mode == ADDRESS_WRAP)
@@ -214,4 +217,5 @@ void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup,
             outer = find_inner_for_mode(footprint, lookup, is_second_level, 0);
     }
     if (outer) find_outer(footprint, lookup, outer, is_second_level, mode);
+    if (lookup->cache) PER_ISA(locate_footprints)(footprint, lookup);
 }

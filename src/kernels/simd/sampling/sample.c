@@ -73,6 +73,8 @@ KERNEL(sample) {
     IrDimension dimension = step->imm.sample.dimension;
     Lookup lookup;
     lookup.unit = unit;
+    lookup.cache = unit->block_format ? executor->block_cache : NULL;
+    lookup.texels = lookup.cache ? lookup.cache->texels : unit->texels;
     lookup.vectors = executor->vectors;
     lookup.is_volume = dimension == IR_TEXTURE_3D;
     lookup.is_cube = dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;

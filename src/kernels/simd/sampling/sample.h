@@ -3,13 +3,16 @@
  * - lod.c computes the level of detail (LOD), and from it selects the mip levels and the minification or magnification
  *   filter. It also finds the cube face and the array layer.
  * - footprint.c applies the address modes, and finds the 2 by 2 texels and the weights of the bilinear filter.
- * - filter_bytes.c or filter_floats.c reads those texels and blends them: bilinear within a mip level, and trilinear
- *   between two.
+ * - fetch.c reads those texels, through block_cache.c if they are compressed.
+ * - filter_bytes.c or filter_floats.c blends them: bilinear within a mip level, and trilinear between two.
  *
- * sample.c drives the phases, and repeats the last two for each tap of an anisotropic filter. Each phase runs over the
+ * sample.c drives the phases, and repeats the last three for each tap of an anisotropic filter. Each phase runs over the
  * whole batch before the next starts, which keeps many independent loads in flight. */
 #pragma once
-#include "kernels/simd/kernel.h"
+#include "kernels/simd/sampling/block_cache.h"
+
+/* Marks code that reads a narrow texel as part of a wider load, and ignores the rest, which may be changing. */
+#define MAY_OVERREAD __attribute__((no_sanitize("thread")))
 
 /* Texel coordinates and mip levels are fixed-point numbers with this many bits of fraction, as on a GPU. */
 enum { FRACTION_BITS = 8, FRACTION_ONE = 1 << FRACTION_BITS };
@@ -24,6 +27,8 @@ typedef struct {
     VFloat tap_steps[2][VECTORS];        /* How far u and v move from one tap to the next. */
 
     const TextureUnit *unit;
+    BlockCache *cache;     /* Null unless the format has blocks. */
+    const uint8_t *texels; /* What the footprints' offsets count from: the unit's texels, or the cache's. */
     const VFloat *coordinates[3];
     const VFloat *reference;      /* What a comparison sampler compares the texels with, or null. */
     const VInt *texel_offsets[3]; /* By axis, the instruction's offset in whole texels, or null if it has none. */
@@ -69,14 +74,26 @@ typedef struct {
     VInt fractions[3][VECTORS]; /* By axis. The low byte is the weight of the second texel, in 256ths. */
     VUint next_slice[VECTORS];  /* What to add to the offsets to reach the second slice of a volume. */
     VInt in_border[VECTORS];    /* A bit for each texel that takes the border colour: four for each of two slices. */
+    VInt at_corner[VECTORS]; /* The bit of the texel, if any, that would lie beyond a corner of a seamless cube. */
+    TexelRequest requests[4][VECTORS]; /* For a format with blocks, the texels from which the offsets are found. */
+    uint32_t corner_vectors;           /* A bit for each vector that has such a texel. */
     uint32_t paired_vectors;    /* A bit for each paired vector. */
     uint32_t border_vectors;    /* A bit for each vector that has a texel in the border. */
     uint32_t shared_pitch; /* If not 0, the bytes from the upper texels to the lower ones in every paired vector. */
 
-    /* For filter_floats: along how many axes the texels are blended. If it is one, the first two texels and the first
+    /* Set by fetch_level: along how many axes the texels are blended. If it is one, the first two texels and the first
      * fraction lie along that axis, whichever it is. */
     uint32_t blended_axes;
 } BilinearFootprint;
+
+/* Sets texel `which` of a vector's footprint. `slice` is the offset of its mip level, layer and slice. */
+ALWAYS_INLINE void place_texel(BilinearFootprint *footprint, const Lookup *lookup, uint32_t which, uint32_t vector,
+                               VInt slice, VInt x, VInt y, VInt pitch) {
+    if (lookup->cache)
+        footprint->requests[which][vector] = (TexelRequest){(VUint)(x | y << 16), (VUint)slice, (VUint)pitch};
+    else
+        footprint->offsets[which][vector] = (VUint)(slice + y * pitch + x * lookup->unit->texel_bytes);
+}
 
 /* Finds each lane's 2 by 2 texels and weights in the lookup's first mip level, or in a trilinear filter's second. */
 KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level);
@@ -84,7 +101,7 @@ KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Look
 KERNEL_ABI void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                           bool is_second_level);
 
-/* Filters texels of four 8-bit UNORM channels. It may clear bits of the lookup's `vectors`. */
+/* Filters texels whose channels are UNORM and have up to 8 bits. It may clear bits of the lookup's `vectors`. */
 KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results);
 /* Filters texels of any format, and does all comparisons and gathers. It leaves the lookup as it found it. */
 KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *results);
@@ -94,10 +111,15 @@ typedef VUint BilinearTexels[VECTORS][4];
 typedef BilinearTexels FootprintWords[4]; /* The BilinearTexels of each word of a texel of up to 16 bytes. */
 /* For a lookup with one mip level, reads the texels of the vectors that need only one window of 8 by 8 (see window.h).
  * Returns a bit for each vector that it read. */
-KERNEL_ABI uint32_t PER_ISA(read_windows)(FootprintWords texels, BilinearFootprint *footprint, const Lookup *lookup);
-/* Reads the footprints of the given vectors from a texture whose texels have four bytes. */
-KERNEL_ABI void PER_ISA(gather_footprints)(BilinearTexels words, const Lookup *lookup,
-                                           const BilinearFootprint *footprint, uint32_t vectors);
+KERNEL_ABI uint32_t PER_ISA(read_windows)(BilinearTexels *texels, BilinearFootprint *footprint, const Lookup *lookup);
+KERNEL_ABI void PER_ISA(locate_footprints)(BilinearFootprint *footprint, const Lookup *lookup);
+/* Reads the footprints of the given vectors. `words` has an element for each word of a texel. The bytes of a word that
+ * lie beyond a narrow texel may hold anything. */
+KERNEL_ABI void PER_ISA(fetch_footprints)(BilinearTexels *words, const Lookup *lookup,
+                                          const BilinearFootprint *footprint, uint32_t vectors);
+/* Finds and reads all the lookup's footprints in one mip level, from windows where it can. */
+KERNEL_ABI void PER_ISA(fetch_level)(BilinearTexels *words, BilinearFootprint *footprint, Lookup *lookup,
+                                     bool is_second_level);
 
 /* Reads 2 by 2 four-byte texels for each lane of one vector, with one 64-bit load for each row. Each right texel must
  * follow its left one in memory (see BilinearFootprint's `paired_vectors`). */
@@ -112,9 +134,12 @@ ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Bi
 }
 
 /* Makes the footprint describe the second of the two slices that a volume's filter blends. */
-static inline void move_to_next_slice(BilinearFootprint *footprint, uint32_t vectors) {
-    FOR_EACH_BIT (vector, vectors) {
-        UNROLL for (uint32_t i = 0; i < 4; i++) footprint->offsets[i][vector] += footprint->next_slice[vector];
+static inline void move_to_next_slice(BilinearFootprint *footprint, const Lookup *lookup) {
+    FOR_EACH_BIT (vector, lookup->vectors) {
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            *(lookup->cache ? &footprint->requests[i][vector].slice : &footprint->offsets[i][vector]) += footprint->next_slice[vector];
+        }
         footprint->in_border[vector] >>= 4;
     }
+    if (lookup->cache) PER_ISA(locate_footprints)(footprint, lookup);
 }

@@ -103,6 +103,10 @@ ALWAYS_INLINE bool looks_close(const Lookup *lookup, const int32_t size[2]) {
     return is_close;
 }
 
+/* Moves the windows of a compressed texture into the pages of the BlockCache that hold their upper left texels, and
+ * drops those whose footprints reach beyond that page. */
+KERNEL_ABI void PER_ISA(locate_windows)(TexelWindows *windows, const Lookup *lookup);
+
 /* Finds the windows of a lookup that reads one mip level. Returns false if no vector fits. */
 ALWAYS_INLINE bool open_windows(TexelWindows *windows, const Lookup *lookup) {
     const TextureUnit *unit = lookup->unit;
@@ -120,6 +124,7 @@ ALWAYS_INLINE bool open_windows(TexelWindows *windows, const Lookup *lookup) {
         windows->layer_offsets[vector] = (uint32_t)offsets[0];
         windows->vectors ^= (uint32_t)v_any(offsets != offsets[0]) << vector;
     }
+    if (lookup->cache && windows->vectors) PER_ISA(locate_windows)(windows, lookup);
     return windows->vectors;
 }
 
@@ -131,6 +136,7 @@ typedef struct {
 
 ALWAYS_INLINE WindowSource window_source(const Lookup *lookup) {
     const TextureLayout *layout = lookup->unit->layout;
+    if (lookup->cache) return (WindowSource){lookup->texels, cache_pitch(lookup->unit)};
     return (WindowSource){lookup->unit->texels + layout->offset[lookup->only_level],
                           (size_t)layout->row_pitch[lookup->only_level]};
 }
