@@ -76,7 +76,7 @@ ALWAYS_INLINE void open_colours(BlockLanes *block, VUint endpoints, VUint indice
     VShort packed = (VShort)endpoints, between[4];
     VShort ends[4] = {widen_to_byte(packed & 31, 5), widen_to_byte(packed >> 5 & 63, 6),
                       widen_to_byte(packed >> 11, 5), v_short(0xff)};
-    VInt has_four = is_always_opaque ? v_int(-1) : (VInt)(endpoints & 0xffff) > (VInt)(endpoints >> 16);
+    VInt has_four = ((VInt)(endpoints & 0xffff) > (VInt)(endpoints >> 16)) | -(int32_t)is_always_opaque;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         VShort sum = ends[i] + (VShort)((VUint)ends[i] >> 16 | (VUint)ends[i] << 16) + 1;
         VShort thirds = v_multiply_high(sum + ends[i], v_short(DIVIDE_UP(1 << 16, 3)));

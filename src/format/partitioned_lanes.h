@@ -170,7 +170,7 @@ ALWAYS_INLINE VUint bc7_texel(const Bc7Lanes *block, VUint texel) {
     }
     UNROLL for (uint32_t i = 0; i < 2; i++) {
         VShort weight = weights[0] ^ ((weights[0] ^ weights[1]) & block->uses_second[i]);
-        VShort first = i ? ends[0] >> 8 : ends[0] & 0xff, second = i ? ends[1] >> 8 : ends[1] & 0xff;
+        VShort first = ends[0] >> 8 * i & 0xff, second = ends[1] >> 8 * i & 0xff;
         mixed[i] = ((first << 6) + (second - first) * weight + 32) >> 6;
     }
     return (VUint)(mixed[0] | mixed[1] << 8);
