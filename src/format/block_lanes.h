@@ -74,8 +74,8 @@ ALWAYS_INLINE VUint ramp_fraction(const RampLanes *ramp, VUint texel, bool is_si
 /* Works out a block's four colours. In BC1, the order of the endpoints can select three and transparent black. */
 ALWAYS_INLINE void open_colours(BlockLanes *block, VUint endpoints, VUint indices, bool is_always_opaque) {
     VShort packed = (VShort)endpoints, between[4];
-    VShort ends[4] = {widen_to_byte(packed & 31, 5), widen_to_byte(packed >> 5 & 63, 6),
-                      widen_to_byte(packed >> 11, 5), v_short(0xff)};
+    VShort ends[4] = {widen_to_byte(packed & 31, 5), widen_to_byte(packed >> 5 & 63, 6), widen_to_byte(packed >> 11, 5),
+                      v_short(0xff)};
     VInt has_four = ((VInt)(endpoints & 0xffff) > (VInt)(endpoints >> 16)) | -(int32_t)is_always_opaque;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         VShort sum = ends[i] + (VShort)((VUint)ends[i] >> 16 | (VUint)ends[i] << 16) + 1;
@@ -129,7 +129,8 @@ ALWAYS_INLINE void block_lanes_open(BlockLanes *block, Format format, const uint
 /* Decodes one of the two pixels of a subsampled block. They share two of its bytes, and have one each to themselves:
  * the first and the third, or with `starts_shared` the second and the fourth. YUV follows BT.601 with video levels. */
 ALWAYS_INLINE VUint subsampled_pixel(VUint word, VUint texel, bool starts_shared, bool is_yuv) {
-    VUint shared = starts_shared ? word : word >> 8, own = (starts_shared ? word >> 8 : word) >> (texel & 1) * 16 & 0xff;
+    VUint shared = starts_shared ? word : word >> 8,
+          own = (starts_shared ? word >> 8 : word) >> (texel & 1) * 16 & 0xff;
     if (!is_yuv) return OPAQUE_BLACK | (shared & 0xff) << 16 | own << 8 | (shared >> 16 & 0xff);
 
     VInt y = ((VInt)own - 16) * 76309 + 0x8000, u = (VInt)(shared & 0xff) - 128, v = (VInt)(shared >> 16 & 0xff) - 128;
@@ -139,7 +140,8 @@ ALWAYS_INLINE VUint subsampled_pixel(VUint word, VUint texel, bool starts_shared
 ALWAYS_INLINE void decode_shared_exponent(VUint word, VUint pixel[2]) {
     VFloat unit = (VFloat)(((word >> 27) + 127 - 24) << 23);
     VUint halves[3];
-    UNROLL for (uint32_t i = 0; i < 3; i++) halves[i] = narrow_to_halves(v_to_float((VInt)(word >> 9 * i & 511)) * unit);
+    UNROLL for (uint32_t i = 0; i < 3; i++) halves[i] =
+        narrow_to_halves(v_to_float((VInt)(word >> 9 * i & 511)) * unit);
     pixel[0] = halves[0] | halves[1] << 16;
     pixel[1] = halves[2] | FORMAT_HALF_ONE << 16;
 }
@@ -188,11 +190,13 @@ ALWAYS_INLINE void block_lanes_store(const BlockLanes *block, Format format, uin
     NO_UNROLL for (uint32_t y = 0; y < 4; y++) {
         /* Transposed, each four words of a row make a quad for each block. */
         VUint row[8];
-        UNROLL for (uint32_t x = 0; x < 4; x++) block_lanes_texel(block, format, v_uint(4 * y + x), row + x * word_count);
+        UNROLL for (uint32_t x = 0; x < 4; x++)
+            block_lanes_texel(block, format, v_uint(4 * y + x), row + x * word_count);
         UNROLL for (size_t i = 0; i < word_count; i++) v_transpose(row + 4 * i);
 
         UNROLL for (size_t i = 0; i < 4; i++) {
-            uint8_t *to = image + (i * QUADS / columns * 4 + y) * pitch + i * QUADS % columns * word_count * sizeof(Quad);
+            uint8_t *to =
+                image + (i * QUADS / columns * 4 + y) * pitch + i * QUADS % columns * word_count * sizeof(Quad);
             if (word_count == 1) {
                 v_store(to, row[i]);
                 continue;

@@ -38,7 +38,9 @@ static uint32_t widen_row(uint8_t *to, const FormatInfo *info, const uint8_t *fr
     uint16_t shift[4];
     for (uint32_t c = 0; c < 4; c++) {
         FormatChannel channel = info->channels[c];
-        uint16_t constant = channel.type != CHANNEL_ABSENT ? format_byte_scales[channel.bits].bias : c == 3 ? 0xff00 : absent << 8;
+        uint16_t constant = channel.type != CHANNEL_ABSENT ? format_byte_scales[channel.bits].bias
+                            : c == 3                       ? 0xff00
+                                                           : absent << 8;
         shift[c] = channel.offset;
         mask[c] = (U16x8){0} + (uint16_t)low_bits(channel.bits);
         factor[c] = (U16x8){0} + format_byte_scales[channel.bits].factor;

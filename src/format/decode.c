@@ -13,14 +13,16 @@ ALWAYS_INLINE void decode_as(Format format, uint8_t *pixels, size_t pitch, const
         uint32_t rows[4][4 * LANES * 2];
         if (format_is_compressed(format)) {
             bool is_whole = present == LANES;
-            block_lanes_store(&block, format, is_whole ? pixels : (uint8_t *)rows, is_whole ? pitch : sizeof *rows, LANES);
+            block_lanes_store(&block, format, is_whole ? pixels : (uint8_t *)rows, is_whole ? pitch : sizeof *rows,
+                              LANES);
             if (is_whole) continue;
         } else {
             for (uint32_t x = 0; x < info->block_width; x++) {
                 VUint pixel[2];
                 block_lanes_texel(&block, format, v_uint(x), pixel);
                 for (size_t words = pixel_bytes / 4, i = 0; i < words * LANES; i++)
-                    rows[0][(BLOCK_OF_LANE[i / words] * info->block_width + x) * words + i % words] = pixel[i % words][i / words];
+                    rows[0][(BLOCK_OF_LANE[i / words] * info->block_width + x) * words + i % words] =
+                        pixel[i % words][i / words];
             }
         }
         for (size_t y = 0; y < info->block_height; y++) memcpy(pixels + y * pitch, rows[y], present * block_row_bytes);

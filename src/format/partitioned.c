@@ -1,5 +1,5 @@
-/* The tables of BC6H and BC7, which are those of the Direct3D 11.3 functional specification, section 19.5, and the reader
- * of BC6H's endpoints. The rest of the decoding is in partitioned_lanes.h. */
+/* The tables of BC6H and BC7, which are those of the Direct3D 11.3 functional specification, section 19.5, and the
+ * reader of BC6H's endpoints. The rest of the decoding is in partitioned_lanes.h. */
 #include "format/partitioned.h"
 #include "base/simd.h"
 

@@ -50,7 +50,7 @@ void bc6_read_endpoints(const uint8_t *block, bool is_signed, int32_t endpoints[
 /* The rest of this file is for the encoders, whose pixels have the scale of unquantised endpoints. A BcSubset is those
  * of a block's pixels that share two endpoints. */
 typedef struct {
-    uint32_t mask;   /* A bit for each pixel in the subset. */
+    uint32_t mask; /* A bit for each pixel in the subset. */
     uint32_t anchor;
 } BcSubset;
 

@@ -45,9 +45,12 @@ ALWAYS_INLINE VUint restore_top_bit(VUint indices, VUint anchor, VUint bits, VIn
 /* `low` and `high` are the block's bits from its first index on. Texel 0 is always an anchor. */
 ALWAYS_INLINE IndexLanes open_indices(VUint low, VUint high, VUint bits, const VUint anchors[2]) {
     VUint first_half = 8 * bits - 1 + (VUint)(anchors[0] < 8) + (VUint)(anchors[1] < 8);
-    IndexLanes indices = {.halves = {restore_top_bit(low, v_uint(0), bits, v_int(-1)), funnel(low, high, first_half)}, .bits = bits, .mask = ones(bits)};
+    IndexLanes indices = {.halves = {restore_top_bit(low, v_uint(0), bits, v_int(-1)), funnel(low, high, first_half)},
+                          .bits = bits,
+                          .mask = ones(bits)};
     UNROLL for (uint32_t i = 0; i < 4; i++) {
-        indices.halves[i / 2] = restore_top_bit(indices.halves[i / 2], anchors[i % 2], bits, anchors[i % 2] >> 3 == i / 2);
+        indices.halves[i / 2] =
+            restore_top_bit(indices.halves[i / 2], anchors[i % 2], bits, anchors[i % 2] >> 3 == i / 2);
     }
     indices.scale = v_choose_bits(bits == 2, v_uint(BC_WEIGHT_SCALE(2)),
                                   v_choose_bits(bits == 3, v_uint(BC_WEIGHT_SCALE(3)), v_uint(BC_WEIGHT_SCALE(4))));
@@ -78,15 +81,16 @@ ALWAYS_INLINE void bc6_open(Bc6Lanes *block, const VUint words[4], const uint8_t
         else
             bc6_read_endpoints(base + at[lane], is_signed, endpoints[lane]);
     }
-    UNROLL for (uint32_t i = 0; i < FIELDS; i += 4) V_LOAD_RECORDS((VUint *)block->endpoints + i, lane, endpoints[lane] + i);
+    UNROLL for (uint32_t i = 0; i < FIELDS; i += 4)
+        V_LOAD_RECORDS((VUint *)block->endpoints + i, lane, endpoints[lane] + i);
 
     /* With one subset, indices of 4 bits start at bit 65. With two, a partition at bit 77 precedes those of 3 bits. */
     VInt has_one_subset = (words[0] & 3) == 3;
     PartitionLanes partition = open_partition((VUint)(2 + has_one_subset), words[2] >> 13 & 31);
     VUint start = v_choose_bits(has_one_subset, v_uint(1), v_uint(18));
     block->subsets = partition.subsets;
-    block->indices =
-        open_indices(funnel(words[2], words[3], start), words[3] >> start, (VUint)(3 - has_one_subset), partition.anchors);
+    block->indices = open_indices(funnel(words[2], words[3], start), words[3] >> start, (VUint)(3 - has_one_subset),
+                                  partition.anchors);
 }
 
 ALWAYS_INLINE void bc6_texel(const Bc6Lanes *block, VUint texel, bool is_signed, VUint pixel[2]) {
@@ -106,7 +110,8 @@ typedef struct {
     VUint endpoints[6]; /* Two for each subset, as B8G8R8A8 pixels. */
     VUint subsets;
     IndexLanes indices[2];
-    VShort uses_second[2]; /* For the even and the odd bytes of a pixel, masks of those that follow the second indices. */
+    VShort
+        uses_second[2]; /* For the even and the odd bytes of a pixel, masks of those that follow the second indices. */
 } Bc7Lanes;
 
 /* Widens one channel of endpoint `number` to a byte, by appending its P-bit if it has one and then repeating its top
@@ -126,14 +131,16 @@ ALWAYS_INLINE void bc7_open(Bc7Lanes *block, VUint words[4]) {
     V_LOAD_RECORDS(modes, lane, (const uint8_t *)bc7_modes + offsets.lanes[lane]);
 
     VUint partition_bits = BC7_MODE_FIELD(partition_bits), rotation_bits = BC7_MODE_FIELD(rotation_bits);
-    VUint header = take_bits(words, number + 1 + partition_bits + rotation_bits + BC7_MODE_FIELD(selector_bits)) >> (number + 1);
+    VUint header =
+        take_bits(words, number + 1 + partition_bits + rotation_bits + BC7_MODE_FIELD(selector_bits)) >> (number + 1);
     VUint rotation = header & ones(rotation_bits), subsets = BC7_MODE_FIELD(subsets);
     VInt is_swapped = header >> (partition_bits + rotation_bits) != 0;
     PartitionLanes partition = open_partition(subsets, header & ones(partition_bits));
 
     VUint colour_bits = BC7_MODE_FIELD(colour_bits), alpha_bits = BC7_MODE_FIELD(alpha_bits), fields[4];
     VUint sharing = BC7_MODE_FIELD(endpoints_per_p_bit), extra = v_umin(sharing, v_uint(1));
-    UNROLL for (uint32_t i = 0; i < 4; i++) fields[i] = take_bits(words, 2 * subsets * (i < 3 ? colour_bits : alpha_bits));
+    UNROLL for (uint32_t i = 0; i < 4; i++) fields[i] =
+        take_bits(words, 2 * subsets * (i < 3 ? colour_bits : alpha_bits));
     VUint p_bits = take_bits(words, 2 * subsets >> (sharing >> 1) & -extra);
 
     /* A rotation swaps alpha with a colour. `rotated` is the bit at which the stored alpha ends up in a pixel. */
@@ -154,8 +161,9 @@ ALWAYS_INLINE void bc7_open(Bc7Lanes *block, VUint words[4]) {
     VUint uses_second = ((v_uint(0xff) << rotated) ^ (VUint)is_swapped) & (VUint)(second_bits != 0);
     block->subsets = partition.subsets;
     block->indices[0] = open_indices(words[0], words[1], BC7_MODE_FIELD(index_bits), partition.anchors);
-    block->indices[1] = open_indices(funnel(words[0], words[1], v_uint(31)), funnel(words[1], words[2], v_uint(31)),
-                                     v_umax(second_bits, v_uint(2)), (VUint[]){v_uint(BC_NO_ANCHOR), v_uint(BC_NO_ANCHOR)});
+    block->indices[1] =
+        open_indices(funnel(words[0], words[1], v_uint(31)), funnel(words[1], words[2], v_uint(31)),
+                     v_umax(second_bits, v_uint(2)), (VUint[]){v_uint(BC_NO_ANCHOR), v_uint(BC_NO_ANCHOR)});
     block->uses_second[0] = (VShort)uses_second & 0xff;
     block->uses_second[1] = (VShort)uses_second >> 8;
 }

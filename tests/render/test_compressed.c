@@ -1,4 +1,5 @@
-/* Textures with blocks or narrow texels are sampled where they lie, and must give the bits that a decoded copy gives. */
+/* Textures with blocks or narrow texels are sampled where they lie, and must give the bits that a decoded copy gives.
+ */
 #include "canvas.h"
 #include "render/renderer.h"
 #include <math.h>
@@ -14,7 +15,8 @@ static void fill_at_random(Twins twins) {
     for (uint32_t i = 0; i < desc->levels * desc->layers; i++) {
         RenderSurface stored = {twins.stored, i % desc->levels, i / desc->levels}, decoded = stored;
         decoded.image = twins.decoded;
-        RenderPixels from = render_image_map(stored, RENDER_MAP_WRITE), to = render_image_map(decoded, RENDER_MAP_WRITE);
+        RenderPixels from = render_image_map(stored, RENDER_MAP_WRITE),
+                     to = render_image_map(decoded, RENDER_MAP_WRITE);
         for (size_t byte = 0; byte < (size_t)from.slice_pitch * from.depth; byte++)
             from.bytes[byte] = (uint8_t)canvas_random(256);
         for (size_t z = 0; z < from.depth; z++)
@@ -65,7 +67,8 @@ static void expect_same_pictures(Twins twins, RenderView view, float span) {
             const uint8_t *row = pixels.bytes + y * pixels.row_pitch;
             if (!twin) memcpy(first[y], row, sizeof *first);
             if (memcmp(first[y], row, sizeof *first) != 0)
-                fail_msg("%s differs in row %zu at a span of %g", format_info(render_image_desc(twins.stored)->format)->name, y, span);
+                fail_msg("%s differs in row %zu at a span of %g",
+                         format_info(render_image_desc(twins.stored)->format)->name, y, span);
         }
         render_image_unmap((RenderSurface){canvas.color, 0, 0});
     }
@@ -89,9 +92,9 @@ static void every_format_reads_as_its_decoded_copy(void **state) {
     (void)state;
     use_lookup(IR_TEXTURE_2D, IR_SAMPLE_AUTO);
     for (Format format = FORMAT_NONE + 1; format < FORMAT_COUNT; format++) {
-        bool is_narrow = format == FORMAT_B5G6R5_UNORM || format == FORMAT_B5G5R5A1_UNORM || format == FORMAT_L8_UNORM ||
-                         format == FORMAT_L8A8_UNORM || format == FORMAT_L4A4_UNORM || format == FORMAT_R8G8_UNORM ||
-                         format == FORMAT_A8_UNORM || format == FORMAT_B8G8R8_UNORM;
+        bool is_narrow = format == FORMAT_B5G6R5_UNORM || format == FORMAT_B5G5R5A1_UNORM ||
+                         format == FORMAT_L8_UNORM || format == FORMAT_L8A8_UNORM || format == FORMAT_L4A4_UNORM ||
+                         format == FORMAT_R8G8_UNORM || format == FORMAT_A8_UNORM || format == FORMAT_B8G8R8_UNORM;
         if (!format_has_blocks(format) && !is_narrow) continue;
         Twins twins = make_twins((RenderImageDesc){format, 170, 94, .levels = 8});
         expect_same_at_all_scales(twins, (RenderView){.srgb = format == FORMAT_BC2 || format == FORMAT_L8A8_UNORM});
@@ -106,7 +109,10 @@ static void arrays_cubes_volumes_and_gathers_read_as_their_decoded_copies(void *
         RenderImageDesc desc;
         RenderView view;
     } cases[] = {
-        {IR_TEXTURE_2D_ARRAY, IR_SAMPLE_AUTO, {FORMAT_BC3, 60, 44, .layers = 4, .levels = 3}, {.first_layer = 1, .first_level = 1}},
+        {IR_TEXTURE_2D_ARRAY,
+         IR_SAMPLE_AUTO,
+         {FORMAT_BC3, 60, 44, .layers = 4, .levels = 3},
+         {.first_layer = 1, .first_level = 1}},
         {IR_TEXTURE_CUBE, IR_SAMPLE_AUTO, {FORMAT_BC6H_UFLOAT, 32, 32, .layers = 6, .levels = 6}, {0}},
         {IR_TEXTURE_CUBE, IR_SAMPLE_AUTO, {FORMAT_BC1, 32, 32, .layers = 6, .levels = 6}, {0}},
         {IR_TEXTURE_3D, IR_SAMPLE_AUTO, {FORMAT_BC1, 40, 24, .depth = 5, .levels = 3}, {0}},

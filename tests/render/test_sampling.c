@@ -104,9 +104,14 @@ static void check_sampler(const RenderSampler *sampler) {
 }
 
 static void every_filter_and_address_mode_matches(void **state) {
-    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM,     FORMAT_R8G8B8X8_UNORM,    FORMAT_B5G6R5_UNORM,
-                                     FORMAT_L16_UNORM,          FORMAT_R10G10B10A2_UNORM, FORMAT_R16G16B16A16_FLOAT,
-                                     FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM, FORMAT_R8_UNORM, FORMAT_A8_UNORM, FORMAT_B8G8R8_UNORM, FORMAT_B4G4R4A4_UNORM, FORMAT_R32G32B32_FLOAT, FORMAT_BC1, FORMAT_BC5_SNORM, FORMAT_YUY2};
+    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM,     FORMAT_R8G8B8X8_UNORM,
+                                     FORMAT_B5G6R5_UNORM,       FORMAT_L16_UNORM,
+                                     FORMAT_R10G10B10A2_UNORM,  FORMAT_R16G16B16A16_FLOAT,
+                                     FORMAT_R32G32B32A32_FLOAT, FORMAT_R8G8_SNORM,
+                                     FORMAT_R8_UNORM,           FORMAT_A8_UNORM,
+                                     FORMAT_B8G8R8_UNORM,       FORMAT_B4G4R4A4_UNORM,
+                                     FORMAT_R32G32B32_FLOAT,    FORMAT_BC1,
+                                     FORMAT_BC5_SNORM,          FORMAT_YUY2};
     (void)state;
     use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {

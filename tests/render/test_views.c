@@ -74,7 +74,7 @@ static void buffers_end_where_their_views_do(void **state) {
                          "uint stride; b.GetDimensions(result.w, stride); result.xyz = b[i] & 0xff;"),
                  33, 34, 35, 2, 36, 37, 38, 2, 0, 0, 0, 2);
     *texture(0) = (RenderView){.buffer = buffer, .first_element = 6, .element_count = 2, .format = FORMAT_R16_SINT};
-    assert_words(compute("Buffer<int4> b;", "result = b[i];"), 3, 0, 0, 1, UINT32_MAX, 0, 0, 1, 0, 0, 0, 0);
+    assert_words(compute("Buffer<int4> b;", "result = b[i];"), 3, 0, 0, 1, UINT32_MAX, 0, 0, 1, 0, 0, 0, 1);
 
     RenderBuffer *written = stages_buffer(32, NULL);
     *uav(0) = (RenderView){.buffer = written, .first_element = 1, .element_count = 6};

@@ -9,10 +9,10 @@ enum { MOST_ANISOTROPY = 16 };
 
 /* How the sampler treats a format. */
 typedef struct {
-    bool is_unorm;          /* Every channel is UNORM, so whatever is sampled lies in [0, 1]. */
-    bool is_integer;        /* Every channel is UINT, or every channel is SINT. */
-    bool has_whole_bytes;   /* Once decoded, every channel is an 8-bit UNORM. */
-    bool fits_bytes;        /* Every channel is a UNORM of at most 8 bits, in a texel of one or two bytes. */
+    bool is_unorm;        /* Every channel is UNORM, so whatever is sampled lies in [0, 1]. */
+    bool is_integer;      /* Every channel is UINT, or every channel is SINT. */
+    bool has_whole_bytes; /* Once decoded, every channel is an 8-bit UNORM. */
+    bool fits_bytes;      /* Every channel is a UNORM of at most 8 bits, in a texel of one or two bytes. */
 } FormatTraits;
 
 static FormatTraits format_traits[FORMAT_COUNT];
@@ -107,7 +107,8 @@ bool record_prepare_textures(const RenderState *state, IrStage stage, const Kern
         ImageUse use = find_use(state, stage, *slots);
         RenderImage *image = use.view->image;
         if (image->storage->is_borrowed) image_note_change(image, 0, &image_whole_level);
-        if (UNLIKELY((uint32_t)image->renderer->last_image_version > LAST_IMAGE_VERSION)) image_renew_versions(image->renderer);
+        if (UNLIKELY((uint32_t)image->renderer->last_image_version > LAST_IMAGE_VERSION))
+            image_renew_versions(image->renderer);
         if (use.needs_shadow_copy && !shadow_copy_refresh(image, use.levels)) return false;
     }
     return true;

@@ -17,8 +17,8 @@ typedef struct {
 extern const ImagePart image_whole_level;
 
 typedef struct {
-    ResourceStorage *storage; /* Null if the image has no shadow copy. */
-    uint32_t stale_levels;    /* A bit for each mip level in which the copy is out of date. */
+    ResourceStorage *storage;                 /* Null if the image has no shadow copy. */
+    uint32_t stale_levels;                    /* A bit for each mip level in which the copy is out of date. */
     ImagePart stale_parts[RENDER_MAX_LEVELS]; /* For each stale level, a part that holds all that has changed. */
 } ShadowCopy;
 

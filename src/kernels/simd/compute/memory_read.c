@@ -110,7 +110,8 @@ void PER_ISA(find_addresses)(BatchAddresses *addresses, const KernelStep *step, 
             dimension == IR_STRUCTURED_BUFFER ? operand(step, executor, IR_MEMORY_BYTE_OFFSET) : words_at(executor, 0);
         FOR_EACH_BIT (vector, executor->vectors)
             keep_address(addresses, vector, address_in_element(count, stride, first[vector], second[vector]));
-    } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL] && !unit->block_format && !unit->hidden_levels) {
+    } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL] && !unit->block_format &&
+               !unit->hidden_levels) {
         find_plain_texels(addresses, step, executor, unit);
     } else {
         find_texels(addresses, step, executor, unit, shapes[dimension]);
@@ -170,8 +171,8 @@ static void unpack_channel(VFloat *to, const VFloat *words, uint32_t vectors, Fo
 }
 
 /* Loads texels of four 8-bit UNORM channels, and unpacks them as they are read. */
-MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *unit, const uint8_t *texels, const BatchAddresses *addresses,
-                                uint32_t vectors) {
+MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *unit, const uint8_t *texels,
+                                const BatchAddresses *addresses, uint32_t vectors) {
     TupleResults by_byte = {0};
     UNROLL for (uint32_t i = 0; i < 4; i++) by_byte.components[unit->channels[i].offset / 8] = results->components[i];
     FOR_EACH_BIT (vector, vectors) {
@@ -182,8 +183,8 @@ MAY_RACE static void load_bytes(const TupleResults *results, const TextureUnit *
 
 /* Loads texels of any format: first the words that hold the wanted channels, which it then unpacks. A channel of 32
  * bits needs no unpacking and is loaded straight into its result. */
-static void load_texels(const TupleResults *results, const TextureUnit *unit, const uint8_t *texels, const BatchAddresses *addresses,
-                        uint32_t vectors) {
+static void load_texels(const TupleResults *results, const TextureUnit *unit, const uint8_t *texels,
+                        const BatchAddresses *addresses, uint32_t vectors) {
     VFloat packed[4][VECTORS];
     TupleResults words = {0};
     for (uint32_t i = 0; i < 4; i++) {
@@ -236,7 +237,8 @@ KERNEL(load) {
     BatchAddresses addresses;
     PER_ISA(find_addresses)(&addresses, step, executor, unit);
     const uint8_t *texels = unit->block_format ? executor->block_cache->texels : unit->texels;
-    if (executor->bound->program->shades_pixels && unit->layout && !unit->block_format) prefetch_below(unit, &addresses, executor->vectors);
+    if (executor->bound->program->shades_pixels && unit->layout && !unit->block_format)
+        prefetch_below(unit, &addresses, executor->vectors);
     if (has_format(step) && has_four_bytes(unit))
         load_bytes(&results, unit, texels, &addresses, executor->vectors);
     else if (has_format(step))

@@ -32,7 +32,8 @@ ALWAYS_INLINE bool look_for_pages(PageSearch *search, const BlockCache *cache, c
                                   const TexelRequests *requests) {
     /* x and y are divided together, in 16 bits each. */
     const VShort steps = (VShort)v_uint((PAGE_COLUMNS - 1) | (PAGE_ROWS - 1) << 16);
-    const VShort reciprocals = (VShort)v_uint(DIVIDE_UP(1 << 16, PAGE_COLUMNS - 1) | DIVIDE_UP(1 << 16, PAGE_ROWS - 1) << 16);
+    const VShort reciprocals =
+        (VShort)v_uint(DIVIDE_UP(1 << 16, PAGE_COLUMNS - 1) | DIVIDE_UP(1 << 16, PAGE_ROWS - 1) << 16);
     const CacheRegion region = region_of(unit);
     const uint32_t block_shift = (uint32_t)__builtin_ctz(format_info(unit->block_format)->bytes);
     const uint32_t version = unit->version, first_byte = unit->first_byte, count = requests->count;
@@ -45,7 +46,8 @@ ALWAYS_INLINE bool look_for_pages(PageSearch *search, const BlockCache *cache, c
         VUint within = request->position - 4 * block;
         VUint key = first_byte + request->slice + (block >> 16) * request->pitch + ((block & 0xffff) << block_shift);
 
-        /* Multiplying by the golden ratio spreads neighbouring pages, and the same pages of different images, evenly. */
+        /* Multiplying by the golden ratio spreads neighbouring pages, and the same pages of different images, evenly.
+         */
         VUint slot = ((key >> block_shift) + version * 0x6a09e667) * 0x9e3779b1 >> (32 - region.slot_bits);
         VUint texel = slot * PAGE_TEXELS + (within >> 16) * PAGE_WIDTH + (within & 0xffff);
         search->keys[i] = key;
@@ -79,7 +81,8 @@ static int32_t fill_slot(PageSearch *search, BlockCache *cache, const TextureUni
     }
 
     cache->tags[tag] = (PageTag){key, unit->version};
-    uint8_t *page = cache->texels + region.first_byte + ((size_t)(tag - region.first_tag) * PAGE_TEXELS << region.texel_shift);
+    uint8_t *page =
+        cache->texels + region.first_byte + ((size_t)(tag - region.first_tag) * PAGE_TEXELS << region.texel_shift);
     PER_ISA(decode_page)(page, unit, key - unit->first_byte, pitch);
 
     int32_t readers = 0;

@@ -42,10 +42,12 @@ void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *looku
         VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
         VInt size = v_lookup(layout->size[0], level), first[2], outside[2][2];
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
-            VInt fixed = v_round_to_int(v_clamp(lookup->coordinates[axis][vector], 0, 1) * v_to_float(size << FRACTION_BITS));
+            VInt fixed =
+                v_round_to_int(v_clamp(lookup->coordinates[axis][vector], 0, 1) * v_to_float(size << FRACTION_BITS));
             first[axis] = (fixed - FRACTION_ONE / 2) >> FRACTION_BITS;
             if (lookup->has_point)
-                first[axis] = v_choose(lookup->is_linear[vector], first[axis], v_imin(fixed >> FRACTION_BITS, size - 1));
+                first[axis] =
+                    v_choose(lookup->is_linear[vector], first[axis], v_imin(fixed >> FRACTION_BITS, size - 1));
             outside[axis][0] = first[axis] < 0;
             outside[axis][1] = first[axis] >= size - 1;
         }
@@ -59,7 +61,8 @@ void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *looku
         VInt at_corner = v_int(0);
         UNROLL for (int32_t i = 0; i < 4; i++) {
             CubeTexel texel = fold_over_edge((CubeTexel){face, first[0] + i % 2, first[1] + i / 2}, size - 1);
-            place_texel(footprint, lookup, (uint32_t)i, vector, cube + texel.face * layout->layer_pitch, texel.x, texel.y, pitch);
+            place_texel(footprint, lookup, (uint32_t)i, vector, cube + texel.face * layout->layer_pitch, texel.x,
+                        texel.y, pitch);
             at_corner |= outside[0][i % 2] & outside[1][i / 2] & 1 << i;
         }
         footprint->at_corner[vector] = at_corner;

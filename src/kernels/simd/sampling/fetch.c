@@ -1,5 +1,5 @@
-/* Reads the texels of bilinear footprints, for filter_bytes.c and filter_floats.c. Uncompressed texels of every size are
- * read where they lie, and the others from the worker's BlockCache. */
+/* Reads the texels of bilinear footprints, for filter_bytes.c and filter_floats.c. Uncompressed texels of every size
+ * are read where they lie, and the others from the worker's BlockCache. */
 #include "kernels/simd/sampling/sample.h"
 
 /* Turns the footprint's requests into offsets in the cache. */
@@ -17,8 +17,8 @@ void PER_ISA(locate_footprints)(BilinearFootprint *footprint, const Lookup *look
 }
 
 /* Reads one texel for each lane, as texel `which` of the footprint. */
-MAY_OVERREAD ALWAYS_INLINE void fetch_one(BilinearTexels *words, const uint8_t *base, const VUint *offsets, size_t bytes,
-                                          uint32_t vector, uint32_t which) {
+MAY_OVERREAD ALWAYS_INLINE void fetch_one(BilinearTexels *words, const uint8_t *base, const VUint *offsets,
+                                          size_t bytes, uint32_t vector, uint32_t which) {
     if (bytes <= 4) {
         words[0][vector][which] = v_gather_at(base, offsets);
     } else if (bytes == 8) {
@@ -31,8 +31,8 @@ MAY_OVERREAD ALWAYS_INLINE void fetch_one(BilinearTexels *words, const uint8_t *
 }
 
 /* Reads two texels that lie side by side, as texels `left` and `left` + 1 of the footprint. */
-MAY_OVERREAD ALWAYS_INLINE void fetch_row(BilinearTexels *words, const uint8_t *base, const VUint *offsets, size_t bytes,
-                                          uint32_t vector, uint32_t left) {
+MAY_OVERREAD ALWAYS_INLINE void fetch_row(BilinearTexels *words, const uint8_t *base, const VUint *offsets,
+                                          size_t bytes, uint32_t vector, uint32_t left) {
     if (bytes <= 2) {
         VUint pair = v_gather_at(base, offsets);
         words[0][vector][left] = pair;
@@ -48,14 +48,15 @@ MAY_OVERREAD ALWAYS_INLINE void fetch_row(BilinearTexels *words, const uint8_t *
     }
 }
 
-MAY_OVERREAD ALWAYS_INLINE void fetch_as(BilinearTexels *words, const Lookup *lookup, const BilinearFootprint *footprint,
-                                         uint32_t vectors, size_t bytes) {
+MAY_OVERREAD ALWAYS_INLINE void fetch_as(BilinearTexels *words, const Lookup *lookup,
+                                         const BilinearFootprint *footprint, uint32_t vectors, size_t bytes) {
     const uint8_t *texels = lookup->texels;
     const size_t pitch = footprint->shared_pitch;
     const uint32_t paired = lookup->has_linear ? vectors & footprint->paired_vectors : 0;
     FOR_EACH_BIT (vector, paired) {
         NO_UNROLL for (uint32_t row = 0; row < 2; row++) {
-            fetch_row(words, texels + row * pitch, &footprint->offsets[pitch ? 0 : 2 * row][vector], bytes, vector, 2 * row);
+            fetch_row(words, texels + row * pitch, &footprint->offsets[pitch ? 0 : 2 * row][vector], bytes, vector,
+                      2 * row);
         }
     }
 

@@ -30,16 +30,18 @@ static void widen_texels(BilinearTexels texels, const TextureUnit *unit, uint32_
             VUint *pair = texels[vector] + left;
             VShort packed = (VShort)((pair[0] & 0xffff) | pair[count > 1] << 16), channels[4];
             UNROLL for (uint32_t i = 0; i < 4; i++) {
-                channels[i] = widen_to_byte(packed >> stored[i].offset & v_short((uint16_t)low_bits(stored[i].bits)), stored[i].bits);
+                channels[i] = widen_to_byte(packed >> stored[i].offset & v_short((uint16_t)low_bits(stored[i].bits)),
+                                            stored[i].bits);
             }
             join_channels(pair, channels);
         }
     }
 }
 
-/* Puts in the border colour, and the texels that are missing at a cube's corners. Direct3D allows such a texel to be the
- * mean of the two beside it. */
-static void replace_texels(BilinearTexels texels, const Lookup *lookup, const BilinearFootprint *footprint, uint32_t count) {
+/* Puts in the border colour, and the texels that are missing at a cube's corners. Direct3D allows such a texel to be
+ * the mean of the two beside it. */
+static void replace_texels(BilinearTexels texels, const Lookup *lookup, const BilinearFootprint *footprint,
+                           uint32_t count) {
     VUint border = v_uint(footprint->border_vectors ? pack_border(lookup->unit) : 0);
     FOR_EACH_BIT (vector, footprint->border_vectors)
         for (uint32_t i = 0; i < count; i++)
@@ -63,7 +65,8 @@ static KERNEL_ABI void filter_fetched(FixedTexels *result, BilinearTexels texels
                                       const BilinearFootprint *footprint, uint32_t vectors) {
     uint32_t axes = footprint->blended_axes;
     if (lookup->unit->widens_to_bytes) widen_texels(texels, lookup->unit, vectors, 1u << axes);
-    if (UNLIKELY(footprint->border_vectors | footprint->corner_vectors)) replace_texels(texels, lookup, footprint, 1u << axes);
+    if (UNLIKELY(footprint->border_vectors | footprint->corner_vectors))
+        replace_texels(texels, lookup, footprint, 1u << axes);
 
     if (axes == 2 && !lookup->decodes_srgb)
         filter_footprints(result, texels, footprint, vectors, 2, false);
@@ -75,8 +78,8 @@ static KERNEL_ABI void filter_fetched(FixedTexels *result, BilinearTexels texels
         filter_footprints(result, texels, footprint, vectors, 0, lookup->decodes_srgb);
 }
 
-/* Filters the vectors that filter_paired cannot: those whose texels are narrow, whose right texels don't follow the left
- * ones in memory, that touch the border or that use the point filter. It reads all texels before it blends. */
+/* Filters the vectors that filter_paired cannot: those whose texels are narrow, whose right texels don't follow the
+ * left ones in memory, that touch the border or that use the point filter. It reads all texels before it blends. */
 static KERNEL_ABI __attribute__((noinline)) void filter_gathered(FixedTexels *result, const Lookup *lookup,
                                                                  const BilinearFootprint *footprint, uint32_t vectors) {
     BilinearTexels texels;
@@ -98,7 +101,9 @@ ALWAYS_INLINE void filter_paired(FixedTexels *result, const uint8_t *texels, con
 
 /* Filters within one 2D image: a mip level, or one slice of a volume's mip level. */
 static KERNEL_ABI void filter_slice(FixedTexels *result, const Lookup *lookup, const BilinearFootprint *footprint) {
-    uint32_t paired = lookup->has_linear && lookup->unit->texel_bytes == 4 ? footprint->paired_vectors & ~footprint->border_vectors : 0;
+    uint32_t paired = lookup->has_linear && lookup->unit->texel_bytes == 4
+                          ? footprint->paired_vectors & ~footprint->border_vectors
+                          : 0;
     if (lookup->decodes_srgb)
         filter_paired(result, lookup->texels, footprint, paired, footprint->shared_pitch, true);
     else if (footprint->shared_pitch)

@@ -6,8 +6,8 @@
  * - fetch.c reads those texels, through block_cache.c if they are compressed.
  * - filter_bytes.c or filter_floats.c blends them: bilinear within a mip level, and trilinear between two.
  *
- * sample.c drives the phases, and repeats the last three for each tap of an anisotropic filter. Each phase runs over the
- * whole batch before the next starts, which keeps many independent loads in flight. */
+ * sample.c drives the phases, and repeats the last three for each tap of an anisotropic filter. Each phase runs over
+ * the whole batch before the next starts, which keeps many independent loads in flight. */
 #pragma once
 #include "kernels/simd/sampling/block_cache.h"
 
@@ -74,11 +74,11 @@ typedef struct {
     VInt fractions[3][VECTORS]; /* By axis. The low byte is the weight of the second texel, in 256ths. */
     VUint next_slice[VECTORS];  /* What to add to the offsets to reach the second slice of a volume. */
     VInt in_border[VECTORS];    /* A bit for each texel that takes the border colour: four for each of two slices. */
-    VInt at_corner[VECTORS]; /* The bit of the texel, if any, that would lie beyond a corner of a seamless cube. */
+    VInt at_corner[VECTORS];    /* The bit of the texel, if any, that would lie beyond a corner of a seamless cube. */
     TexelRequest requests[4][VECTORS]; /* For a format with blocks, the texels from which the offsets are found. */
     uint32_t corner_vectors;           /* A bit for each vector that has such a texel. */
-    uint32_t paired_vectors;    /* A bit for each paired vector. */
-    uint32_t border_vectors;    /* A bit for each vector that has a texel in the border. */
+    uint32_t paired_vectors;           /* A bit for each paired vector. */
+    uint32_t border_vectors;           /* A bit for each vector that has a texel in the border. */
     uint32_t shared_pitch; /* If not 0, the bytes from the upper texels to the lower ones in every paired vector. */
 
     /* Set by fetch_level: along how many axes the texels are blended. If it is one, the first two texels and the first
@@ -137,7 +137,8 @@ ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Bi
 static inline void move_to_next_slice(BilinearFootprint *footprint, const Lookup *lookup) {
     FOR_EACH_BIT (vector, lookup->vectors) {
         UNROLL for (uint32_t i = 0; i < 4; i++) {
-            *(lookup->cache ? &footprint->requests[i][vector].slice : &footprint->offsets[i][vector]) += footprint->next_slice[vector];
+            *(lookup->cache ? &footprint->requests[i][vector].slice : &footprint->offsets[i][vector]) +=
+                footprint->next_slice[vector];
         }
         footprint->in_border[vector] >>= 4;
     }

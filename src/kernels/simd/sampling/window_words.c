@@ -26,7 +26,8 @@ void PER_ISA(locate_windows)(TexelWindows *windows, const Lookup *lookup) {
     uint32_t last = (PAGE_WIDTH - 1 - lookup->has_linear) | (4 * PAGE_ROWS - 1 - lookup->has_linear) << 16;
     room.vector = last - (texel % PAGE_WIDTH | texel / PAGE_WIDTH << 16);
     FOR_EACH_BIT (vector, vectors) {
-        bool overhangs = _mm512_cmpgt_epu16_mask((__m512i)windows->positions[vector], (__m512i)v_uint(room.lanes[vector]));
+        bool overhangs =
+            _mm512_cmpgt_epu16_mask((__m512i)windows->positions[vector], (__m512i)v_uint(room.lanes[vector]));
         vectors ^= (uint32_t)overhangs << vector;
     }
     windows->vectors = vectors;
