@@ -91,6 +91,8 @@ ShaderVariable *shader_variable_at(const ShaderResource *buffer, uint32_t word);
 /* Adds a declaration to a listing, as in "float4 name[2];". For a struct, it adds the closing brace and what follows.
  */
 void shader_list_declarator(const char *name, const ShaderType *type, Text *text);
+/* D3D_DISASM_PRINT_HEX_LITERALS, which mingw-w64's headers lack. */
+enum { LIST_HEX_LITERALS = 0x80 };
 /* For listings: an entry of an array of names, or "undefined" if the value has none. */
 #define NAME_IN_LIST(names, value) ((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "undefined")
 

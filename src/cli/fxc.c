@@ -3,11 +3,13 @@
  * old files untouched. */
 #include "cli/fxc.h"
 #include "base/system/file.h"
+#include "base/table.h"
 #include "bytecode/dxbc/container.h"
 #include "cli/commands.h"
 #include "d3dcompiler/d3dcompiler.h"
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -26,16 +28,39 @@ static bool is_same_file(const char *a, const char *b) {
     return first.st_ino ? first.st_ino == second.st_ino && first.st_dev == second.st_dev : !strcmp(a, b);
 }
 
+/* Appends the path that Windows would write to. Either kind of slash separates names, and the letter case of the
+ * folders is ignored. */
+static void add_output_path(Text *resolved, const char *path) {
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\') name--;
+
+    Text folder = {0};
+    text_add_bytes(&folder, path, (size_t)(name - path));
+    for (char *at = folder.characters; at && (at = strchr(at, '\\'));) *at = '/';
+    if (!folder.length || !file_find(folder.characters, resolved)) text_add(resolved, text_string(&folder));
+    text_add(resolved, name);
+    resolved->failed |= folder.failed;
+    text_free(&folder);
+}
+
 /* Writes `contents` to an output file, and returns false on failure. Does nothing if `path` is null, which means that
  * the output was not asked for. */
 static bool write_output(const FxcJob *job, const char *path, const Text *contents) {
     if (!path) return true;
-    if (contents->failed) return fxc_fail("out of memory");
-    if (!(job->options.modes & FXC_DUMP) && is_same_file(path, text_string(&job->texts[INPUT_PATH])))
-        return fxc_fail("%s is the source, and is not overwritten", path);
+    Text resolved = {0};
+    add_output_path(&resolved, path);
 
-    return file_write(path, text_string(contents), contents->length) ||
-           fxc_fail("cannot write %s: %s", path, strerror(errno));
+    bool succeeded;
+    if (contents->failed || resolved.failed)
+        succeeded = fxc_fail("out of memory");
+    else if (!(job->options.modes & FXC_DUMP) &&
+             is_same_file(text_string(&resolved), text_string(&job->texts[INPUT_PATH])))
+        succeeded = fxc_fail("%s is the source, and is not overwritten", path);
+    else
+        succeeded = file_write(text_string(&resolved), text_string(contents), contents->length) ||
+                    fxc_fail("cannot write %s: %s", path, strerror(errno));
+    text_free(&resolved);
+    return succeeded;
 }
 
 static const char *entry_of(const FxcOptions *options) { return options->entry ? options->entry : "main"; }
@@ -114,8 +139,13 @@ static void build_make_rule(FxcJob *job) {
     Text *rule = &job->texts[MAKE_RULE], *included = &job->texts[INCLUDED];
     const char *targets[] = {options->preprocessed, options->object, options->header, options->listing};
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        if (targets[i] && rule->length) text_add(rule, " ");
-        if (targets[i]) add_rule_path(rule, targets[i], "");
+        if (!targets[i]) continue;
+        Text target = {0};
+        add_output_path(&target, targets[i]);
+        if (rule->length) text_add(rule, " ");
+        add_rule_path(rule, text_string(&target), "");
+        rule->failed |= target.failed;
+        text_free(&target);
     }
 
     text_add(rule, ": ");
@@ -132,12 +162,61 @@ static void build_make_rule(FxcJob *job) {
     rule->failed |= included->failed;
 }
 
+/* Puts a file into the bytecode as one of its parts, unless `path` is null. */
+static bool set_part(const char *path, D3D_BLOB_PART part, Text *code) {
+    if (!path) return true;
+    Text found = {0}, contents = {0};
+    ID3DBlob *changed = NULL;
+    bool succeeded = fxc_read_file(path, COMPILER_MAX_FILE_SIZE, &found, &contents) &&
+                     (SUCCEEDED(D3DSetBlobPart(text_string(code), code->length, part, 0, text_string(&contents),
+                                               contents.length, &changed)) ||
+                      fxc_fail("%s cannot be put into this bytecode", path));
+    if (changed) {
+        code->length = 0;
+        text_add_bytes(code, changed->lpVtbl->GetBufferPointer(changed), changed->lpVtbl->GetBufferSize(changed));
+        changed->lpVtbl->Release(changed);
+    }
+    text_free(&found);
+    text_free(&contents);
+    return succeeded;
+}
+
+/* Writes one part of the bytecode to a file, unless `path` is null. */
+static bool write_part(const FxcJob *job, const char *path, D3D_BLOB_PART part, const Text *code) {
+    ID3DBlob *blob;
+    if (!path) return true;
+    if (FAILED(D3DGetBlobPart(text_string(code), code->length, part, 0, &blob)))
+        return fxc_fail("the bytecode has no such part to write to %s", path);
+
+    Text contents = {.characters = blob->lpVtbl->GetBufferPointer(blob), .length = blob->lpVtbl->GetBufferSize(blob)};
+    bool succeeded = write_output(job, path, &contents);
+    blob->lpVtbl->Release(blob);
+    return succeeded;
+}
+
+/* Writes the /Fd file. If its path ends in a slash, it goes in that folder and is named after a hash of the code. */
+static bool write_debug_info(const FxcJob *job, const Text *code) {
+    const char *path = job->options.debug_info;
+    if (!path || !*path || !strchr("/\\", path[strlen(path) - 1])) return write_output(job, path, code);
+
+    Text named = {0};
+    text_print(&named, "%s%016" PRIx64 ".pdb", path, hash_bytes(text_string(code), code->length));
+    bool succeeded = named.failed ? fxc_fail("out of memory") : write_output(job, named.characters, code);
+    text_free(&named);
+    return succeeded;
+}
+
 /* Writes the bytecode, the listing and the C header. If none of them was asked for, prints the listing. */
 static bool write_code(FxcJob *job) {
     const FxcOptions *options = &job->options;
     Text *texts = job->texts, *code = &texts[options->modes & FXC_DUMP ? INPUT_TEXT : CODE];
-    bool prints = !options->object && !options->listing && !options->header;
+    bool prints = !options->object && !options->listing && !options->header && !options->get_private &&
+                  !options->get_root_signature;
+    const Text *whole = code;
     const char *problem = NULL;
+    if (!set_part(options->set_private, D3D_BLOB_PRIVATE_DATA, code) ||
+        !set_part(options->set_root_signature, BLOB_ROOT_SIGNATURE, code))
+        return false;
 
     if (prints || options->listing || options->header)
         problem = bytecode_list(text_string(code), code->length, options->listing_flags, &texts[LISTING]);
@@ -151,7 +230,9 @@ static bool write_code(FxcJob *job) {
 
     if (options->header) build_c_header(job, code);
     if (prints) fputs(text_string(&texts[LISTING]), stdout);
-    return write_output(job, options->object, code) && write_output(job, options->listing, &texts[LISTING]) &&
+    return write_part(job, options->get_private, D3D_BLOB_PRIVATE_DATA, whole) &&
+           write_part(job, options->get_root_signature, BLOB_ROOT_SIGNATURE, whole) && write_debug_info(job, whole) &&
+           write_output(job, options->object, code) && write_output(job, options->listing, &texts[LISTING]) &&
            write_output(job, options->header, &texts[HEADER]);
 }
 
@@ -160,9 +241,7 @@ static bool run_job(FxcJob *job) {
     Text *texts = job->texts;
     if (options->variable && !is_identifier(options->variable))
         return fxc_fail("'%s' is not a name in C", options->variable);
-    if (!file_find(options->input, &texts[INPUT_PATH]) ||
-        !file_read(text_string(&texts[INPUT_PATH]), HLSL_MAX_FILE_SIZE, &texts[INPUT_TEXT]))
-        return fxc_fail("cannot read %s: %s", options->input, strerror(errno));
+    if (!fxc_read_file(options->input, HLSL_MAX_FILE_SIZE, &texts[INPUT_PATH], &texts[INPUT_TEXT])) return false;
 
     if (!(options->modes & FXC_DUMP) && !run_compiler(job)) return false;
     if (options->depfile) build_make_rule(job);

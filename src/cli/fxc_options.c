@@ -2,6 +2,7 @@
  * option. */
 #include "cli/fxc.h"
 #include "base/system/file.h"
+#include "bytecode/shader.h"
 #include "d3dcompiler/d3dcompiler.h"
 #include <errno.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@ enum { MAX_RESPONSE_SIZE = 1 << 20, MAX_RESPONSE_FILES = 64 };
 
 typedef struct {
     const char *name;
-    enum { SET_BITS, SET_STRING, ADD_MACRO, ADD_FOLDER, IGNORE_VALUE } action;
+    enum { SET_BITS, SET_STRING, ADD_MACRO, ADD_FOLDER, IGNORE_VALUE, REFUSE } action;
     /* The offset in FxcOptions of the member that the option sets, and the bits that it sets there. */
     uint32_t offset, bits;
     const char *value; /* What the help calls the option's value. Null if the option takes none. */
@@ -22,6 +23,7 @@ typedef struct {
 #define STRING(name, member, value, help) {name, SET_STRING, offsetof(FxcOptions, member), 0, value, help}
 #define BITS(name, member, bits, help) {name, SET_BITS, offsetof(FxcOptions, member), bits, NULL, help}
 #define ACCEPTED(name) BITS(name, modes, 0, NULL)
+#define UNSUPPORTED(name, value) {name, REFUSE, 0, 0, value, NULL}
 
 static const FxcOption option_table[] = {
     STRING("T", profile, "PROFILE", "The target, such as vs_3_0, ps_5_0 or fx_2_0"),
@@ -33,6 +35,8 @@ static const FxcOption option_table[] = {
     STRING("Fh", header, "FILE", "Write the bytecode as a C array"),
     STRING("Vn", variable, "NAME", "The name of that array"),
     STRING("Fe", errors, "FILE", "Write errors and warnings there too"),
+    STRING("Fx", listing, "FILE", NULL),
+    STRING("Fd", debug_info, "FILE", "Write the bytecode with the debug information of /Zi, before any stripping"),
     STRING("MF", depfile, "FILE", "Write the included files as a rule for Make or Ninja"),
     STRING("P", preprocessed, "FILE", "Only preprocess, into the file"),
     BITS("dumpbin", modes, FXC_DUMP, "The input is bytecode"),
@@ -49,6 +53,15 @@ static const FxcOption option_table[] = {
     BITS("no_warnings", modes, FXC_NO_WARNINGS, "Do not print warnings"),
     BITS("Vi", modes, FXC_SHOW_INCLUDES, "Print the files that are included"),
     BITS("Ni", listing_flags, D3D_DISASM_ENABLE_INSTRUCTION_NUMBERING, "Number the listing's instructions"),
+    BITS("No", listing_flags, D3D_DISASM_ENABLE_INSTRUCTION_OFFSET, "List each instruction's offset in bytes"),
+    BITS("Lx", listing_flags, LIST_HEX_LITERALS, "List literals in hexadecimal"),
+    BITS("Zi", flags, HLSL_DEBUG, "Add the source, and each instruction's line in it"),
+    BITS("Vd", flags, D3DCOMPILE_SKIP_VALIDATION, "Do not validate the bytecode"),
+    BITS("enable_unbounded_descriptor_tables", flags, HLSL_UNBOUNDED_ARRAYS, "Allow resource arrays without a length"),
+    STRING("setprivate", set_private, "FILE", "Put the file into the bytecode as private data"),
+    STRING("getprivate", get_private, "FILE", "Write the bytecode's private data"),
+    STRING("setrootsignature", set_root_signature, "FILE", "Put the file's root signature into the bytecode"),
+    STRING("extractrootsignature", get_root_signature, "FILE", "Write the bytecode's root signature"),
     BITS("Qstrip_reflect", strip_flags, D3DCOMPILER_STRIP_REFLECTION_DATA, "Leave reflection out of the bytecode"),
     BITS("Qstrip_debug", strip_flags, D3DCOMPILER_STRIP_DEBUG_INFO, "Leave debug information out"),
     BITS("Qstrip_priv", strip_flags, D3DCOMPILER_STRIP_PRIVATE_DATA, "Leave private data out"),
@@ -58,24 +71,28 @@ static const FxcOption option_table[] = {
     BITS("-help", modes, FXC_HELP, NULL),
     BITS("h", modes, FXC_HELP, NULL),
     BITS("LD", flags, HLSL_BACKWARDS_COMPATIBLE, NULL),
-    BITS("Zi", flags, HLSL_DEBUG, NULL),
-    STRING("Fx", listing, "FILE", NULL),
-    {"Fd", IGNORE_VALUE, 0, 0, "FILE", NULL},
-    ACCEPTED("nologo"),
-    ACCEPTED("O0"),
+    BITS("O0", flags, D3DCOMPILE_OPTIMIZATION_LEVEL0, NULL),
     ACCEPTED("O1"),
-    ACCEPTED("O2"),
-    ACCEPTED("O3"),
-    ACCEPTED("Op"),
-    ACCEPTED("Vd"),
-    ACCEPTED("Gpp"),
+    BITS("O2", flags, D3DCOMPILE_OPTIMIZATION_LEVEL2, NULL),
+    BITS("O3", flags, D3DCOMPILE_OPTIMIZATION_LEVEL3, NULL),
+    BITS("Op", flags, HLSL_NO_PRESHADER, NULL),
+    BITS("Gpp", flags, D3DCOMPILE_PARTIAL_PRECISION, NULL),
+    BITS("res_may_alias", flags, HLSL_RESOURCES_MAY_ALIAS, NULL),
+    BITS("all_resources_bound", flags, HLSL_ALL_RESOURCES_BOUND, NULL),
+    ACCEPTED("nologo"),
+    ACCEPTED("Gch"),
     ACCEPTED("Gdp"),
     ACCEPTED("Zss"),
     ACCEPTED("Zsb"),
     ACCEPTED("Cc"),
-    ACCEPTED("No"),
-    ACCEPTED("Lx"),
-    ACCEPTED("all_resources_bound"),
+    {"force_rootsig_ver", IGNORE_VALUE, 0, 0, "VERSION", NULL},
+    UNSUPPORTED("compress", NULL),
+    UNSUPPORTED("decompress", NULL),
+    UNSUPPORTED("matchUAVs", NULL),
+    UNSUPPORTED("mergeUAVs", NULL),
+    UNSUPPORTED("shtemplate", "FILE"),
+    UNSUPPORTED("verifyrootsignature", "FILE"),
+    UNSUPPORTED("Fl", "FILE"),
 };
 
 bool fxc_fail(const char *format, ...) {
@@ -98,9 +115,15 @@ void fxc_print_help(void) {
 
     printf("  %-22s Read more options from the file\n\nAlso accepted:", "@FILE");
     for (const FxcOption *option = option_table; option < option_table + COUNT_OF(option_table); option++)
-        if (!option->help && (option->offset != offsetof(FxcOptions, modes) || !option->bits))
+        if (!option->help && option->action != REFUSE &&
+            (option->offset != offsetof(FxcOptions, modes) || !option->bits))
             printf(" /%s", option->name);
     puts("");
+}
+
+bool fxc_read_file(const char *path, size_t limit, Text *found, Text *contents) {
+    return (file_find(path, found) && file_read(text_string(found), limit, contents)) ||
+           fxc_fail("cannot read %s: %s", path, strerror(errno));
 }
 
 static bool out_of_memory(void) { return fxc_fail("out of memory"); }
@@ -125,8 +148,7 @@ static bool add_argument(FxcOptions *options, const char *argument, uint32_t *fi
         return fxc_fail("more than %d response files: does %s name itself?", MAX_RESPONSE_FILES, argument + 1);
 
     Text contents = {0}, word = {0};
-    bool succeeded = file_read(argument + 1, MAX_RESPONSE_SIZE, &contents) ||
-                     fxc_fail("cannot read %s: %s", argument + 1, strerror(errno));
+    bool succeeded = fxc_read_file(argument + 1, MAX_RESPONSE_SIZE, &word, &contents);
     const char *at = text_string(&contents);
     if (succeeded && strlen(at) != contents.length)
         succeeded = fxc_fail("%s is UTF-16 or not text: save it as UTF-8", argument + 1);
@@ -144,18 +166,22 @@ static bool add_argument(FxcOptions *options, const char *argument, uint32_t *fi
 }
 
 /* Returns the option that `text` names, or null. A whole name matches in any letter case. Failing that, the text may be
- * a name with its value joined on, as in /Tps_5_0. */
+ * a name with its value joined on, as in /Tps_5_0 or /T:ps_5_0. */
 static const FxcOption *find_option(const char *text) {
-    for (size_t i = 0; i < COUNT_OF(option_table); i++)
-        if (!strcasecmp(option_table[i].name, text)) return &option_table[i];
-    for (size_t i = 0; i < COUNT_OF(option_table); i++)
-        if (option_table[i].value && !strncmp(option_table[i].name, text, strlen(option_table[i].name)))
-            return &option_table[i];
+    const FxcOption *end = option_table + COUNT_OF(option_table);
+    for (const FxcOption *option = option_table; option < end; option++) {
+        size_t length = strlen(option->name);
+        if (!strncasecmp(option->name, text, length) && (!text[length] || (option->value && text[length] == ':')))
+            return option;
+    }
+    for (const FxcOption *option = option_table; option < end; option++)
+        if (option->value && !strncmp(option->name, text, strlen(option->name))) return option;
     return NULL;
 }
 
 static bool apply_option(FxcOptions *options, const FxcOption *option, const char *value) {
     void *member = (char *)options + option->offset;
+    if (option->action == REFUSE) return fxc_fail("/%s is not supported", option->name);
     if (option->action == SET_BITS) *(uint32_t *)member |= option->bits;
     if (option->action == SET_STRING) *(const char **)member = value;
     if (option->action == ADD_FOLDER) return ARRAY_PUSH(options->folders, value) || out_of_memory();
@@ -186,6 +212,7 @@ static bool read_argument(FxcOptions *options, size_t *index) {
     }
 
     const char *value = argument + 1 + strlen(option->name);
+    value += *value == ':';
     if (option->value && !*value) {
         if (*index == options->arguments.count) return fxc_fail("'%s' needs a %s", argument, option->value);
         value = options->arguments.items[(*index)++];
@@ -206,6 +233,8 @@ bool fxc_read_options(int argc, char **argv, FxcOptions *options) {
     if (!options->input) return fxc_fail("no file is given. `rhw fxc /?` lists the options.");
     if (options->flags & HLSL_ROW_MAJOR && options->flags & HLSL_COLUMN_MAJOR)
         return fxc_fail("/Zpr and /Zpc contradict each other");
+    if (options->flags & HLSL_STRICT && options->flags & HLSL_BACKWARDS_COMPATIBLE)
+        return fxc_fail("/Ges and /Gec contradict each other");
     if (!options->profile && !options->preprocessed && !(options->modes & (FXC_DUMP | FXC_ASSEMBLE)))
         return fxc_fail("no target is given: add one such as /T ps_5_0");
     if (options->depfile && !options->object && !options->header && !options->listing && !options->preprocessed)

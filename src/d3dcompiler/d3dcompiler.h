@@ -9,6 +9,9 @@
 
 enum { COMPILER_MAX_FILE_SIZE = 256 << 20 };
 
+/* D3D_BLOB_ROOT_SIGNATURE, which mingw-w64's headers lack. */
+#define BLOB_ROOT_SIGNATURE ((D3D_BLOB_PART)11)
+
 /* Microsoft's DLL exports these functions, but mingw-w64's d3dcompiler.h does not declare them. */
 HRESULT WINAPI D3DAssemble(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                            ID3DInclude *include, UINT flags, ID3DBlob **code, ID3DBlob **messages);

@@ -167,13 +167,22 @@ HRESULT WINAPI D3DGetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part
 HRESULT WINAPI D3DSetBlobPart(const void *bytes, SIZE_T size, D3D_BLOB_PART part, UINT flags, const void *data,
                               SIZE_T data_size, ID3DBlob **blob) {
     DxbcContainer container;
-    if (!blob || flags || !data || data_size > COMPILER_MAX_FILE_SIZE || part != D3D_BLOB_PRIVATE_DATA ||
-        !read_container(bytes, size, &container))
+    if (!blob || flags || !data || data_size > COMPILER_MAX_FILE_SIZE ||
+        (part != D3D_BLOB_PRIVATE_DATA && part != BLOB_ROOT_SIGNATURE) || !read_container(bytes, size, &container))
         return D3DERR_INVALIDCALL;
+
+    DxbcChunk added = {DXBC_TAG('P', 'R', 'I', 'V'), (uint32_t)data_size, data};
+    if (parts[part].in_container) {
+        DxbcContainer given;
+        if (!read_container(data, data_size, &given)) return D3DERR_INVALIDCALL;
+        filter_chunks(&given, parts[part].tags, true);
+        if (given.count != 1) return E_FAIL;
+        added = *given.chunks;
+    }
 
     filter_chunks(&container, parts[part].tags, false);
     if (container.count == DXBC_MAX_CHUNKS) return E_FAIL;
-    container.chunks[container.count++] = (DxbcChunk){DXBC_TAG('P', 'R', 'I', 'V'), (uint32_t)data_size, data};
+    container.chunks[container.count++] = added;
 
     Text contents = {0};
     dxbc_write_container(&container, &contents);

@@ -4,7 +4,7 @@
 #include "base/system/cpu.h"
 #include "base/memory.h"
 
-enum { MAX_WARNINGS = 200, QUOTED_WIDTH = 160, FIRST_NAME_CAPACITY = 512 };
+enum { ERROR_LIMIT = 3079, MAX_ERRORS = 50, MAX_WARNINGS = 200, QUOTED_WIDTH = 160, FIRST_NAME_CAPACITY = 512 };
 
 /* Calls `phases`. Returns false if a fatal error or a failed allocation jumped back here. The setjmp has a function of
  * its own because hlsl_run's local variables change after it, and must still be valid after the jump. */
@@ -191,8 +191,12 @@ static void report(HlslCompiler *c, SourceLocation location, const char *level, 
 _Noreturn void hlsl_fatal(HlslCompiler *c, SourceLocation location, unsigned code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    c->last_error = c->messages->length;
     report(c, location, "error", code, format, arguments);
     va_end(arguments);
+
+    /* A source that has met a limit would only meet it again. */
+    if (c->recovery && code != ERROR_LIMIT && ++c->error_count < MAX_ERRORS) longjmp(*c->recovery, 1);
     hlsl_fatal_message(c, "");
 }
 

@@ -1,9 +1,9 @@
 /* The state that every phase of one compilation shares: memory, interned names, source locations and diagnostics.
  *
- * The first error ends the compilation. The functions named hlsl_fatal* report it and then longjmp back to hlsl_run, so
- * they never return, and no phase checks for failure. Running out of memory takes the same exit, so no allocation
- * returns null. Nothing leaks, because memory comes from one arena. The IR is the exception, and `clean_up` frees
- * it. */
+ * The functions named hlsl_fatal* report an error and then longjmp back to hlsl_run, or to the parser's last recovery
+ * point, so they never return, and no phase checks for failure. Running out of memory always jumps to hlsl_run, so no
+ * allocation returns null. Nothing leaks, because memory comes from one arena. The IR is the exception, and `clean_up`
+ * frees it. */
 #pragma once
 #include "base/arena.h"
 #include "hlsl/hlsl.h"
@@ -30,6 +30,7 @@ typedef struct Name {
     uint32_t modifier; /* The MODIFIER_* bits, if the name is a word such as `static`. */
     uint16_t keyword;  /* The token kind, if the name is a keyword. */
     bool looked_up;    /* `built_in_type` has been looked up, which happens on first use. */
+    bool is_doubtful;  /* A declaration that has an error may have been meant to declare it. */
     char text[];
 } Name;
 
@@ -64,7 +65,8 @@ enum { NUMERIC_TYPE_SLOTS = 256 };
 
 typedef struct {
     Arena arena;
-    jmp_buf escape; /* Where errors and failed allocations longjmp to. hlsl_run sets it. */
+    jmp_buf escape;    /* Where errors and failed allocations longjmp to. hlsl_run sets it. */
+    jmp_buf *recovery; /* If set, errors jump here instead, and the parser goes on: see parse/recovery.c. */
     const HlslSource *source;
     uint32_t flags; /* The HLSL_* bits. */
     Text *messages;
@@ -75,7 +77,8 @@ typedef struct {
     void *owned;
 
     bool refused; /* The longjmp was for an error in the source, and not for lack of memory. */
-    uint32_t nesting, warning_count;
+    uint32_t nesting, warning_count, error_count;
+    size_t last_error; /* Where the newest error starts in `messages`. */
 
     Name **names; /* The buckets of the hash table of interned names. */
     uint32_t name_count, name_capacity;

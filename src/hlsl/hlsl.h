@@ -62,6 +62,9 @@ enum {
     HLSL_IEEE_STRICT = 1 << 13,
     HLSL_PS_1_X_RULES = 1 << 16, /* ps_1_x clamps and binds samplers as it once did: see lower/ps_1_x.c. */
     HLSL_WARNINGS_ARE_ERRORS = 1 << 18,
+    HLSL_RESOURCES_MAY_ALIAS = 1 << 19,
+    HLSL_UNBOUNDED_ARRAYS = 1 << 20,
+    HLSL_ALL_RESOURCES_BOUND = 1 << 21,
 };
 
 /* Compiles an entry point to bytecode. `profile` is a name such as "ps_3_0". For "fx_2_0", `entry` is ignored and the

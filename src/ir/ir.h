@@ -81,8 +81,8 @@ typedef enum {
     IR_SYSTEM_VALUE_COUNT
 } IrSystemValue;
 
-/* HLSL's [branch] and [flatten]. */
-typedef enum { IR_NO_HINT, IR_PREFER_BRANCH, IR_PREFER_FLATTEN } IrBranchHint;
+/* HLSL's [branch] and [flatten], or that the IF is one case of a switch. */
+typedef enum { IR_NO_HINT, IR_PREFER_BRANCH, IR_PREFER_FLATTEN, IR_PREFER_CASE } IrBranchHint;
 
 /* How a SAMPLE chooses its LOD, or what it does instead of filtering. */
 typedef enum {

@@ -83,8 +83,10 @@ enum { IR_VARIADIC = 255 };
     X(READ, IR_VARIADIC, IR_TUPLE | IR_REPEATABLE) X(MEMORY_LOAD, IR_VARIADIC, IR_TUPLE) \
     X(MEMORY_STORE, IR_VARIADIC, IR_ACTION) /* Writes a texel, or as many words as are given. */ \
     X(ATOMIC, IR_VARIADIC, IR_EFFECT)       /* Gives the word as it was before the operation. */ \
-    X(COUNTER, 0, IR_EFFECT) /* Steps a UAV's hidden counter, and gives the lower of the old and the new count. */ \
-    X(BARRIER, 0, IR_ACTION) /* [barrier] */
+    X(COUNTER, IR_VARIADIC, IR_EFFECT) /* Steps a UAV's counter, and gives the lower of the old and new counts. */ \
+    X(BARRIER, 0, IR_ACTION) /* [barrier] */ \
+    /* Only the code generator takes these two, and bytecode/shader.h explains them. */ \
+    X(INDEXED, 2, IR_REPEATABLE) X(MESSAGE, IR_VARIADIC, IR_ACTION)
 /* clang-format on */
 
 /* One of the operations above or, within the renderer, one of ir/renderer_ops.h. */

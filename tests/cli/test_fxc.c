@@ -46,6 +46,15 @@ static void options_are_spelled_either_way(void **state) {
     shell("fxc /? | grep -q '/Fh FILE'");
 }
 
+static void windows_command_lines_work(void **state) {
+    (void)state;
+    shell("mkdir Out; fxc @OPTIONS /T:ps_4_0 /fo:out\\\\c.cso '/FhOut\\c.inc' /Zi '/FdOut\\' /Qstrip_debug /MF: c.d "
+          "'.\\A.hlsl'; test -s Out/c.cso -a -s Out/c.inc -a -s Out/*.pdb; grep -q '^Out/c.cso Out/c.inc:' c.d");
+    shell("fxc /dumpbin Out/c.cso /setprivate options /Fo p.cso; fxc /dumpbin p.cso /getprivate got; cmp got options");
+    shell(
+        "refused 'cannot write' @options /T ps_4_0 '/FoNone\\c.cso' a.hlsl; refused 'not supported' /compress a.hlsl");
+}
+
 static void each_output_is_written(void **state) {
     (void)state;
     shell("fxc @options /T ps_2_0 /Fh a.h /Fc a.asm /MF a.d a.hlsl; grep -q 'const BYTE g_ps20_shade' a.h; grep -q "
@@ -66,8 +75,8 @@ static void failures_leave_files_whole(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(options_are_spelled_either_way),
-                                       cmocka_unit_test(each_output_is_written),
-                                       cmocka_unit_test(failures_leave_files_whole)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(options_are_spelled_either_way), cmocka_unit_test(windows_command_lines_work),
+        cmocka_unit_test(each_output_is_written), cmocka_unit_test(failures_leave_files_whole)};
     return cmocka_run_group_tests(tests, make_sources, remove_sources);
 }

@@ -37,8 +37,12 @@ bool hlsl_evaluate(TranslationUnit *unit, const Expression *expression, bool def
 
     l->with_defaults = defaults;
     l->met_non_constant = false;
+    /* An error would leave the evaluator in the middle of its work, so the parser must not go on after one. */
+    jmp_buf *recovery = unit->c->recovery;
+    unit->c->recovery = NULL;
     Rvalue value = lower_expression(l, expression);
     lower_count_steps(l, 0);
+    unit->c->recovery = recovery;
 
     for (; l->temporarily_bound.count; l->temporarily_bound.count--) ARRAY_LAST(l->temporarily_bound)->attempt = 0;
     for (uint32_t i = 0; i < value.count; i++)

@@ -8,6 +8,7 @@ const Token *parser_expect(HlslParser *p, unsigned kind) {
 }
 
 _Noreturn void parser_fatal_unexpected(HlslParser *p) {
+    p->c->recovery = NULL;
     if (p->at->kind == T_END) hlsl_fatal(p->c, p->at->location, 3000, "syntax error: unexpected end of file");
     if (p->at->kind == T_STRAY)
         hlsl_fatal(p->c, p->at->location, 3000, "illegal character: outside comments and strings, HLSL is ASCII");
@@ -89,11 +90,11 @@ void parser_look_up_built_in(HlslParser *p, Name *name) {
     name->built_in_type = hlsl_built_in_type(p->c, name->text);
 }
 
-static void parse_global(HlslParser *p, BufferDeclaration *buffer);
+static void parse_global(HlslParser *p, void *buffer);
 
 static void parse_globals_in_braces(HlslParser *p, BufferDeclaration *buffer) {
     hlsl_enter_nesting(p->c, parser_expect(p, '{')->location);
-    while (!parser_accept(p, '}')) parse_global(p, buffer);
+    while (!parser_accept(p, '}')) parse_or_skip(p, parse_global, buffer);
     hlsl_leave_nesting(p->c);
 }
 
@@ -125,7 +126,7 @@ static void parse_namespace(HlslParser *p) {
 
 /* Grammar: global = ";" | typedef | buffer | namespace | technique | attributes specifier (function | variables |
  * static member) */
-static void parse_global(HlslParser *p, BufferDeclaration *buffer) {
+static void parse_global(HlslParser *p, void *buffer) {
     if (parser_accept(p, ';') || parse_technique(p)) return;
 
     /* A buffer may have `single` or a modifier such as `shared` before it. Only Direct3D 10's effects use them. */
@@ -173,5 +174,6 @@ void hlsl_parse(HlslParser *p, TranslationUnit *unit) {
         if (token->kind == T_NAME && token->name->keyword) token->kind = token->name->keyword;
 
     *p = (HlslParser){.c = unit->c, .unit = unit, .at = tokens.items};
-    while (p->at->kind != T_END) parse_global(p, NULL);
+    while (p->at->kind != T_END) parse_or_skip(p, parse_global, NULL);
+    if (p->c->error_count) hlsl_fatal_message(p->c, "");
 }

@@ -85,6 +85,10 @@ Name *parser_member_name(HlslParser *p, const Name *enclosing, const Name *name)
 Name *parse_name(HlslParser *p, bool function);
 void parser_look_up_built_in(HlslParser *p, Name *name);
 
+/* recovery.c. Calls `parse` for one statement or global declaration. If that reports an error, this skips the construct
+ * and returns false. */
+bool parse_or_skip(HlslParser *p, void (*parse)(HlslParser *p, void *context), void *context);
+
 /* specifier.c: types. */
 void parser_add_modifiers(HlslCompiler *c);
 bool parser_at_type(HlslParser *p);

@@ -54,11 +54,21 @@ static void append(HlslParser *p, Statement *block, Statement *statement) {
     block->exits |= escaping_exits(statement);
 }
 
+static void append_next(HlslParser *p, void *block) { append(p, block, parse_statement(p)); }
+
+/* Parses a statement of a block or a case. One that has an error counts as a return, so that no error about a missing
+ * return or break follows from it. */
+static void parse_into(HlslParser *p, Statement *block) {
+    if (parse_or_skip(p, append_next, block)) return;
+    block->always_exits = block->may_always_return = true;
+    block->exits |= EXIT_RETURN;
+}
+
 /* Grammar: block = "{" statement* "}" */
 Statement *parse_block(HlslParser *p, bool has_scope) {
     Statement *block = parser_new_statement(p, STATEMENT_BLOCK, parser_expect(p, '{')->location);
     if (has_scope) parser_open_scope(p);
-    while (!parser_accept(p, '}')) append(p, block, parse_statement(p));
+    while (!parser_accept(p, '}')) parse_into(p, block);
     if (has_scope) parser_close_scope(p);
     return block;
 }
@@ -300,7 +310,7 @@ static Statement *parse_switch(HlslParser *p, const Attributes *attributes) {
         while (at_label(p)) parse_label(p, branch, &seen);
 
         parser_open_scope(p);
-        while (!at_label(p) && p->at->kind != '}') append(p, branch, parse_statement(p));
+        while (!at_label(p) && p->at->kind != '}') parse_into(p, branch);
         parser_close_scope(p);
 
         if (!branch->always_exits)
@@ -361,8 +371,31 @@ static Statement *parse_simple(HlslParser *p) {
     return statement;
 }
 
+/* Warns of each attribute that means nothing before the statement that starts here. */
+static void check_attributes(HlslParser *p, const Attributes *attributes) {
+    static const struct {
+        unsigned keyword;
+        const char *name;
+    } known[] = {{T_IF, "branch"},        {T_IF, "flatten"},
+                 {T_SWITCH, "branch"},    {T_SWITCH, "flatten"},
+                 {T_SWITCH, "forcecase"}, {T_SWITCH, "call"},
+                 {T_FOR, "loop"},         {T_FOR, "unroll"},
+                 {T_FOR, "fastopt"},      {T_FOR, "allow_uav_condition"}};
+    unsigned keyword = p->at->kind == T_WHILE || p->at->kind == T_DO ? T_FOR : p->at->kind;
+    for (uint32_t i = 0; i < attributes->count; i++) {
+        const Token *name = attributes->items[i].name;
+        size_t row = 0;
+        while (row < COUNT_OF(known) && (known[row].keyword != keyword || !parser_is_word(name, known[row].name)))
+            row++;
+        if (row == COUNT_OF(known))
+            hlsl_warning(p->c, name->location, 3554, "unknown attribute %s, or attribute invalid for this statement",
+                         name->name->text);
+    }
+}
+
 static Statement *parse_attributed(HlslParser *p, const Attributes *attributes) {
     Statement *statement;
+    check_attributes(p, attributes);
     switch (p->at->kind) {
     case '{': return parse_block(p, true);
     case T_IF: return parse_if(p, attributes);
