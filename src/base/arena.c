@@ -1,7 +1,7 @@
 #include "base/arena.h"
 #include <assert.h>
 
-enum { SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 1 << 20, PIECE_ALIGNMENT = 16 };
+enum { SMALLEST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20, PIECE_ALIGNMENT = 16 };
 
 /* The header of a block of an arena's memory. Allocations start one cache line after the header's address. */
 struct ArenaBlock {
@@ -94,8 +94,22 @@ void arena_reset(Arena *arena) {
     arena->size = 0;
 }
 
-void arena_free(Arena *arena) {
-    arena_reset(arena);
+void arena_take_spare_blocks(Arena *arena, Arena *other) {
+    if (arena == other || !other->spare) return;
+
+    ArenaBlock *last = other->spare;
+    while (last->next) last = last->next;
+    last->next = arena->spare;
+    arena->spare = other->spare;
+    other->spare = NULL;
+}
+
+void arena_free_spare_blocks(Arena *arena) {
     free_blocks(arena->spare);
     arena->spare = NULL;
+}
+
+void arena_free(Arena *arena) {
+    arena_reset(arena);
+    arena_free_spare_blocks(arena);
 }

@@ -41,4 +41,7 @@ void arena_grow_array(Arena *arena, void *items_address, size_t *capacity, size_
 
 /* Frees all of the arena's allocations at once, but keeps its blocks for reuse. */
 void arena_reset(Arena *arena);
+/* These two act on the blocks that arena_reset has kept, and that have not been used again yet. */
+void arena_take_spare_blocks(Arena *arena, Arena *other);
+void arena_free_spare_blocks(Arena *arena);
 void arena_free(Arena *arena);

@@ -34,6 +34,8 @@ RenderShader *render_shader_create(Renderer *renderer, IrProgram *program);
  * even on failure. A failure is logged and returns null. */
 RenderShader *render_shader_create_with_layout(Renderer *renderer, IrShader *source);
 void render_shader_release(RenderShader *shader);
+/* Returns about how much memory the shader takes. */
+size_t render_shader_bytes(const RenderShader *shader);
 
 /* Primitive topologies. The first six have Direct3D 9's values, and the others Direct3D 11's. */
 typedef enum {

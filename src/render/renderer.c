@@ -2,6 +2,9 @@
 #include "base/system/run_state.h"
 #include "render/recording/record.h"
 
+/* A 32-bit process has little address space to spare. */
+enum { PIPELINE_MEGABYTES = sizeof(void *) == 4 ? 96 : 512 };
+
 bool renderer_out_of_memory(const char *what) {
     log_error("there is no memory for %s", what);
     return false;
@@ -53,6 +56,7 @@ Renderer *render_create(void) {
         return NULL;
     }
 
+    renderer->pipeline_budget = (size_t)PIPELINE_MEGABYTES << 20;
     renderer->kernels = kernels_choose();
     renderer->stale = RENDER_DIRTY_ALL;
     renderer->pass_count = 1;

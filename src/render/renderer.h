@@ -3,7 +3,7 @@
  * The "recording thread" is whichever thread calls the renderer. Nearly all of this state is its alone. The workers
  * touch only their own Worker, the render passes and what those point to, and the atomic members. */
 #pragma once
-#include "base/table.h"
+#include "base/cache.h"
 #include "render/resources/buffer.h"
 #include "render/resources/image.h"
 #include "render/scheduling/pass.h"
@@ -63,7 +63,8 @@ struct Renderer {
     bool has_eight_samples; /* Some image has had eight samples, so draws must check whether their targets do. */
     uint32_t stale;         /* RenderDirty bits for the parts of the cache that the next draw must work out again. */
     RecordingCache cache;
-    Table pipelines;         /* From PipelineKeys to Pipelines. */
+    Cache pipelines; /* From PipelineKeys to Pipelines. */
+    size_t pipeline_budget;
     size_t released_shaders; /* Shaders released since their pipelines were last dropped. */
 
     uint32_t open_queries;

@@ -12,33 +12,60 @@ const char *cpu_isa_name(Isa isa) {
 #ifdef _WIN32
 #include <windows.h>
 
-uint32_t cpu_core_count(void) {
+/* Returns how many cores' worth of time the process's job object allows, which is how containers limit it. */
+static uint32_t job_core_limit(uint32_t machine_cores) {
+    enum { CPU_RATE_CONTROL = 15, IS_ENABLED = 1, IS_HARD_CAP = 4, WHOLE_MACHINE = 10000 };
+    struct {
+        DWORD flags, rate;
+    } control;
+    bool is_capped =
+        QueryInformationJobObject(NULL, (JOBOBJECTINFOCLASS)CPU_RATE_CONTROL, &control, sizeof control, NULL) &&
+        control.flags & IS_ENABLED && control.flags & IS_HARD_CAP;
+    return is_capped ? DIVIDE_UP(control.rate * machine_cores, WHOLE_MACHINE) : machine_cores;
+}
+
+/* Returns the cores to which the process has been confined, or 0 if it may use all processor groups. Windows' masks
+ * cover only one group, and are 0 if the process has threads in several. */
+static DWORD_PTR confining_mask(void) {
     DWORD_PTR process, system;
-    if (!GetProcessAffinityMask(GetCurrentProcess(), &process, &system) || !process) return 1;
-    return (uint32_t)__builtin_popcountll(process);
+    return GetProcessAffinityMask(GetCurrentProcess(), &process, &system) && process != system ? process : 0;
+}
+
+uint32_t cpu_core_count(void) {
+    uint32_t all = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), limit = job_core_limit(all);
+    uint32_t confined = (uint32_t)__builtin_popcountll(confining_mask());
+    return MAX(MIN(confined ? confined : all, limit), 1);
+}
+
+void cpu_place_thread(uint32_t index) {
+    WORD groups = GetActiveProcessorGroupCount();
+    GROUP_AFFINITY own;
+    if (groups < 2 || confining_mask() || !GetThreadGroupAffinity(GetCurrentThread(), &own)) return;
+
+    for (WORD i = 0; i < groups; i++) {
+        WORD group = (WORD)((own.Group + i) % groups);
+        uint32_t cores = MIN(GetActiveProcessorCount(group), 8 * sizeof(KAFFINITY));
+        if (index < cores) {
+            GROUP_AFFINITY other = {.Mask = ~(KAFFINITY)0 >> (8 * sizeof(KAFFINITY) - cores), .Group = group};
+            if (i) SetThreadGroupAffinity(GetCurrentThread(), &other, NULL);
+            return;
+        }
+        index -= cores;
+    }
 }
 #else
+#include "base/system/cgroup.h"
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-/* Returns how many cores' worth of time the cgroup allows, or UINT32_MAX for no limit. A container may see every core
- * of its host and be given the time of only a few. */
-static uint32_t cores_in_quota(void) {
-    char line[64] = "", *rest;
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (!file) return UINT32_MAX;
-    bool has_line = fgets(line, sizeof line, file);
-    fclose(file);
-    unsigned long quota = strtoul(line, &rest, 10), period = strtoul(rest, NULL, 10);
-    return has_line && quota && period ? (uint32_t)DIVIDE_UP(quota, period) : UINT32_MAX;
-}
 
 uint32_t cpu_core_count(void) {
-    cpu_set_t set;
-    uint32_t visible = sched_getaffinity(0, sizeof set, &set) ? 1 : (uint32_t)CPU_COUNT(&set), quota = cores_in_quota();
-    return MIN(visible, quota);
+    /* The kernel refuses a set with fewer bits than it has cores, and one cpu_set_t has 1,024. */
+    cpu_set_t sets[8];
+    uint32_t visible = sched_getaffinity(0, sizeof sets, sets) ? 1 : (uint32_t)CPU_COUNT_S(sizeof sets, sets);
+    uint32_t limit = cgroup_core_limit("");
+    return MIN(visible, limit);
 }
+
+void cpu_place_thread(uint32_t index) { (void)index; }
 #endif
 
 #ifdef __aarch64__
@@ -62,14 +89,22 @@ uint32_t cpu_enter_double_mode(void) {
 
 void cpu_relax(void) { __asm__ volatile("yield"); }
 #else
+#include <cpuid.h>
 #include <xmmintrin.h>
+
+/* Virtual machines can hide any one feature, and not every compiler's __builtin_cpu_supports knows this one. */
+static bool has_f16c(void) {
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C;
+}
 
 bool cpu_supports(Isa isa) {
 #ifdef RHW_ONLY_ISA
     if (strcmp(cpu_isa_name(isa), RHW_ONLY_ISA) != 0) return false;
 #endif
     __builtin_cpu_init();
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                __builtin_cpu_supports("popcnt") && has_f16c();
     bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
     return isa == ISA_SSE2 || (isa == ISA_AVX2 && avx2) || (isa == ISA_AVX512 && avx512);

@@ -9,6 +9,9 @@ const char *cpu_isa_name(Isa isa);
 bool cpu_supports(Isa isa);
 /* Returns the number of cores that this process may use. */
 uint32_t cpu_core_count(void);
+/* Moves the calling thread to another of Windows' processor groups, if the `index` threads before it fill its own.
+ * Before Windows 11, a process's threads all stay in one group unless they ask. */
+void cpu_place_thread(uint32_t index);
 
 /* Sets this thread to round to nearest, flush denormals to zero and mask floating-point exceptions. Returns the
  * previous mode, for cpu_restore_float_mode. */

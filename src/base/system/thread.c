@@ -3,23 +3,71 @@
 #include <stdatomic.h>
 
 #ifdef _WIN32
+#include "base/memory.h"
 #include <windows.h>
 
+/* A thread needs the loader lock both to begin and to end, and the thread that joins it may hold that lock, as when a
+ * DLL releases its device in DllMain. So a join waits only for the thread's function to return, or cancels a function
+ * that has not been called yet. The thread may outlive the join, which is why the two share this on the heap. */
+struct ThreadState {
+    void (*run)(void *argument);
+    void *argument;
+    HANDLE has_returned;
+    atomic_bool is_claimed; /* By the thread when it calls the function, or by the join that cancels the call. */
+    atomic_uint references;
+};
+
+static void release_state(ThreadState *state) {
+    if (atomic_fetch_sub(&state->references, 1) > 1) return;
+    CloseHandle(state->has_returned);
+    memory_free(state);
+}
+
 static DWORD WINAPI enter(void *argument) {
-    Thread *thread = argument;
-    thread->run(thread->argument);
+    ThreadState *state = argument;
+    if (!atomic_exchange(&state->is_claimed, true)) state->run(state->argument);
+    SetEvent(state->has_returned);
+    release_state(state);
     return 0;
 }
 
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
-    *thread = (Thread){.run = run, .argument = argument};
-    thread->handle = CreateThread(NULL, 0, enter, thread, 0, NULL);
-    return thread->handle;
+    /* The DLL is never unloaded from now on, since the thread runs its code even after the join. */
+    static const WCHAR inside_dll;
+    HMODULE dll;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, &inside_dll, &dll);
+
+    ThreadState *state = thread->state = memory_allocate(sizeof *state);
+    if (!state) return false;
+    *state = (ThreadState){run, argument, CreateEventW(NULL, TRUE, FALSE, NULL), .references = 2};
+    HANDLE handle = state->has_returned ? CreateThread(NULL, 0, enter, state, 0, NULL) : NULL;
+    if (handle) {
+        CloseHandle(handle);
+        return true;
+    }
+
+    if (state->has_returned) CloseHandle(state->has_returned);
+    memory_free(state);
+    return false;
 }
 
 void thread_join(Thread *thread) {
-    WaitForSingleObject(thread->handle, INFINITE);
-    CloseHandle(thread->handle);
+    ThreadState *state = thread->state;
+    if (atomic_exchange(&state->is_claimed, true) && !thread_is_last_survivor())
+        WaitForSingleObject(state->has_returned, INFINITE);
+    release_state(state);
+}
+
+static BOOLEAN(WINAPI *is_shutting_down)(void);
+
+static void find_shutdown_test(void) {
+    is_shutting_down = (void *)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress");
+}
+
+bool thread_is_last_survivor(void) {
+    static Once once;
+    thread_once(&once, find_shutdown_test);
+    return is_shutting_down && is_shutting_down();
 }
 
 uintptr_t thread_identity(void) { return GetCurrentThreadId(); }
@@ -73,7 +121,7 @@ static void *enter(void *argument) {
 /* Starts a thread with most signals blocked, because the program's handlers expect to run on its own threads. */
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
     sigset_t blocked, before;
-    *thread = (Thread){.run = run, .argument = argument};
+    *thread = (Thread){.run = run, .argument = argument, .process = getpid()};
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
@@ -84,7 +132,12 @@ bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
     return !error;
 }
 
-void thread_join(Thread *thread) { pthread_join(thread->handle, NULL); }
+/* The child of a fork has none of its parent's threads to wait for. */
+void thread_join(Thread *thread) {
+    if (thread->process == getpid()) pthread_join(thread->handle, NULL);
+}
+
+bool thread_is_last_survivor(void) { return false; }
 uintptr_t thread_identity(void) { return (uintptr_t)pthread_self(); }
 void thread_sleep(uint64_t nanoseconds) {
     nanosleep(&(struct timespec){(time_t)(nanoseconds / 1000000000u), (long)(nanoseconds % 1000000000u)}, NULL);
@@ -112,15 +165,23 @@ static bool try_to_take(RecursiveMutex *lock, uintptr_t thread) {
     return atomic_compare_exchange_strong(&lock->holder, &(uintptr_t){0}, thread);
 }
 
+static void wait_to_take(RecursiveMutex *lock, uintptr_t thread) {
+    if (thread_is_last_survivor()) {
+        *lock = (RecursiveMutex){.holder = thread};
+        return;
+    }
+
+    mutex_lock(&lock->mutex);
+    atomic_fetch_add(&lock->waiters, 1);
+    while (!try_to_take(lock, thread)) condition_wait(&lock->freed, &lock->mutex);
+    atomic_fetch_sub(&lock->waiters, 1);
+    mutex_unlock(&lock->mutex);
+}
+
 void recursive_mutex_lock(RecursiveMutex *lock) {
     uintptr_t thread = thread_identity();
-    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread && UNLIKELY(!try_to_take(lock, thread))) {
-        mutex_lock(&lock->mutex);
-        atomic_fetch_add(&lock->waiters, 1);
-        while (!try_to_take(lock, thread)) condition_wait(&lock->freed, &lock->mutex);
-        atomic_fetch_sub(&lock->waiters, 1);
-        mutex_unlock(&lock->mutex);
-    }
+    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) != thread && UNLIKELY(!try_to_take(lock, thread)))
+        wait_to_take(lock, thread);
     lock->depth++;
 }
 

@@ -6,20 +6,25 @@
 typedef struct {
     void *state;
 } Mutex, Condition, Once;
-typedef void *ThreadHandle;
+
+typedef struct ThreadState ThreadState;
+typedef struct {
+    ThreadState *state;
+} Thread;
 #else
 #include <pthread.h>
+#include <sys/types.h>
 typedef pthread_mutex_t Mutex;
 typedef pthread_cond_t Condition;
 typedef pthread_once_t Once;
-typedef pthread_t ThreadHandle;
-#endif
 
 typedef struct {
-    ThreadHandle handle;
+    pthread_t handle;
+    pid_t process;
     void (*run)(void *argument);
     void *argument;
 } Thread;
+#endif
 
 /* A lock that its holder may take again. Multithreaded devices take one in every API call, so the uncontended case is a
  * single atomic operation. The system's mutex, which costs far more, is used only to wait. */
@@ -33,7 +38,11 @@ typedef struct {
 
 /* Starts a thread, or returns false. The Thread struct must not move until the thread is joined. */
 bool thread_start(Thread *thread, void (*run)(void *argument), void *argument);
+/* Waits for the thread's function to return. On Windows, a function that has not been called yet never will be. */
 void thread_join(Thread *thread);
+/* Whether the process is exiting and has ended all other threads, wherever they were. Windows does that before it lets
+ * DLLs clean up. */
+bool thread_is_last_survivor(void);
 /* Returns a number that no other running thread has, and that is never 0. */
 uintptr_t thread_identity(void);
 void thread_sleep(uint64_t nanoseconds);

@@ -28,7 +28,7 @@ struct D3d9DrawPath {
     D3d9Shader *vertex_shader;
     VertexKey vertex_key;
     PixelKey pixel_key;
-    Table fixed_variants[RENDER_STAGES];
+    Cache fixed_variants[RENDER_STAGES];
     uint8_t sampler_kinds[STATE_SAMPLERS];
     uint32_t instances;
     /* Dirty bits that the fixed-function constants have not caught up with, since they are not updated while a vertex

@@ -109,7 +109,7 @@ static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
         return D3D_OK;
 
     memcpy(&draw->pixel_key, &key, sizeof key);
-    Table *cache = shader ? &shader->variants : &draw->fixed_variants[IR_PIXEL];
+    Cache *cache = shader ? &shader->variants : &draw->fixed_variants[IR_PIXEL];
     draw->variants[IR_PIXEL] = draw_find_variant(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
     *dirty |= DIRTY_PIXEL_VARIANT;
     return draw->variants[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;

@@ -1,15 +1,18 @@
 /* Compiles and caches shader variants, and has the helpers that vertex and pixel variants share. */
 #include "d3d9/draw/internal.h"
 
-/* The most variants that one cache keeps. A cache that is full is emptied. */
-enum { MAX_FIXED_VARIANTS = 2048, MAX_SHADER_VARIANTS = 256 };
+/* How many bytes of variants a cache keeps: that of a fixed-function stage, and that of one shader. */
+enum {
+    FIXED_VARIANT_BUDGET = (sizeof(void *) == 4 ? 32 : 128) << 20,
+    SHADER_VARIANT_BUDGET = FIXED_VARIANT_BUDGET / 8
+};
 
 static void free_variant(void *variant) {
     render_shader_release(((D3d9Variant *)variant)->shader);
     memory_free(variant);
 }
 
-void draw_free_variants(Table *cache) { table_free(cache, free_variant); }
+void draw_free_variants(Cache *cache) { cache_free(cache, free_variant); }
 
 static void find_inputs_and_outputs(const IrProgram *code, D3d9Variant *variant) {
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
@@ -53,14 +56,17 @@ static D3d9Variant *compile_variant(Renderer *renderer, IrStage stage, const D3d
     return made;
 }
 
-const D3d9Variant *draw_find_variant(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
+const D3d9Variant *draw_find_variant(Renderer *renderer, Cache *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size) {
-    D3d9Variant *variant = table_find(cache, key, key_size);
+    D3d9Variant *variant = cache_find(cache, key, key_size);
     if (LIKELY(variant)) return variant;
 
-    if (cache->count >= (shader ? MAX_SHADER_VARIANTS : MAX_FIXED_VARIANTS)) draw_free_variants(cache);
     variant = compile_variant(renderer, stage, shader, key);
-    if (!variant || table_set(cache, key, key_size, variant)) return variant;
+    if (!variant) return NULL;
+
+    size_t budget = shader ? SHADER_VARIANT_BUDGET : FIXED_VARIANT_BUDGET;
+    if (cache_add(cache, key, key_size, variant, render_shader_bytes(variant->shader), budget, free_variant))
+        return variant;
     free_variant(variant);
     return NULL;
 }

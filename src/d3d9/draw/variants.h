@@ -1,6 +1,7 @@
 /* Shader variants. A variant is the renderer's shader for one Direct3D 9 shader, or for the fixed-function pipeline,
  * specialized for the state in a key. Keys are compared as bytes, so state that has no effect is left 0 in them. */
 #pragma once
+#include "base/cache.h"
 #include "base/table.h"
 #include "d3d9/device.h"
 #include "bytecode/sm1/lower.h"
@@ -8,6 +9,7 @@
 typedef float Float4 __attribute__((vector_size(16), aligned(4)));
 
 typedef struct {
+    CacheEntry cached;
     RenderShader *shader;
     /* For each D3DDECLUSAGE, a bit for each usage index that the variant reads. */
     uint16_t usages[USAGE_COUNT];
@@ -22,7 +24,7 @@ struct D3d9Shader {
     D3d9Object object;
     Sm1Shader code;
     uint32_t *tokens;
-    Table variants;
+    Cache variants;
     /* Masks of the s#, i# and b# registers below 16 that the shader reads from the device. */
     uint16_t samplers, integers, booleans;
     /* For each D3DDECLUSAGE, a bit for each usage index that the shader declares as an input. */
@@ -182,10 +184,10 @@ typedef void VariantEmitter(IrBuilder *builder, const D3d9Shader *shader, const 
 VariantEmitter draw_emit_vertex_variant, draw_emit_pixel_variant;
 
 /* Returns the variant for a key from the cache, compiling it if needed. `shader` is null for fixed function. A full
- * cache is emptied first, which frees its other variants. On failure the reason is logged and the result is null. */
-const D3d9Variant *draw_find_variant(Renderer *renderer, Table *cache, IrStage stage, const D3d9Shader *shader,
+ * cache evicts other variants. On failure the reason is logged and the result is null. */
+const D3d9Variant *draw_find_variant(Renderer *renderer, Cache *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size);
-void draw_free_variants(Table *cache);
+void draw_free_variants(Cache *cache);
 
 void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
 void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants);

@@ -125,7 +125,7 @@ static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
 
     memcpy(&draw->vertex_key, &key, sizeof key);
     draw->vertex_shader = shader;
-    Table *cache = shader ? &shader->variants : &draw->fixed_variants[IR_VERTEX];
+    Cache *cache = shader ? &shader->variants : &draw->fixed_variants[IR_VERTEX];
     draw->variants[IR_VERTEX] = draw_find_variant(draw->device->renderer, cache, IR_VERTEX, shader, &key, sizeof key);
     *dirty |= DIRTY_VERTEX_VARIANT;
     return draw->variants[IR_VERTEX] ? D3D_OK : E_OUTOFMEMORY;

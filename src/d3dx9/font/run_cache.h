@@ -1,6 +1,7 @@
 /* Shaping, which turns characters into positioned glyphs, is slow, and programs draw the same words in every frame. So
  * each font caches the runs of text that it has shaped. A run is usually one word. */
 #pragma once
+#include "base/cache.h"
 #include "d3dx9/font/atlas.h"
 
 typedef struct {
@@ -9,16 +10,15 @@ typedef struct {
 } RunGlyph;
 
 typedef struct {
+    CacheEntry cached;
     int64_t width;
     size_t count;
     RunGlyph glyphs[]; /* The run's glyphs, from left to right. */
 } ShapedRun;
 
-/* A font's ShapedRuns. A zeroed RunCache is empty, and it is emptied again whenever it outgrows 2 MiB. */
+/* A font's ShapedRuns. A zeroed RunCache is empty. */
 typedef struct {
-    Table runs[2]; /* Map characters to a ShapedRun: [0] for left-to-right text, and [1] for right-to-left. */
-    Arena arena;
-    size_t bytes;
+    Cache runs[2]; /* Map characters to a ShapedRun: [0] for left-to-right text, and [1] for right-to-left. */
     ShapedGlyphs shaped;
 } RunCache;
 

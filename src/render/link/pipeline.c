@@ -1,10 +1,7 @@
-/* Compiles pipelines, and keeps them in a hash table by their keys. */
+/* Compiles pipelines, and keeps them in a cache by their keys. */
 #include "render/link/linker.h"
 
-enum {
-    MOST_PIPELINES = 8192, /* At this count, all pipelines are dropped. */
-    SLOTS_FOR_EACH_RELEASE = 16,
-};
+enum { SLOTS_FOR_EACH_RELEASE = 16 };
 
 static Status link_program(PipelineLinker *linker, uint32_t index, IrProgram *linked) {
     bool is_standalone = linker->pipeline->shaders[MAIN_PROGRAM]->program.stage != IR_VERTEX;
@@ -45,53 +42,41 @@ static void free_pipeline(Epilogue *epilogue, Renderer *renderer) {
     memory_free(pipeline);
 }
 
-static bool has_released_shader(const Pipeline *pipeline) {
+static bool has_released_shader(const void *value) {
+    const Pipeline *pipeline = value;
     return pipeline->shaders[IR_VERTEX]->is_released ||
            (pipeline->shaders[IR_PIXEL] && pipeline->shaders[IR_PIXEL]->is_released);
 }
 
-/* Removes all pipelines from the table, or just those with a released shader. Recorded draws may still use them, so
- * they are freed only when the current pass is retired. */
-static void drop_pipelines(Renderer *renderer, bool all) {
-    Table *table = &renderer->pipelines;
-    for (size_t i = 0; i < table->capacity;) {
-        const TableSlot *slot = &table->slots[i];
-        Pipeline *pipeline = slot->value;
-        if (!slot->key || !(all || has_released_shader(pipeline))) {
-            i++;
-            continue;
-        }
+/* Takes a pipeline that has left the cache. Recorded work may still use it, so it is freed only when the current pass
+ * is retired. */
+static void drop_pipeline(void *value) {
+    Pipeline *pipeline = value;
+    Renderer *renderer = pipeline->shaders[MAIN_PROGRAM]->renderer;
+    pass_add_epilogue(renderer->pass, &pipeline->release);
+    renderer->pass->dropped_bytes += pipeline->cached.bytes;
+    if (pipeline != renderer->cache.pipeline) return;
 
-        /* The removal may move another entry into this slot, so the loop looks at it again. */
-        pass_add_epilogue(renderer->pass, &pipeline->release);
-        table_remove(table, slot->key, slot->key_size);
-    }
-
-    renderer->released_shaders = 0;
     renderer->stale = RENDER_DIRTY_ALL;
     renderer->cache.pipeline = NULL;
 }
 
-void pipeline_drop_all(Renderer *renderer) {
-    drop_pipelines(renderer, true);
-    table_free(&renderer->pipelines, NULL);
-}
+void pipeline_drop_all(Renderer *renderer) { cache_free(&renderer->pipelines, drop_pipeline); }
 
 /* Counts a released shader, and drops the pipelines of released shaders once there are enough for the table's size.
  * Searching the table at every release would take quadratic time. */
 void pipeline_note_released_shader(Renderer *renderer) {
-    renderer->released_shaders++;
-    if (renderer->released_shaders * SLOTS_FOR_EACH_RELEASE >= renderer->pipelines.capacity)
-        drop_pipelines(renderer, false);
+    if (++renderer->released_shaders * SLOTS_FOR_EACH_RELEASE < renderer->pipelines.table.capacity) return;
+    cache_evict_if(&renderer->pipelines, has_released_shader, drop_pipeline);
+    renderer->released_shaders = 0;
 }
 
 const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
     assert(key->state.shaders[MAIN_PROGRAM] && !key->state.shaders[MAIN_PROGRAM]->is_released);
     size_t key_size = offsetof(PipelineKey, captured) + key->captured_count * sizeof *key->captured;
-    Pipeline *pipeline = table_find(&renderer->pipelines, key, key_size);
+    Pipeline *pipeline = cache_find(&renderer->pipelines, key, key_size);
     if (pipeline) return pipeline;
 
-    if (renderer->pipelines.count >= MOST_PIPELINES) pipeline_drop_all(renderer);
     pipeline = memory_zeroed(1, sizeof *pipeline);
     if (!pipeline) {
         renderer_out_of_memory("a pipeline");
@@ -104,7 +89,10 @@ const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
     }
 
     Status status = compile_pipeline(renderer, pipeline, key);
-    if (status_is_ok(status) && !table_set(&renderer->pipelines, key, key_size, pipeline))
+    size_t bytes =
+        sizeof *pipeline + pipeline->programs[IR_VERTEX].arena.size + pipeline->programs[IR_PIXEL].arena.size;
+    if (status_is_ok(status) &&
+        !cache_add(&renderer->pipelines, key, key_size, pipeline, bytes, renderer->pipeline_budget, drop_pipeline))
         status = status_out_of_memory();
     if (status_is_ok(status)) return pipeline;
 

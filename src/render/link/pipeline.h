@@ -37,6 +37,7 @@ typedef struct {
 } PipelineKey;
 
 struct Pipeline {
+    CacheEntry cached;
     Epilogue release;
     RenderShader *shaders[RENDER_STAGES];
     KernelProgram programs[RENDER_STAGES];
@@ -57,7 +58,8 @@ struct Pipeline {
     bool has_barriers; /* A compute shader's batches must wait for each other. */
 };
 
-/* Finds or compiles a pipeline. A failure is logged and returns null. */
+/* Finds or compiles a pipeline. Other pipelines may be evicted, and those last until the current pass is retired. A
+ * failure is logged and returns null. */
 const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key);
 /* Notes that a shader with pipelines has been released, so that those pipelines are dropped sooner or later. */
 void pipeline_note_released_shader(Renderer *renderer);

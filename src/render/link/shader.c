@@ -146,6 +146,11 @@ RenderShader *render_shader_create(Renderer *renderer, IrProgram *program) {
     return render_shader_create_with_layout(renderer, &source);
 }
 
+size_t render_shader_bytes(const RenderShader *shader) {
+    return sizeof *shader +
+           (shader->program.code.capacity + shader->patch_program.code.capacity) * sizeof(IrInstruction);
+}
+
 void shader_drop_reference(RenderShader *shader) {
     if (!shader) return;
     assert(shader->references);

@@ -18,7 +18,7 @@ enum {
 
 bool pass_is_full(const RenderPass *pass) {
     return pass->piece_count == PASS_PIECES || pass->geometry_bytes > MOST_GEOMETRY_BYTES ||
-           pass->arena.size > MOST_RECORDED_BYTES;
+           pass->arena.size + pass->dropped_bytes > MOST_RECORDED_BYTES;
 }
 
 void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebuffer *framebuffer) {

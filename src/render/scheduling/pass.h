@@ -30,6 +30,7 @@ typedef struct RenderPass {
     atomic_uint next_tile;     /* If so, the first tile that no worker has taken. */
     Binner clears;             /* The recording thread bins clears here. They apply to every layer. */
     size_t geometry_bytes;     /* An estimate of the memory that shaded vertices and bins will take. */
+    size_t dropped_bytes;      /* The memory of the evicted pipelines that wait for this pass to be retired. */
     uint32_t unsubmitted_work; /* The cost, in vertices, of the pieces that no job covers yet. */
     uint32_t submitted_pieces, piece_count;
     Piece pieces[PASS_PIECES]; /* In draw order. A piece without a draw stands for a clear. */
