@@ -86,6 +86,7 @@ static HRESULT WINAPI get_caps(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type
 static bool is_display_format(D3DFORMAT format) { return d3d9_format_has(d3d9_format_traits(format), TRAIT_DISPLAY); }
 
 D3DFORMAT adapter_display_format(D3DFORMAT back_buffer) {
+    if (back_buffer == D3DFMT_A1R5G5B5) return D3DFMT_X1R5G5B5;
     return back_buffer == D3DFMT_A8R8G8B8 ? D3DFMT_X8R8G8B8 : back_buffer;
 }
 
@@ -233,8 +234,10 @@ static HRESULT WINAPI check_depth_match(IDirect3D9Ex *self, UINT adapter, D3DDEV
     HRESULT status = check_adapter_and_type("CheckDepthStencilMatch", adapter, type);
     if (FAILED(status)) return status;
 
+    /* D32 works with any target. But it matches none on Windows, so games that look for the deepest match would choose
+     * a format that they were never tested with, and lose their stencil buffer. */
     return available_if(d3d9_format_has(d3d9_format_traits(target), TRAIT_TARGET) &&
-                        d3d9_format_has(d3d9_format_traits(depth), TRAIT_DEPTH));
+                        d3d9_format_has(d3d9_format_traits(depth), TRAIT_DEPTH) && depth != D3DFMT_D32);
 }
 
 static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,
@@ -253,6 +256,8 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
     if (__builtin_popcount(processing) != 1)
         return REFUSE("BehaviorFlags needs just one of D3DCREATE_SOFTWARE_VERTEXPROCESSING, "
                       "D3DCREATE_HARDWARE_VERTEXPROCESSING and D3DCREATE_MIXED_VERTEXPROCESSING");
+    if (flags & D3DCREATE_PUREDEVICE && processing != D3DCREATE_HARDWARE_VERTEXPROCESSING)
+        return REFUSE("D3DCREATE_PUREDEVICE needs D3DCREATE_HARDWARE_VERTEXPROCESSING");
 
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
     return device_create(self, ((D3d9Factory *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,

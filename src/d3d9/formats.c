@@ -15,6 +15,7 @@ static D3d9FormatTraits table[] = {
     {D3DFMT_X8R8G8B8, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER | TRAIT_DISPLAY},
     {D3DFMT_R5G6B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER | TRAIT_DISPLAY},
     {D3DFMT_X1R5G5B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER},
+    {D3DFMT_A1R5G5B5, .traits = DRAWN | TRAIT_SRGB | TRAIT_GDI | TRAIT_BACK_BUFFER},
     {D3DFMT_A2R10G10B10, .traits = DRAWN | TRAIT_BACK_BUFFER},
     {D3DFMT_A8B8G8R8, .traits = DRAWN | TRAIT_SRGB},
     {D3DFMT_X8B8G8R8, .traits = DRAWN | TRAIT_SRGB},
@@ -33,7 +34,6 @@ static D3d9FormatTraits table[] = {
     {D3DFMT_G32R32F, .traits = DRAWN},
     {D3DFMT_A32B32G32R32F, .traits = DRAWN},
 
-    {D3DFMT_A1R5G5B5, .traits = SAMPLED | TRAIT_SRGB | TRAIT_GDI},
     {D3DFMT_R8G8B8, .traits = SAMPLED | TRAIT_GDI},
     {D3DFMT_R3G3B2, .traits = SAMPLED},
     {D3DFMT_A8R3G3B2, .traits = SAMPLED},
@@ -46,6 +46,9 @@ static D3d9FormatTraits table[] = {
     {D3DFMT_V16U16, .traits = SAMPLED | TRAIT_BUMP},
     {D3DFMT_A2W10V10U10, .traits = SAMPLED | TRAIT_BUMP},
     {D3DFMT_Q16W16V16U16, .traits = SAMPLED | TRAIT_BUMP},
+    {D3DFMT_CxV8U8, FORMAT_R8G8_SNORM, .traits = SAMPLED | TRAIT_OPAQUE},
+    {D3DFMT_P8, FORMAT_L8_UNORM, .traits = SAMPLED | TRAIT_OPAQUE | TRAIT_PALETTIZED},
+    {D3DFMT_A8P8, FORMAT_L8A8_UNORM, .traits = SAMPLED | TRAIT_OPAQUE | TRAIT_PALETTIZED},
     {D3DFMT_DXT1, .traits = SAMPLED | TRAIT_SRGB},
     {D3DFMT_DXT2, .traits = SAMPLED | TRAIT_SRGB},
     {D3DFMT_DXT3, .traits = SAMPLED | TRAIT_SRGB},
@@ -55,24 +58,24 @@ static D3d9FormatTraits table[] = {
     {D3DFMT_ATI2, .traits = VENDOR_BLOCKS},
     {D3DFMT_YUY2, .traits = SAMPLED},
     {D3DFMT_UYVY, .traits = SAMPLED},
-    {FOURCC_YV12, FORMAT_YUY2, TRAIT_PLAIN | TRAIT_STAGED},
-    {FOURCC_NV12, FORMAT_YUY2, TRAIT_PLAIN | TRAIT_STAGED},
+    {D3DFMT_R8G8_B8G8, .traits = SAMPLED},
+    {D3DFMT_G8R8_G8B8, .traits = SAMPLED},
+    {FOURCC_YV12, FORMAT_YUY2, .traits = TRAIT_PLAIN | TRAIT_STAGED},
+    {FOURCC_NV12, FORMAT_YUY2, .traits = TRAIT_PLAIN | TRAIT_STAGED},
 
     {D3DFMT_D16, .traits = SHADOW_MAP},
     {D3DFMT_D24X8, .traits = SHADOW_MAP},
-    {D3DFMT_D24S8, .traits = SHADOW_MAP | TRAIT_STENCIL},
+    {D3DFMT_D32, .traits = SHADOW_MAP},
+    {D3DFMT_D15S1, .traits = SHADOW_MAP, .max_stencil = 0x1},
+    {D3DFMT_D24X4S4, .traits = SHADOW_MAP, .max_stencil = 0xf},
+    {D3DFMT_D24S8, .traits = SHADOW_MAP, .max_stencil = 0xff},
+    {D3DFMT_D24FS8, FORMAT_D32_FLOAT_S8X24_UINT, .traits = SHADOW_MAP, .max_stencil = 0xff},
     {D3DFMT_D16_LOCKABLE, .traits = SHADOW_MAP | TRAIT_LOCKABLE},
     {D3DFMT_D32F_LOCKABLE, .traits = SHADOW_MAP | TRAIT_LOCKABLE},
     {D3DFMT_DF16, .traits = TRAIT_TEXTURE | TRAIT_DEPTH},
     {D3DFMT_DF24, .traits = TRAIT_TEXTURE | TRAIT_DEPTH},
-    {D3DFMT_INTZ, .traits = TRAIT_TEXTURE | TRAIT_DEPTH | TRAIT_STENCIL},
+    {D3DFMT_INTZ, .traits = TRAIT_TEXTURE | TRAIT_DEPTH, .max_stencil = 0xff},
     {FOURCC_NULL, .traits = TRAIT_TEXTURE | TRAIT_TARGET | TRAIT_STAGED},
-
-    {D3DFMT_P8, FORMAT_L8_UNORM, TRAIT_OPAQUE | TRAIT_PLAIN},
-    {D3DFMT_A8P8, FORMAT_L8A8_UNORM, TRAIT_OPAQUE},
-    {D3DFMT_CxV8U8, FORMAT_R8G8_SNORM, TRAIT_OPAQUE},
-    {D3DFMT_R8G8_B8G8, FORMAT_UYVY, TRAIT_OPAQUE},
-    {D3DFMT_G8R8_G8B8, FORMAT_YUY2, TRAIT_OPAQUE},
 
     {FOURCC_RESZ, .traits = TRAIT_EXTENSION_QUERY},
     {FOURCC_ATOC, .traits = TRAIT_EXTENSION_QUERY},
@@ -122,7 +125,6 @@ HRESULT d3d9_format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE ty
     if (!format || usage & impossible_usage(type, usage)) return D3DERR_NOTAVAILABLE;
     if (format->traits & TRAIT_EXTENSION_QUERY) return type == D3DRTYPE_SURFACE ? D3D_OK : D3DERR_NOTAVAILABLE;
     if (traits_needed(type, usage) & ~format->traits) return D3DERR_NOTAVAILABLE;
-    if (type == D3DRTYPE_CUBETEXTURE && format->traits & TRAIT_DEPTH) return D3DERR_NOTAVAILABLE;
 
     bool can_generate = format->traits & TRAIT_TARGET && format->format;
     return usage & D3DUSAGE_AUTOGENMIPMAP && !can_generate ? D3DOK_NOAUTOGEN : D3D_OK;
@@ -131,6 +133,9 @@ HRESULT d3d9_format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE ty
 uint32_t d3d9_format_sample_count(const D3d9FormatTraits *format, D3DMULTISAMPLE_TYPE type, DWORD quality) {
     if (type == D3DMULTISAMPLE_NONE) return 1;
     if (!d3d9_format_has(format, TRAIT_TARGET | TRAIT_DEPTH) || format->traits & TRAIT_LOCKABLE) return 0;
+
+    /* No driver multisamples INTZ. A game that is told otherwise skips its resolve, and samples the wrong buffer. */
+    if (format->name == D3DFMT_INTZ) return 0;
     if (type == D3DMULTISAMPLE_NONMASKABLE) return quality < 2 ? 2u << quality : 0;
     return (type == D3DMULTISAMPLE_2_SAMPLES || type == D3DMULTISAMPLE_4_SAMPLES) && !quality ? type : 0;
 }

@@ -12,11 +12,11 @@
 #define FOURCC_NV12 MAKEFOURCC('N', 'V', '1', '2')
 
 typedef enum {
-    TRAIT_TEXTURE = 1 << 0, /* Can be a 2D texture, and also a cube unless it is a depth format. */
+    TRAIT_TEXTURE = 1 << 0, /* Can be a 2D or cube texture. */
     TRAIT_VOLUME = 1 << 1,
     TRAIT_TARGET = 1 << 2,
     TRAIT_DEPTH = 1 << 3,
-    TRAIT_STENCIL = 1 << 4,
+    TRAIT_PALETTIZED = 1 << 4, /* Its texels are indices into the current palette: see palettized.c. */
     /* A depth format whose samples are compared with a reference value. Other depth formats return the depth itself. */
     TRAIT_SHADOW = 1 << 5,
     TRAIT_SRGB = 1 << 6,         /* The sRGB read and write states apply. Other formats ignore them. */
@@ -27,7 +27,7 @@ typedef enum {
     TRAIT_PLAIN = 1 << 11,       /* Can be the format of an offscreen plain surface. */
     TRAIT_GDI = 1 << 12,         /* GetDC works. */
     TRAIT_STAGED = 1 << 13,      /* A lock returns a copy, in a layout that differs from the image's: see staging.c. */
-    /* A format that can only be stored and copied. The renderer keeps it in an unrelated Format of the same size. */
+    /* The renderer keeps it in an unrelated Format of the same size, so it can be copied but not converted. */
     TRAIT_OPAQUE = 1 << 14,
     TRAIT_EXTENSION_QUERY = 1 << 15, /* Not a real format: programs query it to detect a driver extension. */
 } FormatTrait;
@@ -36,6 +36,7 @@ typedef struct {
     D3DFORMAT name;
     Format format; /* The renderer's format for it, or FORMAT_NONE for FOURCC_NULL. */
     uint32_t traits;
+    uint8_t max_stencil; /* The largest stencil value, or 0 if the format has no stencil. */
 } D3d9FormatTraits;
 
 /* Looks up a D3DFORMAT. Returns null for a format that rhw does not know. */

@@ -7,6 +7,11 @@ static HRESULT create_depth(D3d9Device *device, const D3DPRESENT_PARAMETERS *par
     *result = NULL;
     if (!parameters->EnableAutoDepthStencil) return D3D_OK;
 
+    if (parameters->AutoDepthStencilFormat &&
+        !d3d9_format_has(d3d9_format_traits(parameters->AutoDepthStencilFormat), TRAIT_DEPTH))
+        return LOG_FAILURE(LOG_WARNING, D3DERR_NOTAVAILABLE, "a depth buffer cannot have the format %s",
+                           api_name_of_d3d9_format(parameters->AutoDepthStencilFormat).text);
+
     ImageRequest request = {.width = parameters->BackBufferWidth,
                             .height = parameters->BackBufferHeight,
                             .usage = D3DUSAGE_DEPTHSTENCIL,

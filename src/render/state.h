@@ -153,6 +153,8 @@ typedef struct {
     bool writes_depth;
     RenderStencilFace stencil[2]; /* Front, then back. If the front's `compare` is 0, stencil is off. */
     uint8_t stencil_reference, stencil_read_mask, stencil_write_mask;
+    uint8_t
+        absent_stencil_bits; /* The high bits that a stencil of under 8 bits lacks. Increments saturate below them. */
     float blend_color[4];
 } RenderRasterState;
 

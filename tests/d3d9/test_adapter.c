@@ -134,7 +134,7 @@ TEST(bad_devices_are_refused) {
     bad[0].SwapEffect = 0;
     bad[1].BackBufferCount = 4;
     bad[2].BackBufferFormat = D3DFMT_DXT1;
-    bad[3].AutoDepthStencilFormat = D3DFMT_A8R8G8B8;
+    bad[3].PresentationInterval = 3;
     bad[4].BackBufferWidth = 0;
     bad[5].BackBufferHeight = 1 << 20;
     for (size_t i = 0; i < COUNT_OF(bad); i++)

@@ -50,7 +50,6 @@ TEST(discarding_keeps_what_is_not_in_video_memory) {
     OK(device, DrawPrimitive, D3DPT_POINTLIST, 0, 1);
     OK(buffer, Lock, 0, 0, &bytes, D3DLOCK_DISCARD);
     assert_int_equal(((Point *)bytes)->color, GREEN);
-    REFUSED(buffer, Lock, sizeof(Point) + 1, 0, &bytes, 0);
     RELEASE(buffer);
 }
 

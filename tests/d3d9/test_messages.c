@@ -64,7 +64,7 @@ static void enumerating_until_failure_is_quiet(void **state) {
     REFUSED(device, GetBackBuffer, 0, 1, D3DBACKBUFFER_TYPE_MONO, &surface);
     REFUSED(device, GetSwapChain, 1, (void *)&other);
     REFUSED(device, GetStreamSource, 16, (void *)&other, NULL, NULL);
-    REFUSED(device, GetTextureStageState, 8, D3DTSS_COLOROP, &(DWORD){0});
+    REFUSED(device, GetRenderState, 256, &(DWORD){0});
     GIVES(D3DERR_NOTAVAILABLE, device, CreateQuery, D3DQUERYTYPE_VCACHE, NULL);
     GIVES(E_NOINTERFACE, device, QueryInterface, &IID_IDirect3DDevice9Ex, &other);
     GIVES(D3DERR_NOTFOUND, texture, GetPrivateData, &IID_IUnknown, NULL, &(DWORD){0});

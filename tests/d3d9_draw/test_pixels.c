@@ -68,8 +68,8 @@ TEST(stages_chain_through_current_and_the_temporary) {
     STAGE(1, COLORARG2, D3DTA_CURRENT | D3DTA_ALPHAREPLICATE);
     STAGE(3, COLOROP, D3DTOP_SUBTRACT);
     assert_color(drawn(0x40010203, 0), 0x40506070, 0);
-    /* Stage 2 has no texture, so it passes its input on, and stage 3 now counts. */
-    STAGE(2, COLOROP, D3DTOP_MODULATE);
+    /* Stage 2 passes its input on, and stage 3 now counts. */
+    STAGE(2, COLOROP, D3DTOP_SELECTARG2);
     use_texel(3, 0xffffffff);
     assert_color(drawn(0x40010203, 0), 0x40af9f8f, 0);
 }

@@ -263,10 +263,22 @@ static HRESULT WINAPI device_wait_for_blank(IDirect3DDevice9Ex *self, UINT index
     return D3D_OK;
 }
 
+/* Whether the ramp only rises or only falls. */
+static bool is_slope(const WORD ramp[256]) {
+    bool rises = false, falls = false;
+    for (int i = 1; i < 256; i++) {
+        rises |= ramp[i] > ramp[i - 1];
+        falls |= ramp[i] < ramp[i - 1];
+    }
+    return rises != falls;
+}
+
+/* Games pass ramps that they never filled in, which would blacken or scramble the picture. Those are ignored. */
 static void WINAPI device_set_gamma(IDirect3DDevice9Ex *self, UINT index, DWORD flags, const D3DGAMMARAMP *ramp) {
     ENTER_DEVICE(self);
     (void)flags;
-    if (!index && ramp) memcpy(&device->swap_chain->gamma, ramp, sizeof *ramp);
+    if (!index && ramp && (is_slope(ramp->red) || is_slope(ramp->green) || is_slope(ramp->blue)))
+        memcpy(&device->swap_chain->gamma, ramp, sizeof *ramp);
 }
 
 static void WINAPI device_get_gamma(IDirect3DDevice9Ex *self, UINT index, D3DGAMMARAMP *ramp) {

@@ -108,15 +108,15 @@ static HRESULT WINAPI draw_primitive(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE 
     return FAILED(result) ? result : submit_buffers(device, &call);
 }
 
-/* Implements DrawIndexedPrimitive. MinVertexIndex and NumVertices are ignored, since they are only hints, and programs
- * get them wrong. */
+/* Implements DrawIndexedPrimitive. MinVertexIndex and NumVertices are only hints, and programs get them wrong. But
+ * Windows skips a draw of no vertices before it looks at the primitive count, which hides counts that have wrapped. */
 static HRESULT WINAPI draw_indexed(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE type, INT base_vertex, UINT first_vertex,
                                    UINT vertex_count, UINT first, UINT primitives) {
-    (void)first_vertex, (void)vertex_count;
+    (void)first_vertex;
     ENTER_DEVICE(self);
     RenderDraw call = {.first = first, .base_vertex = base_vertex};
-    HRESULT result = begin_draw(device, "DrawIndexedPrimitive", type, primitives, &call);
-    if (FAILED(result)) return result;
+    HRESULT result = begin_draw(device, "DrawIndexedPrimitive", type, vertex_count ? primitives : 0, &call);
+    if (FAILED(result) || !call.count) return result;
 
     const D3d9Buffer *indices = device->state.indices;
     if (!indices) {
@@ -136,8 +136,9 @@ static HRESULT draw_from_memory(D3d9Device *device, D3DPRIMITIVETYPE type, UINT 
                                 const void *vertices, UINT vertex_count, UINT stride) {
     D3d9State *state = &device->state;
     const char *method = call->index_size ? "DrawIndexedPrimitiveUP" : "DrawPrimitiveUP";
-    HRESULT result = stride && vertices ? begin_draw(device, method, type, primitives, call)
-                                        : REFUSE("%s: the vertices' address and stride must not be 0", method);
+    HRESULT result = stride && (vertices || !primitives)
+                         ? begin_draw(device, method, type, primitives, call)
+                         : REFUSE("%s: the vertices' address and stride must not be 0", method);
 
     D3d9Stream stream = state->streams[0];
     if (stream.buffer || stream.stride || stream.offset)
@@ -169,7 +170,8 @@ static HRESULT WINAPI draw_indexed_up(IDirect3DDevice9Ex *self, D3DPRIMITIVETYPE
                                       const void *vertices, UINT stride) {
     ENTER_DEVICE(self);
     if (device->state.indices) state_bind_indices(&device->state, NULL);
-    if (!indices || (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32))
+    if (!vertex_count) primitives = 0;
+    if (primitives && (!indices || (format != D3DFMT_INDEX16 && format != D3DFMT_INDEX32)))
         return REFUSE("DrawIndexedPrimitiveUP: the indices need an address, and D3DFMT_INDEX16 or D3DFMT_INDEX32");
     if ((uint64_t)first_vertex * stride > INT32_MAX)
         return REFUSE("DrawIndexedPrimitiveUP: the first vertex lies more than 2 GiB on");

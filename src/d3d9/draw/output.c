@@ -32,13 +32,15 @@ static void set_depth_and_stencil(const D3d9State *state, RenderRasterState *ras
     raster->depth_bias = render_state_float(state, D3DRS_DEPTHBIAS);
     raster->slope_bias = render_state_float(state, D3DRS_SLOPESCALEDEPTHBIAS);
 
-    if (!render[D3DRS_STENCILENABLE] || !state->depth || !(state->depth->format->traits & TRAIT_STENCIL)) return;
+    uint8_t max_stencil = state->depth ? state->depth->format->max_stencil : 0;
+    if (!render[D3DRS_STENCILENABLE] || !max_stencil) return;
     raster->stencil[0] = stencil_face(&render[D3DRS_STENCILFAIL]);
     raster->stencil[1] =
         render[D3DRS_TWOSIDEDSTENCILMODE] ? stencil_face(&render[D3DRS_CCW_STENCILFAIL]) : raster->stencil[0];
     raster->stencil_reference = render[D3DRS_STENCILREF];
-    raster->stencil_read_mask = render[D3DRS_STENCILMASK];
-    raster->stencil_write_mask = render[D3DRS_STENCILWRITEMASK];
+    raster->stencil_read_mask = render[D3DRS_STENCILMASK] & max_stencil;
+    raster->stencil_write_mask = render[D3DRS_STENCILWRITEMASK] & max_stencil;
+    raster->absent_stencil_bits = (uint8_t)~max_stencil;
 }
 
 /* Returns a point size render state, clamped to at most 256. A size of 0 becomes a tiny one, since Direct3D draws
@@ -53,8 +55,9 @@ static void update_raster(const D3d9State *state, RenderRasterState *raster) {
     D3DVIEWPORT9 view = state->viewport;
     RECT scissor = state->scissor;
 
-    /* Windows widens a depth range that is empty or backwards. */
-    if (view.MaxZ <= view.MinZ) view.MaxZ = MIN(view.MinZ + 0.001f, MAX(view.MinZ, 1));
+    /* Skies are drawn with a depth range from 1 to 1. SetViewport has widened that, but it must not pass the far plane.
+     */
+    if (view.MaxZ == view.MinZ + LEAST_DEPTH_RANGE) view.MaxZ = MIN(view.MaxZ, MAX(view.MinZ, 1));
     *raster = (RenderRasterState){
         .viewport = {(float)view.X, (float)view.Y, (float)view.Width, (float)view.Height, view.MinZ, view.MaxZ},
         .scissor = {scissor.left, scissor.top, scissor.right, scissor.bottom},
@@ -147,14 +150,20 @@ static void update_elements(const D3d9Declaration *declaration, const D3d9Varian
     pipeline->pretransformed = declaration->pretransformed;
 }
 
+/* Gives the renderer the targets, less the odd ones that draws do not write to. Games draw shadow maps with a masked
+ * target of one pixel, and leave small targets bound from earlier passes. Neither may limit the area drawn. */
+static void update_targets(const D3d9State *state, RenderState *render) {
+    RenderTargets targets = state->targets;
+    FOR_EACH_BIT (i, state->odd_targets)
+        if (!render->pipeline.blend[i].write_mask) targets.colors[i] = (RenderSurface){0};
+    render->targets = targets;
+    render->dirty |= RENDER_DIRTY_TARGETS;
+}
+
 void draw_update_output(D3d9DrawPath *draw, uint64_t dirty) {
     const D3d9State *state = &draw->device->state;
     RenderState *render = &draw->render;
     assert(draw->variants[IR_VERTEX] && draw->variants[IR_PIXEL]);
-    if (dirty & DIRTY_TARGETS) {
-        render->targets = state->targets;
-        render->dirty |= RENDER_DIRTY_TARGETS;
-    }
 
     bool changes_space =
         dirty & DIRTY_DECLARATION && render->pipeline.pretransformed != state->declaration->pretransformed;
@@ -169,6 +178,7 @@ void draw_update_output(D3d9DrawPath *draw, uint64_t dirty) {
     if (!(dirty & (blend | interpolation | elements))) return;
 
     if (dirty & blend) update_blend(state, draw->variants[IR_PIXEL], &render->pipeline);
+    if (dirty & (state->odd_targets ? blend : DIRTY_TARGETS)) update_targets(state, render);
     if (dirty & interpolation) update_interpolation(state, draw->variants[IR_PIXEL], &render->pipeline);
     if (dirty & elements) update_elements(state->declaration, draw->variants[IR_VERTEX], &render->pipeline);
 

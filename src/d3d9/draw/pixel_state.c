@@ -16,8 +16,9 @@ static uint32_t arguments_of(uint32_t op) {
 }
 
 /* Builds the key for a colour or alpha operation, and sets `*samples` if it needs the texture. An operation that reads
- * D3DTA_TEXTURE with no texture bound passes the current colour through. */
-static CombinerKey make_combiner(DWORD op, const DWORD arguments[STAGE_ARG_COUNT], bool has_texture, bool *samples) {
+ * D3DTA_TEXTURE with no texture bound becomes `untextured`. */
+static CombinerKey make_combiner(DWORD op, const DWORD arguments[STAGE_ARG_COUNT], bool has_texture,
+                                 CombinerKey untextured, bool *samples) {
     CombinerKey key = {.op = valid_or(op, D3DTOP_LERP, D3DTOP_DISABLE)};
     if (key.op == D3DTOP_DISABLE) return (CombinerKey){0};
 
@@ -27,14 +28,16 @@ static CombinerKey make_combiner(DWORD op, const DWORD arguments[STAGE_ARG_COUNT
         names_texture |= (arguments[i] & D3DTA_SELECTMASK) == D3DTA_TEXTURE;
     }
 
-    if (names_texture && !has_texture) return (CombinerKey){D3DTOP_SELECTARG1, {[STAGE_ARG1] = D3DTA_CURRENT}};
+    if (names_texture && !has_texture) return untextured;
     *samples |= names_texture || key.op == D3DTOP_BLENDTEXTUREALPHA || key.op == D3DTOP_BLENDTEXTUREALPHAPM ||
                 !arguments_of(key.op);
     return key;
 }
 
-/* Fills in the keys of the enabled texture stages. Returns a bit for each stage whose texture is sampled. */
+/* Fills in the keys of the enabled texture stages. Returns a bit for each stage whose texture is sampled. A stage whose
+ * colour needs a texture and has none is disabled, and so are those after it. */
 static uint32_t make_stage_keys(const D3d9DrawPath *draw, PixelKey *key) {
+    const CombinerKey disabled = {0}, passes_current = {D3DTOP_SELECTARG1, {[STAGE_ARG1] = D3DTA_CURRENT}};
     uint32_t sampled = 0;
     bool premodulated = false;
     for (uint32_t index = 0; index < STATE_STAGES; index++, key->stage_count++) {
@@ -44,15 +47,19 @@ static uint32_t make_stage_keys(const D3d9DrawPath *draw, PixelKey *key) {
         StageKey *stage = &key->stages[index];
         bool has_texture = draw->sampler_kinds[index], samples = premodulated;
 
-        stage->color = make_combiner(states[D3DTSS_COLOROP], colors, has_texture, &samples);
+        stage->color = make_combiner(states[D3DTSS_COLOROP], colors, has_texture, disabled, &samples);
         if (!stage->color.op) break;
         if (stage->color.op != D3DTOP_DOTPRODUCT3)
-            stage->alpha = make_combiner(states[D3DTSS_ALPHAOP], alphas, has_texture, &samples);
+            stage->alpha = make_combiner(states[D3DTSS_ALPHAOP], alphas, has_texture, passes_current, &samples);
 
         stage->writes_temporary = states[D3DTSS_RESULTARG] == D3DTA_TEMP;
+        if (!index && stage->writes_temporary && !stage->alpha.op) stage->alpha = passes_current;
         premodulated = stage->color.op == D3DTOP_PREMODULATE || stage->alpha.op == D3DTOP_PREMODULATE;
         sampled |= (uint32_t)samples << index;
     }
+
+    /* The last stage's result is the pixel's colour, whatever its D3DTSS_RESULTARG says. */
+    if (key->stage_count) key->stages[key->stage_count - 1].writes_temporary = false;
     return sampled;
 }
 

@@ -5,9 +5,10 @@
 /* Setting D3DSAMP_MIPMAPLODBIAS to these values turns AMD's Fetch4 extension on and off. */
 #define GATHER_ON MAKEFOURCC('G', 'E', 'T', '4')
 #define GATHER_OFF MAKEFOURCC('G', 'E', 'T', '1')
-enum { MAX_ANISOTROPY = 16, DISPLACEMENT_SAMPLER = STATE_PIXEL_SAMPLERS };
+enum { MAX_ANISOTROPY = 16, MAX_LOD_BIAS = 16, DISPLACEMENT_SAMPLER = STATE_PIXEL_SAMPLERS };
 
 static bool can_gather(const D3d9FormatTraits *format) {
+    if (format->traits & TRAIT_PALETTIZED) return false;
     switch (format->format) {
     case FORMAT_L8_UNORM:
     case FORMAT_L16_UNORM:
@@ -30,18 +31,26 @@ static uint8_t kind_of(const D3d9Texture *texture, const DWORD *states) {
     if (is_2d && states[D3DSAMP_MIPMAPLODBIAS] == GATHER_ON && can_gather(format))
         return kind | (format->format == FORMAT_A8_UNORM ? SAMPLER_GATHERS_ALPHA : SAMPLER_GATHERS_RED);
     if (is_2d && format->traits & TRAIT_SHADOW) return kind | SAMPLER_SHADOW;
+    if (format->name == D3DFMT_CxV8U8) return kind | SAMPLER_DERIVES_BLUE;
     if (format->traits & TRAIT_DEPTH) kind |= format->name == D3DFMT_INTZ ? SAMPLER_DEPTH_IN_ALL : SAMPLER_DEPTH_IN_RED;
     return kind;
 }
 
+/* Games set the bias to integers, to NaN and to Fetch4's commands. */
+static float lod_bias_of(DWORD bits) {
+    float bias = float_of_bits(bits);
+    return bits == GATHER_ON || bits == GATHER_OFF || __builtin_isnan(bias) ? 0
+                                                                            : CLAMP(bias, -MAX_LOD_BIAS, MAX_LOD_BIAS);
+}
+
 static RenderSampler translate_sampler(const DWORD *states, uint32_t first_level) {
-    DWORD bias = states[D3DSAMP_MIPMAPLODBIAS], finest = states[D3DSAMP_MAXMIPLEVEL];
+    DWORD finest = states[D3DSAMP_MAXMIPLEVEL];
     RenderSampler sampler = {
         .linear_minify = states[D3DSAMP_MINFILTER] >= D3DTEXF_LINEAR,
         .linear_magnify = states[D3DSAMP_MAGFILTER] >= D3DTEXF_LINEAR,
         .mip_filter = MIN(states[D3DSAMP_MIPFILTER], (DWORD)RENDER_MIP_LINEAR),
         .compare = RENDER_LESS_EQUAL,
-        .lod_bias = bias == GATHER_ON || bias == GATHER_OFF ? 0 : float_of_bits(bias),
+        .lod_bias = lod_bias_of(states[D3DSAMP_MIPMAPLODBIAS]),
     };
 
     if (states[D3DSAMP_MINFILTER] == D3DTEXF_ANISOTROPIC)
@@ -133,4 +142,7 @@ void draw_emit_sample(const void *samplers, IrBuilder *builder, const IrSample *
     ir_sample(builder, &actual, texel);
     const uint8_t *order = orders[kind & SAMPLER_GATHERS ? 2 : kind & SAMPLER_DEPTH_IN_ALL ? 1 : 0];
     for (uint32_t i = 0; i < (kind & SAMPLER_DEPTH_IN_RED ? 1 : 4); i++) result[i] = texel[order[i]];
+    if (kind & SAMPLER_DERIVES_BLUE)
+        result[2] = IR(builder, SQRT,
+                       IR(builder, SAT, IR(builder, SUB, ir_float(builder, 1), ir_dot(builder, texel, texel, 2))));
 }

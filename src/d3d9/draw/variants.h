@@ -49,6 +49,7 @@ enum {
     SAMPLER_DEPTH_IN_RED = 1 << 4, /* Returns depth in red alone, as DF16 and DF24 do. */
     SAMPLER_GATHERS_RED = 1 << 5,  /* Returns the red of four texels: AMD's Fetch4 extension. */
     SAMPLER_GATHERS_ALPHA = 1 << 6,
+    SAMPLER_DERIVES_BLUE = 1 << 7, /* Returns the blue that makes the texel a unit vector, as CxV8U8 does. */
     SAMPLER_GATHERS = SAMPLER_GATHERS_RED | SAMPLER_GATHERS_ALPHA,
 };
 

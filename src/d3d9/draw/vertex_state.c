@@ -83,7 +83,7 @@ static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
     key->local_viewer = render[D3DRS_LOCALVIEWER];
     key->scales_points = render[D3DRS_POINTSCALEENABLE];
 
-    if (render[D3DRS_FOGENABLE] && !render[D3DRS_FOGTABLEMODE])
+    if (render[D3DRS_FOGENABLE] && !valid_or(render[D3DRS_FOGTABLEMODE], D3DFOG_LINEAR, 0))
         key->fog_mode = valid_or(render[D3DRS_FOGVERTEXMODE], D3DFOG_LINEAR, 0);
     key->range_fog = key->fog_mode && render[D3DRS_RANGEFOGENABLE];
     make_blending_key(state, key);

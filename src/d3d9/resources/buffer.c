@@ -14,24 +14,27 @@ static void destroy(D3d9Object *object) {
 static RenderMapMode map_mode(const D3d9Buffer *buffer, DWORD flags) {
     bool is_dynamic = buffer->resource.usage & D3DUSAGE_DYNAMIC;
     if (flags & D3DLOCK_NOOVERWRITE && is_dynamic) return RENDER_MAP_NO_OVERWRITE;
-    if (flags & D3DLOCK_DISCARD && is_dynamic) return RENDER_MAP_DISCARD;
-    return flags & D3DLOCK_READONLY ? RENDER_MAP_READ : RENDER_MAP_WRITE;
+    if (!(flags & D3DLOCK_READONLY))
+        return flags & D3DLOCK_DISCARD && is_dynamic ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE;
+
+    /* Drivers ignore D3DLOCK_READONLY in video memory, so games write under it. */
+    return buffer->resource.pool == D3DPOOL_DEFAULT ? RENDER_MAP_WRITE : RENDER_MAP_READ;
 }
 
-/* Implements Lock for vertex and index buffers. As on Windows, the size to lock is not checked, and programs do ask for
- * more than they write. */
+/* Implements Lock for vertex and index buffers. As on Windows, the range to lock is not checked. Programs ask for more
+ * than they write, and even for ranges past the end, to which they write nothing. */
 static HRESULT WINAPI lock(void *self, UINT offset, UINT size, void **result, DWORD flags) {
     D3d9Buffer *buffer = self;
     LOCK_DEVICE(buffer->resource.object.device);
     (void)size;
     if (!result) return REFUSE("Lock: ppbData is null");
-    *result = NULL;
-    if (offset > buffer->size) return REFUSE("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
+    if (UNLIKELY(offset > buffer->size))
+        log_warning("Lock: offset %u is past the end of %u bytes", offset, buffer->size);
 
     RenderMapMode mode = map_mode(buffer, flags);
     if (buffer->pinned && (mode == RENDER_MAP_WRITE || mode == RENDER_MAP_DISCARD)) pinned_will_change(buffer);
 
-    *result = (uint8_t *)render_buffer_map(buffer->storage, mode) + offset;
+    *result = (void *)((uintptr_t)render_buffer_map(buffer->storage, mode) + offset);
     buffer->lock_count++;
     return D3D_OK;
 }

@@ -39,6 +39,8 @@ static HRESULT lock(D3d9Surface *surface, D3DBOX box, DWORD flags, D3DLOCKED_BOX
         return REFUSE("a surface in D3DPOOL_DEFAULT must have D3DUSAGE_DYNAMIC, or be created as lockable");
     if (surface->locked || (surface->texture && surface->texture->has_dc))
         return REFUSE("the surface is already locked");
+    if (flags & D3DLOCK_DISCARD && flags & D3DLOCK_READONLY && surface->resource.pool == D3DPOOL_DEFAULT)
+        return REFUSE("in D3DPOOL_DEFAULT, D3DLOCK_DISCARD and D3DLOCK_READONLY exclude each other");
     bool is_checked = surface->resource.type == D3DRTYPE_VOLUME ||
                       (surface->resource.pool == D3DPOOL_DEFAULT && format_has_blocks(surface->format->format));
     if (is_checked && !(surface_contains(surface, box) && surface_is_aligned(surface, box)))

@@ -5,6 +5,7 @@
 
 typedef struct D3d9SwapChain D3d9SwapChain;
 typedef struct D3d9Texture D3d9Texture;
+typedef struct PaletteExpansion PaletteExpansion;
 
 typedef struct {
     D3d9Object object;
@@ -61,12 +62,16 @@ struct D3d9Texture {
     D3d9Resource resource;
     const D3d9FormatTraits *format;
     /* The image that draws sample, which is up to date after device_begin_draw. It is null in D3DPOOL_SCRATCH and for
-     * the NULL format. The surfaces use the same image, unless the texture has a shadow copy: see texture_update.c. */
+     * the NULL format. The surfaces use the same image, unless the texture has a shadow copy (see texture_update.c) or
+     * is palettized. */
     RenderImage *image;
-    uint32_t lod; /* From SetLOD: the first level to sample. */
+    PaletteExpansion *expansions; /* See palettized.h. */
+    uint32_t lod;                 /* From SetLOD: the first level to sample. */
     uint32_t levels, faces;
     D3DTEXTUREFILTERTYPE mip_filter;
-    bool is_stale; /* Its generated mip levels, or a managed texture's image, are out of date. */
+    /* Its generated mip levels, or a managed texture's image, are out of date. A palettized texture is always stale,
+     * since the palette may have changed. */
+    bool is_stale;
     bool has_dc;
     D3d9Texture *next_shadowed, **shadowed_link;
     DirtyRegion dirty[6];

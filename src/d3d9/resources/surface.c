@@ -1,6 +1,7 @@
 /* IDirect3DSurface9 and IDirect3DVolume9, and the calls that create surfaces. */
 #include "d3d9/resources/surface.h"
 #include "d3d9/methods.h"
+#include "d3d9/resources/palettized.h"
 #include "d3d9/display/swap_chain.h"
 
 bool surface_contains(const D3d9Surface *surface, D3DBOX box) {
@@ -23,6 +24,7 @@ bool surface_is_aligned(const D3d9Surface *surface, D3DBOX box) {
 
 void surface_will_change(D3d9Surface *surface, bool whole) {
     if (surface->is_on_display) swap_chain_keep_front(surface->swap_chain, whole);
+    if (surface->texture) palettized_invalidate(surface->texture);
     if (surface->texture && surface->resource.usage & D3DUSAGE_AUTOGENMIPMAP)
         texture_mark_dirty(surface->texture, surface->view.layer, 0, surface_box(surface));
 }

@@ -1,5 +1,6 @@
 /* IDirect3DTexture9, IDirect3DCubeTexture9 and IDirect3DVolumeTexture9. */
 #include "d3d9/methods.h"
+#include "d3d9/resources/palettized.h"
 #include "d3d9/resources/surface.h"
 
 static void destroy(D3d9Object *object) {
@@ -8,6 +9,7 @@ static void destroy(D3d9Object *object) {
     /* Go backwards, since the first surface owns the staging memory that the others use. */
     for (uint32_t i = texture->levels * texture->faces; i--;) surface_clean_up(&texture->surfaces[i]);
     texture_remove_shadow_copy(texture);
+    palettized_release(texture);
     if (texture->surfaces->view.image) render_image_release(texture->surfaces->view.image);
     resource_clean_up(&texture->resource);
     memory_free(texture);
@@ -18,12 +20,7 @@ static DWORD WINAPI set_lod(void *self, DWORD lod) {
     ENTER_DEVICE(texture->resource.object.device);
     DWORD previous = texture->lod;
     if (texture->resource.pool == D3DPOOL_MANAGED) texture->lod = MIN(lod, texture->levels - 1);
-
-    for (uint32_t i = 0; texture->lod != previous && i < STATE_SAMPLERS; i++) {
-        if (device->state.textures[i] != texture) continue;
-        device->state.dirty |= DIRTY_TEXTURES;
-        device->state.dirty_textures |= 1u << i;
-    }
+    if (texture->lod != previous) state_note_texture_change(&device->state, texture);
     return previous;
 }
 
@@ -205,6 +202,7 @@ static HRESULT create(IDirect3DDevice9Ex *self, ImageRequest request, void **res
     texture->levels = levels;
     texture->faces = desc.layers;
     texture->mip_filter = D3DTEXF_LINEAR;
+    texture->is_stale = format->traits & TRAIT_PALETTIZED;
 
     for (uint32_t face = 0; face < texture->faces; face++) {
         D3d9Surface *surfaces = &texture->surfaces[face * levels];

@@ -5,6 +5,7 @@
  * not upload what it writes. So the first such lock of a texture in use gives it a second image for locks: its shadow
  * copy. */
 #include "d3d9/methods.h"
+#include "d3d9/resources/palettized.h"
 #include "d3d9/resources/surface.h"
 #include <assert.h>
 
@@ -29,6 +30,7 @@ static void add_box(DirtyRegion *region, D3DBOX box) {
 void texture_mark_dirty(D3d9Texture *texture, uint32_t face, uint32_t level, D3DBOX box) {
     assert(face < texture->faces && level < texture->levels);
     add_box(&texture->dirty[face], level ? surface_box(texture->surfaces) : box);
+    palettized_invalidate(texture);
     if (texture->resource.pool != D3DPOOL_MANAGED && !(texture->resource.usage & D3DUSAGE_AUTOGENMIPMAP)) return;
     texture->is_stale = true;
     texture->resource.object.device->has_stale_textures = true;
@@ -103,7 +105,7 @@ static void mark_clean(D3d9Texture *texture) {
 void texture_add_shadow_copy(D3d9Texture *texture) {
     D3d9Device *device = texture->resource.object.device;
     uint32_t count = texture->levels * texture->faces;
-    if (texture->shadowed_link || !texture->image) return;
+    if (texture->shadowed_link || !texture->image || texture->format->traits & TRAIT_PALETTIZED) return;
     for (uint32_t i = 0; i < count; i++)
         if (texture->surfaces[i].locked) return;
 
@@ -136,6 +138,11 @@ void texture_remove_shadow_copy(D3d9Texture *texture) {
 
 void texture_refresh(D3d9Texture *texture) {
     RenderImage *image = texture->image;
+    if (texture->format->traits & TRAIT_PALETTIZED) {
+        if (image && !palettized_expand(texture)) out_of_memory("a palettized texture's colours");
+        return;
+    }
+
     if (texture->shadowed_link && !copy_dirty(texture, 0, texture->levels, image)) return;
     if (image && render_image_desc(image)->levels > texture->levels &&
         !render_generate_mips(texture->resource.object.device->renderer, image, texture->mip_filter != D3DTEXF_POINT))
@@ -182,15 +189,17 @@ static HRESULT WINAPI update_texture(IDirect3DDevice9Ex *self, IDirect3DBaseText
     if (from->resource.type != to->resource.type) return REFUSE("UpdateTexture: the textures differ in type");
 
     if (!from->image || !to->image) return D3D_OK;
+    bool is_opaque = (from->format->traits | to->format->traits) & TRAIT_OPAQUE;
     if (from->format->format != to->format->format &&
-        (format_has_blocks(to->format->format) || to->format->traits & TRAIT_DEPTH))
+        (format_has_blocks(to->format->format) || to->format->traits & TRAIT_DEPTH || is_opaque))
         return REFUSE("UpdateTexture: the textures differ in format");
 
     /* If the source is larger, its levels are matched to the destination's by size. */
     uint32_t skipped = 0;
     while (skipped + 1 < from->levels && longest_side(&from->surfaces[skipped]) > longest_side(to->surfaces)) skipped++;
     surface_will_change(to->surfaces, false);
-    if (!copy_dirty(from, skipped, MIN(from->levels - skipped, to->levels), to->image)) return E_OUTOFMEMORY;
+    if (!copy_dirty(from, skipped, MIN(from->levels - skipped, to->levels), to->surfaces->view.image))
+        return E_OUTOFMEMORY;
     mark_clean(from);
     return D3D_OK;
 }

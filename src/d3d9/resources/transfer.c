@@ -6,6 +6,8 @@ static bool is_plain(const D3d9Surface *surface) {
     return !surface->texture && !(surface->resource.usage & (D3DUSAGE_RENDERTARGET | D3DUSAGE_DEPTHSTENCIL));
 }
 
+static bool has_no_area(D3DBOX box) { return box.Left == box.Right || box.Top == box.Bottom; }
+
 static HRESULT check_pair(const D3d9Device *device, const D3d9Surface *source, const D3d9Surface *destination) {
     if (!source) return REFUSE("the source is null");
     if (!destination) return REFUSE("the destination is null");
@@ -47,10 +49,12 @@ static HRESULT check_depth_stretch(const D3d9Device *device, const D3d9Surface *
 
 static HRESULT check_color_stretch(const D3d9Device *device, const D3d9Surface *to, const D3d9Surface *from,
                                    bool scales) {
-    /* Direct3D 9Ex can also copy, without scaling, to any surface in D3DPOOL_DEFAULT. */
-    bool takes_copy = (is_plain(to) && is_plain(from)) || device->is_ex;
-    if (!(to->resource.usage & D3DUSAGE_RENDERTARGET) && (!takes_copy || scales))
-        return REFUSE("it writes to render targets, or unscaled from one plain surface to another");
+    /* Despite the documentation, Windows scales to a plain surface from any other. Direct3D 9Ex can also copy, without
+     * scaling, to any surface in D3DPOOL_DEFAULT. */
+    bool is_allowed = scales ? is_plain(to) && !format_has_blocks(to->format->format)
+                             : (is_plain(to) && is_plain(from)) || device->is_ex;
+    if (!(to->resource.usage & D3DUSAGE_RENDERTARGET) && !is_allowed)
+        return REFUSE("it writes to render targets, or from one plain surface to another");
     bool can_convert =
         !format_has_blocks(to->format->format) && !((to->format->traits | from->format->traits) & TRAIT_OPAQUE);
     if (to->format != from->format && !can_convert)
@@ -92,8 +96,9 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     if (from->locked || to->locked) return REFUSE("a surface is locked");
 
     D3DBOX from_box = surface_box_of_rect(from, source_rect), to_box = surface_box_of_rect(to, destination_rect);
+    if (has_no_area(from_box) || has_no_area(to_box)) return D3D_OK;
     if (!surface_contains(from, from_box) || !surface_contains(to, to_box))
-        return REFUSE("a rectangle is empty or reaches outside its surface");
+        return REFUSE("a rectangle is backwards or reaches outside its surface");
 
     RenderBox read = d3d9_render_box(from_box), written = d3d9_render_box(to_box);
     bool scales = read.width != written.width || read.height != written.height;

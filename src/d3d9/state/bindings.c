@@ -7,6 +7,14 @@ void state_bind_stream(D3d9State *state, uint32_t index, D3d9Stream stream) {
 }
 void state_bind_indices(D3d9State *state, D3d9Buffer *buffer) { slot_store(state, SLOT_INDICES, 0, 1, &buffer); }
 
+void state_note_texture_change(D3d9State *state, const D3d9Texture *texture) {
+    for (uint32_t i = 0; i < STATE_SAMPLERS; i++) {
+        if (state->textures[i] != texture) continue;
+        state->dirty |= DIRTY_TEXTURES;
+        state->dirty_textures |= 1u << i;
+    }
+}
+
 #define SINGLE_OBJECT(name, Name, slot, Interface) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, Interface *name) { \
         if (object_is_foreign((D3d9Device *)self, name)) \

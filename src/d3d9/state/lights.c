@@ -83,13 +83,9 @@ static HRESULT change(IDirect3DDevice9Ex *self, D3d9Slot slot, DWORD index, cons
     return state_block_record(device->recording, slot, index, 1, value);
 }
 
+/* As on Windows, nothing in the light is checked. A light of an unknown type gives no light. */
 static HRESULT WINAPI set_light(IDirect3DDevice9Ex *self, DWORD index, const D3DLIGHT9 *light) {
     if (!light) return REFUSE("SetLight: pLight is null");
-    if (light->Type < D3DLIGHT_POINT || light->Type > D3DLIGHT_DIRECTIONAL)
-        return REFUSE("SetLight: %u is no D3DLIGHTTYPE", light->Type);
-    if (light->Type != D3DLIGHT_DIRECTIONAL &&
-        (light->Attenuation0 < 0 || light->Attenuation1 < 0 || light->Attenuation2 < 0))
-        return REFUSE("SetLight: attenuation cannot be negative");
     return change(self, SLOT_LIGHT, index, light);
 }
 

@@ -1,21 +1,23 @@
-/* Palettes are stored and returned, but have no effect: like shader model 3 cards, rhw cannot sample palettized
- * textures. */
+/* SetPaletteEntries and the current palette. resources/palettized.c applies that palette to textures. */
 #include "d3d9/methods.h"
+#include "d3d9/resources/palettized.h"
 #include "d3d9/state/slot_store.h"
-
-enum { PALETTE_SIZE = 256 };
 
 static HRESULT WINAPI set_entries(IDirect3DDevice9Ex *self, UINT number, const PALETTEENTRY *entries) {
     ENTER_DEVICE(self);
     if (!entries) return REFUSE("SetPaletteEntries: pEntries is null");
-    for (int i = 0; i < PALETTE_SIZE; i++)
-        if (entries[i].peFlags != 0xff) return REFUSE("SetPaletteEntries: a palette must be opaque");
+    device->has_stale_textures = true;
 
-    void *previous = table_find(&device->palettes, &number, sizeof number);
-    void *copy = memory_duplicate(entries, PALETTE_SIZE * sizeof *entries);
-    bool stored = copy && table_set(&device->palettes, &number, sizeof number, copy);
-    memory_free(stored ? previous : copy);
-    return stored ? D3D_OK : out_of_memory("a palette");
+    void *palette = table_find(&device->palettes, &number, sizeof number);
+    if (palette) {
+        memcpy(palette, entries, PALETTE_SIZE * sizeof *entries);
+        return D3D_OK;
+    }
+
+    palette = memory_duplicate(entries, PALETTE_SIZE * sizeof *entries);
+    if (palette && table_set(&device->palettes, &number, sizeof number, palette)) return D3D_OK;
+    memory_free(palette);
+    return out_of_memory("a palette");
 }
 
 static HRESULT WINAPI get_entries(IDirect3DDevice9Ex *self, UINT number, PALETTEENTRY *entries) {
@@ -28,7 +30,9 @@ static HRESULT WINAPI get_entries(IDirect3DDevice9Ex *self, UINT number, PALETTE
 }
 
 static HRESULT WINAPI set_current(IDirect3DDevice9Ex *self, UINT number) {
-    return slot_set((D3d9Device *)self, SLOT_PALETTE, 0, 1, &number);
+    ENTER_DEVICE(self);
+    device->has_stale_textures = true;
+    return slot_set(device, SLOT_PALETTE, 0, 1, &number);
 }
 
 static HRESULT WINAPI get_current(IDirect3DDevice9Ex *self, UINT *number) {

@@ -15,22 +15,30 @@ static HRESULT WINAPI set_render_state(IDirect3DDevice9Ex *self, D3DRENDERSTATET
 }
 
 static HRESULT WINAPI get_render_state(IDirect3DDevice9Ex *self, D3DRENDERSTATETYPE type, DWORD *value) {
-    if ((UINT)type >= STATE_RENDER_STATES) return DECLINE("GetRenderState: %u is no D3DRENDERSTATETYPE", type);
+    if ((UINT)type >= STATE_RENDER_STATES || (type && type < D3DRS_ZENABLE))
+        return DECLINE("GetRenderState: %u is no D3DRENDERSTATETYPE", type);
+
+    /* These two ranges can be read, but keep no value. */
+    if (value && (!type || type > D3DRS_BLENDOPALPHA)) {
+        *value = 0;
+        return D3D_OK;
+    }
     return slot_get("GetRenderState", (D3d9Device *)self, SLOT_RENDER, type, 1, value);
+}
+
+/* As on Windows, a stage or a state past the last means the last. */
+static uint32_t stage_state_index(DWORD stage, D3DTEXTURESTAGESTATETYPE type) {
+    return MIN(stage, STATE_STAGES - 1) * STATE_STAGE_STATES + MIN((UINT)type, STATE_STAGE_STATES - 1);
 }
 
 static HRESULT WINAPI set_stage_state(IDirect3DDevice9Ex *self, DWORD stage, D3DTEXTURESTAGESTATETYPE type,
                                       DWORD value) {
-    if (UNLIKELY(stage >= STATE_STAGES || (UINT)type >= STATE_STAGE_STATES)) return D3D_OK;
-    return slot_set((D3d9Device *)self, SLOT_STAGE, stage * STATE_STAGE_STATES + type, 1, &value);
+    return slot_set((D3d9Device *)self, SLOT_STAGE, stage_state_index(stage, type), 1, &value);
 }
 
 static HRESULT WINAPI get_stage_state(IDirect3DDevice9Ex *self, DWORD stage, D3DTEXTURESTAGESTATETYPE type,
                                       DWORD *value) {
-    if (stage >= STATE_STAGES || (UINT)type >= STATE_STAGE_STATES)
-        return DECLINE("GetTextureStageState: there is no state %u of texture stage %u", type, (unsigned)stage);
-    return slot_get("GetTextureStageState", (D3d9Device *)self, SLOT_STAGE, stage * STATE_STAGE_STATES + type, 1,
-                    value);
+    return slot_get("GetTextureStageState", (D3d9Device *)self, SLOT_STAGE, stage_state_index(stage, type), 1, value);
 }
 
 static HRESULT WINAPI set_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler, D3DSAMPLERSTATETYPE type,
@@ -43,8 +51,9 @@ static HRESULT WINAPI set_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler,
 static HRESULT WINAPI get_sampler_state(IDirect3DDevice9Ex *self, DWORD sampler, D3DSAMPLERSTATETYPE type,
                                         DWORD *value) {
     uint32_t number = sampler_number(sampler);
-    if (number >= STATE_SAMPLERS || (UINT)type >= STATE_SAMPLER_STATES)
-        return DECLINE("GetSamplerState: there is no state %u of sampler %u", type, (unsigned)sampler);
+    if (!value) return REFUSE("GetSamplerState: pValue is null");
+    *value = 0;
+    if (number >= STATE_SAMPLERS || (UINT)type >= STATE_SAMPLER_STATES) return D3D_OK;
     return slot_get("GetSamplerState", (D3d9Device *)self, SLOT_SAMPLER, number * STATE_SAMPLER_STATES + type, 1,
                     value);
 }
@@ -91,9 +100,22 @@ static HRESULT WINAPI multiply_transform(IDirect3DDevice9Ex *self, D3DTRANSFORMS
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, Type *name) { \
         return slot_get("Get" #Name, (D3d9Device *)self, slot, 0, 1, name); \
     }
-SINGLE_VALUE(viewport, Viewport, SLOT_VIEWPORT, D3DVIEWPORT9)
 SINGLE_VALUE(scissor, ScissorRect, SLOT_SCISSOR, RECT)
 SINGLE_VALUE(material, Material, SLOT_MATERIAL, D3DMATERIAL9)
+
+/* Windows widens a depth range that is empty or backwards, and GetViewport shows that it did. */
+static HRESULT WINAPI set_viewport(IDirect3DDevice9Ex *self, const D3DVIEWPORT9 *given) {
+    if (!given) return REFUSE("SetViewport: pViewport is null");
+    D3DVIEWPORT9 viewport = *given;
+    uint32_t float_mode = cpu_enter_float_mode();
+    if (viewport.MaxZ <= viewport.MinZ) viewport.MaxZ = viewport.MinZ + LEAST_DEPTH_RANGE;
+    cpu_restore_float_mode(float_mode);
+    return slot_set((D3d9Device *)self, SLOT_VIEWPORT, 0, 1, &viewport);
+}
+
+static HRESULT WINAPI get_viewport(IDirect3DDevice9Ex *self, D3DVIEWPORT9 *viewport) {
+    return slot_get("GetViewport", (D3d9Device *)self, SLOT_VIEWPORT, 0, 1, viewport);
+}
 
 /* As on Windows, an index past the last clip plane means the last one. */
 static HRESULT WINAPI set_clip_plane(IDirect3DDevice9Ex *self, DWORD index, const float *plane) {
@@ -118,7 +140,7 @@ static float WINAPI get_patch_segments(IDirect3DDevice9Ex *self) {
 ALWAYS_INLINE HRESULT check_constants(const char *method, const D3d9Device *device, D3d9Slot slot, UINT first,
                                       UINT count, const void *values) {
     uint32_t limit = slot_constant_count(device, slot);
-    if (UNLIKELY(!values)) return REFUSE("%s: pConstantData is null", method);
+    if (UNLIKELY(!values && count)) return REFUSE("%s: pConstantData is null", method);
     if (LIKELY(first <= limit && count <= limit - first)) return D3D_OK;
     return REFUSE("%s: %u constants from register %u do not fit in %u", method, count, first, limit);
 }
@@ -126,11 +148,12 @@ ALWAYS_INLINE HRESULT check_constants(const char *method, const D3d9Device *devi
 #define CONSTANTS(name, Name, slot, Type) \
     static HRESULT WINAPI set_##name(IDirect3DDevice9Ex *self, UINT first, const Type *values, UINT count) { \
         HRESULT status = check_constants("Set" #Name, (D3d9Device *)self, slot, first, count, values); \
-        return FAILED(status) ? status : slot_set((D3d9Device *)self, slot, first, count, values); \
+        return FAILED(status) || !count ? status : slot_set((D3d9Device *)self, slot, first, count, values); \
     } \
     static HRESULT WINAPI get_##name(IDirect3DDevice9Ex *self, UINT first, Type *values, UINT count) { \
         HRESULT status = check_constants("Get" #Name, (D3d9Device *)self, slot, first, count, values); \
-        return FAILED(status) ? status : slot_get("Get" #Name, (D3d9Device *)self, slot, first, count, values); \
+        return FAILED(status) || !count ? status \
+                                        : slot_get("Get" #Name, (D3d9Device *)self, slot, first, count, values); \
     }
 CONSTANTS(vertex_floats, VertexShaderConstantF, SLOT_VERTEX_FLOAT, float)
 CONSTANTS(vertex_integers, VertexShaderConstantI, SLOT_VERTEX_INTEGER, int)
@@ -183,6 +206,7 @@ bool slot_write(D3d9Device *device, D3d9Slot slot, uint32_t index, uint32_t coun
     case SLOT_RENDER: slot_store(state, SLOT_RENDER, index, 1, values); break;
     case SLOT_STAGE: slot_store(state, SLOT_STAGE, index, 1, values); break;
     case SLOT_SAMPLER: slot_store(state, SLOT_SAMPLER, index, 1, values); break;
+    case SLOT_PALETTE: device->has_stale_textures = true; __attribute__((fallthrough));
     default: slot_store(state, slot, index, count, values);
     }
     return true;

@@ -29,6 +29,8 @@ enum {
     STATE_SOFTWARE_INTEGERS = 2048,
 };
 
+#define LEAST_DEPTH_RANGE 0.001f /* What SetViewport makes of a depth range that is empty. */
+
 /* What has changed since the last draw. Setting a state to the value that it already has sets no bit. */
 typedef enum {
     DIRTY_WORLD = 1 << 0, /* Any of the 256 world matrices. */
@@ -81,7 +83,7 @@ typedef struct {
     D3d9Texture *textures[STATE_SAMPLERS];
     bool alpha_to_coverage; /* Set by AMD's extension, through a special value of D3DRS_POINTSIZE. */
     bool software_processing;
-    float patch_segments; /* From SetNPatchMode. This and the current palette have no effect on draws. */
+    float patch_segments; /* From SetNPatchMode. It has no effect on draws. */
     UINT palette;
 
     D3d9Declaration *declaration;
@@ -92,6 +94,9 @@ typedef struct {
 
     D3d9Surface *colors[STATE_TARGETS], *depth;
     RenderTargets targets; /* `colors` and `depth` in the renderer's form. */
+    /* A bit for each render target that is smaller than another attachment, or unlike the depth buffer in its samples.
+     * Draws leave such a target out unless they write to it. */
+    uint8_t odd_targets;
     D3DVIEWPORT9 viewport;
     RECT scissor;
 
@@ -116,6 +121,9 @@ typedef struct {
 /* state_bind_stream and state_bind_indices change the device's state even while a state block is being recorded. */
 void state_bind_stream(D3d9State *state, uint32_t index, D3d9Stream stream);
 void state_bind_indices(D3d9State *state, D3d9Buffer *buffer);
+
+/* Makes the next draw bind the texture afresh in every sampler that has it. */
+void state_note_texture_change(D3d9State *state, const D3d9Texture *texture);
 
 /* Drops the state's hold on every bound object, and leaves the state zeroed. */
 void state_release(D3d9State *state);

@@ -3,6 +3,21 @@
 #include "d3d9/resources/surface.h"
 #include <assert.h>
 
+static bool is_smaller(const D3d9Surface *surface, const D3d9Surface *other) {
+    return other && other->view.image && (surface->width < other->width || surface->height < other->height);
+}
+
+static uint8_t find_odd_targets(const D3d9State *state) {
+    uint8_t odd = 0;
+    for (uint32_t i = 0; i < STATE_TARGETS; i++) {
+        const D3d9Surface *target = state->colors[i], *depth = state->depth;
+        if (!target) continue;
+        if (is_smaller(target, depth) || (depth && depth->multisample != target->multisample)) odd |= 1u << i;
+        for (uint32_t other = 0; other < STATE_TARGETS; other++) odd |= is_smaller(target, state->colors[other]) << i;
+    }
+    return odd;
+}
+
 void target_refresh(D3d9Device *device) {
     D3d9State *state = &device->state;
     RenderTargets targets = {0};
@@ -17,6 +32,7 @@ void target_refresh(D3d9Device *device) {
         targets.height = state->colors[0]->height;
     }
     state->targets = targets;
+    state->odd_targets = find_odd_targets(state);
     state->dirty |= DIRTY_TARGETS;
     device->has_stale_textures = true;
 }
@@ -118,10 +134,10 @@ static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT
     RenderClear request = {
         .rect = clearable_area(state),
         .clears_depth = flags & D3DCLEAR_ZBUFFER,
-        .clears_stencil = flags & D3DCLEAR_STENCIL && state->depth->format->traits & TRAIT_STENCIL,
+        .clears_stencil = flags & D3DCLEAR_STENCIL && state->depth->format->max_stencil,
         .srgb = state->render[D3DRS_SRGBWRITEENABLE] && state->colors[0]->format->traits & TRAIT_SRGB,
         .depth = depth > 0 ? MIN(depth, 1) : 0,
-        .stencil = (uint8_t)stencil,
+        .stencil = state->depth ? stencil & state->depth->format->max_stencil : 0,
     };
     unpack_color(color, request.color);
 

@@ -31,6 +31,7 @@ static StencilOp translate_stencil_op(RenderStencilOp op, const RenderRasterStat
         [RENDER_DECREMENT] = {.keep = 255, .step = -1, .low = -1, .high = 255, .changes = true},
     };
     StencilOp result = ops[op < COUNT_OF(ops) && raster->stencil_write_mask ? op : RENDER_KEEP];
+    if (op == RENDER_INCREMENT_SATURATE) result.high &= ~raster->absent_stencil_bits;
     if (op == RENDER_REPLACE) result.flip = raster->stencil_reference;
     return result;
 }
