@@ -26,5 +26,5 @@ uint32_t render_shader_position(const RenderShader *shader) {
     return IR_SEMANTIC(IR_POSITION, 0);
 }
 
-bool render_image_is_untouched(const RenderImage *image) { return !image->storage->last_write; }
+bool render_image_is_untouched(const RenderImage *image) { return !image->storage->was_written; }
 size_t render_buffer_size(const RenderBuffer *buffer) { return buffer->storage->size; }

@@ -22,7 +22,9 @@ static void free_passes(RenderPass *pass) {
 }
 
 static void free_renderer(Renderer *renderer) {
-    for (uint32_t i = 0; i < renderer->worker_count; i++) worker_destroy(renderer->workers[i]);
+    /* Threads that the process has ended may have left their memory in any state. */
+    for (uint32_t i = 0; i < renderer->worker_count && !thread_is_last_survivor(); i++)
+        worker_destroy(renderer->workers[i]);
     free_passes(renderer->pass);
     free_passes(renderer->spare_passes);
     memory_free_aligned(renderer->strands.memory);
@@ -64,7 +66,7 @@ Renderer *render_create(void) {
     renderer->pass->number = 1;
 
     record_classify_formats();
-    pool_start(&renderer->pool, renderer->worker_count);
+    pool_start(&renderer->pool, renderer->worker_count, &renderer->is_lost);
     run_state()->has_device = true;
     return renderer;
 }

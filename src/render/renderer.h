@@ -55,7 +55,10 @@ struct Renderer {
     RenderPass *first_running, *last_running; /* The passes that have ended but are not yet retired, oldest first. */
     RenderPass *spare_passes;
     uint32_t pass_count;
-    uint64_t finished_pass; /* The number of the last retired pass. */
+    size_t bytes_in_flight;     /* The memory that the running passes hold. */
+    atomic_uint undrawn_passes; /* A bit for each pass whose bins are in use, by its number modulo MOST_PASSES. */
+    JobSet last_ordered_job;    /* The last job that runs strands. */
+    uint64_t finished_pass;     /* The number of the last retired pass. */
 
     StorageQueue old_storage;
     uint64_t last_image_version; /* See image_version. */

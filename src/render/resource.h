@@ -24,6 +24,8 @@ void render_buffer_release(RenderBuffer *buffer);
  * return a new address, unless an earlier map is still open. A buffer may be drawn from while it is mapped. */
 void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode);
 void render_buffer_unmap(RenderBuffer *buffer);
+/* Writes to a range inside the buffer, after the work that is recorded so far and without waiting for it. */
+void render_buffer_write(RenderBuffer *buffer, uint32_t offset, const void *bytes, uint32_t size);
 /* Whether recorded work has yet to read or write the buffer. */
 bool render_buffer_is_busy(const RenderBuffer *buffer);
 /* Get and set the byte offset at which stream output appends to the buffer. */

@@ -27,6 +27,11 @@ void d3d11_copy_rows(Format format, RenderPixels to, const D3D11_SUBRESOURCE_DAT
 
 void d3d11_write(D3d11Resource *resource, UINT subresource, RenderBox box, const D3D11_SUBRESOURCE_DATA *data) {
     assert(subresource < d3d11_subresource_count(resource));
+    if (resource->buffer) {
+        render_buffer_write(resource->buffer, box.x, data->pSysMem, box.width);
+        return;
+    }
+
     const D3d11ResourceDesc *desc = &resource->desc;
     bool replaces_all = box.width >= desc->width && box.height >= desc->height && box.depth >= desc->depth &&
                         d3d11_subresource_count(resource) == 1;

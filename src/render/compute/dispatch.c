@@ -193,7 +193,7 @@ static bool number_threads(RecordedDispatch *dispatch, Arena *arena, const IrLay
 }
 
 static bool record_dispatch(Renderer *renderer, const RenderState *state, RecordedDispatch *dispatch) {
-    /* The job will run before the tiles of the current pass, so that pass must not hold earlier draws. */
+    /* The job takes over the current pass's list of uses, so that pass must not hold earlier draws. */
     if (renderer->pass->piece_count) pass_end(renderer);
 
     RenderShader *shader = state->stages.compute;
@@ -212,7 +212,8 @@ static bool record_dispatch(Renderer *renderer, const RenderState *state, Record
     if (!recorded) return false;
     uint32_t items = (uint32_t)DIVIDE_UP(dispatch->group_count, dispatch->groups_in_item);
     if (dispatch->strands) items = MIN(dispatch->strands, renderer->worker_count);
-    pool_submit(&renderer->pool, dispatch->strands ? run_groups_in_order : run_groups, recorded, 0, items, false);
+    Job job = {"dispatch", dispatch->strands ? run_groups_in_order : run_groups, recorded, .end = items};
+    submit_listed_uses(renderer, job, dispatch->strands);
     return true;
 }
 

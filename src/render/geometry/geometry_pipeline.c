@@ -49,10 +49,10 @@ static void run_task(void *context, uint32_t item, uint32_t worker) {
         stage->kind->run(stage, &stage->tasks[item], stage->renderer->workers[worker]);
 }
 
-/* Runs the round's tasks after all earlier jobs, and waits for them. A single task is not worth waking a worker for. */
+/* Runs the round's tasks, and waits for them. A single task is not worth waking a worker for. */
 static void run_tasks(Renderer *renderer, GeometryStage *stage) {
-    if (stage->task_count > 1) pool_submit(&renderer->pool, run_task, stage, 0, stage->task_count, false);
-    pool_wait_for_all(&renderer->pool);
+    Job job = {"stage", run_task, stage, .end = stage->task_count, .after = renderer->pass->before_geometry};
+    pool_wait(&renderer->pool, stage->task_count > 1 ? pass_submit(renderer, &job) : job.after);
     if (stage->task_count > 1) return;
 
     uint32_t mode = cpu_enter_float_mode();
@@ -118,8 +118,7 @@ static StageTask *add_task(GeometryPipeline *pipeline, GeometryStage *stage, Sta
         if (!finish_round(pipeline, stage)) return NULL;
 
         /* Draws that read the last stage's memory are done with it once they are binned. */
-        pass_submit_geometry(pipeline->renderer);
-        pool_wait_for_all(&pipeline->renderer->pool);
+        storage_wait_for_users(pipeline->renderer, stage->memory->buffer->storage);
         stage->memory->used = 0;
         if (!try_to_plan(stage, &task)) return NULL;
     }

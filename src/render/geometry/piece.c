@@ -19,21 +19,19 @@ bool piece_shade(Renderer *renderer, Worker *worker, const Piece *piece, Arena *
     return true;
 }
 
-/* Returns the worker's binner for one layer of the pass, or null when memory runs out. */
-static Binner *find_binner(Worker *worker, const RenderPass *pass, uint32_t layer) {
+/* Returns a worker's binner for one layer of the pass, or null when memory runs out. */
+static Binner *find_binner(WorkerBins *bins, const RenderPass *pass, uint32_t layer) {
     const Framebuffer *framebuffer = &pass->framebuffer;
     assert(layer < framebuffer->layers);
 
-    /* Jobs run in order, so the tiles of earlier passes are done and their geometry can be thrown away. */
-    if (worker->binned_pass != pass->number) {
-        arena_reset(&worker->arena);
-        worker->binners = ARENA_NEW(&worker->arena, Binner, framebuffer->layers);
-        worker->binned_pass = worker->binners ? pass->number : 0;
-        if (!worker->binners) return NULL;
+    if (bins->pass_number != pass->number) {
+        bins->binners = ARENA_NEW(&bins->arena, Binner, framebuffer->layers);
+        if (!bins->binners) return NULL;
+        bins->pass_number = pass->number;
     }
 
-    Binner *binner = &worker->binners[layer];
-    return binner->bins || bins_start(binner, &worker->arena, framebuffer->width, framebuffer->height) ? binner : NULL;
+    Binner *binner = &bins->binners[layer];
+    return binner->bins || bins_start(binner, &bins->arena, framebuffer->width, framebuffer->height) ? binner : NULL;
 }
 
 void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index) {
@@ -43,8 +41,9 @@ void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index) {
     Worker *worker = renderer->workers[worker_index];
     if (!piece->draw || render_is_lost(renderer)) return;
 
-    Binner *binner = find_binner(worker, pass, piece->draw->origin.layer);
-    bool is_shaded = binner && piece_shade(renderer, worker, piece, &worker->arena);
+    WorkerBins *bins = worker_switch_bins(renderer, worker, pass->number);
+    Binner *binner = find_binner(bins, pass, piece->draw->origin.layer);
+    bool is_shaded = binner && piece_shade(renderer, worker, piece, &bins->arena);
     if (is_shaded && !render_is_lost(renderer))
         renderer->kernels->bin(&worker->geometry, piece->draw, binner, index << TAG_PIECE_SHIFT);
     if (!is_shaded || binner->failed) renderer_note_lost_work(renderer);

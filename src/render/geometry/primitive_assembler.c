@@ -59,7 +59,7 @@ PrimitiveAssembler assembler_open(const RenderDraw *call, bool keeps_adjacency) 
                                     .corners = keeps_adjacency ? shape.span : shape.own};
 
     if (call->index_size && call->indices) {
-        pass_wait(call->indices->renderer, call->indices->storage->last_write);
+        storage_wait_for_writers(call->indices->renderer, call->indices->storage);
         assembler.indices = buffer_find_indices(call, &assembler.count);
     } else if (call->index_size && call->index_memory) {
         assembler.indices = (const uint8_t *)call->index_memory + (size_t)call->first * call->index_size;

@@ -23,15 +23,14 @@ bool render_process_draw(Renderer *renderer, RenderState *state, const RenderDra
     if (!semantic_count) return true;
     if (semantic_count > IR_MAX_SLOTS || !shader) return false;
 
-    /* The shader runs at once. So earlier draws to its textures must finish first, and then the transfers that refresh
-     * their shadow copies. */
-    if (shader->textures) render_finish(renderer);
+    /* The shader runs at once, so it must wait for whatever writes its inputs. */
+    if (shader->textures) pass_end(renderer);
     DrawSetup setup = {0};
     RecordedDraw draw = {.setup = &setup, .base_vertex = draw_base_vertex(call), .topology = TOPOLOGY_POINTS};
     const Pipeline *pipeline =
         record_vertex_capture(renderer, state, semantics, semantic_count, call->first_instance, &draw);
     if (!pipeline) return false;
-    if (shader->textures) pool_wait_for_all(&renderer->pool);
+    pool_wait(&renderer->pool, renderer->pass->before_geometry);
     setup.layout = pipeline->layout;
 
     /* Each vertex is shaded as a point. */

@@ -275,9 +275,8 @@ static void open_bins(BinReader *reader, const RenderPass *pass, uint32_t layer)
     const Renderer *renderer = pass->renderer;
     if (pass->clears.bins) bins_open(reader, &pass->clears);
     for (uint32_t i = 0; i < renderer->worker_count; i++) {
-        const Worker *worker = renderer->workers[i];
-        if (worker->binned_pass == pass->number && worker->binners[layer].bins)
-            bins_open(reader, &worker->binners[layer]);
+        const WorkerBins *bins = &renderer->workers[i]->bins[pass->number % MOST_PASSES];
+        if (bins->pass_number == pass->number && bins->binners[layer].bins) bins_open(reader, &bins->binners[layer]);
     }
 }
 

@@ -80,6 +80,7 @@ bool render_clear(Renderer *renderer, const RenderTargets *targets, const Render
     bool must_finish = false;
     FOR_EACH_BIT (i, packed.attachments) {
         RenderSurface surface = attachment_surface(targets, i);
+        record_use(renderer, surface.image->storage, USE_WRITTEN);
         image_note_change(surface.image, surface.level, &image_whole_level);
         must_finish |= surface.image->storage->is_borrowed;
     }

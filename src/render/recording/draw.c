@@ -83,10 +83,14 @@ static bool bind_program(Renderer *renderer, const RenderState *state, IrStage s
     return !(dirty & (uint32_t)RENDER_DIRTY_TEXTURES << stage) || record_textures(renderer, state, stage, bound);
 }
 
-static void note_written_attachments(RecordingCache *cache, const RenderState *state) {
+static void note_used_attachments(Renderer *renderer, const RenderState *state) {
+    RecordingCache *cache = &renderer->cache;
     const DrawSetup *setup = cache->setup;
+    if (setup->uses_depth_buffer) record_use(renderer, state->targets.depth.image->storage, USE_IN_TILES);
+
     FOR_EACH_BIT (i, setup->written_targets | (uint32_t)setup->writes_depth_buffer << DEPTH_ATTACHMENT) {
         RenderSurface surface = attachment_surface(&state->targets, i);
+        record_use(renderer, surface.image->storage, USE_WRITTEN);
         image_note_change(surface.image, surface.level, &image_whole_level);
         cache->must_finish |= surface.image->storage->is_borrowed;
     }
@@ -104,12 +108,12 @@ static bool record_state(Renderer *renderer, RenderState *state, PrimitiveKind k
     if (dirty & RENDER_DIRTY_RASTER) {
         cache->setup = record_setup(renderer, state, &cache->has_effect);
         if (!cache->setup) return false;
-        note_written_attachments(cache, state);
+        note_used_attachments(renderer, state);
         state->bindings[IR_PIXEL].constants[BLEND_COLOR_BUFFER] = (IrBuffer){state->raster.blend_color, 4};
         if (cache->pipeline->reads_blend_color) dirty |= RENDER_DIRTY_CONSTANTS << IR_PIXEL;
     }
 
-    /* note_written_attachments has marked all textures as stale, which would slow every draw down. Only a draw that
+    /* note_used_attachments has marked all textures as stale, which would slow every draw down. Only a draw that
      * samples its own target needs that, and record_textures marks them again for such a draw. */
     renderer->stale = 0;
     return bind_program(renderer, state, IR_VERTEX, dirty) && bind_program(renderer, state, IR_PIXEL, dirty);
@@ -133,7 +137,7 @@ static uint32_t record_indices(Renderer *renderer, RecordedDraw *draw, const Ren
     }
 
     uint32_t count = call->count;
-    record_use(renderer, call->indices->storage);
+    record_use(renderer, call->indices->storage, USE_IN_GEOMETRY);
     draw->indices = buffer_find_indices(call, &count);
     return count;
 }

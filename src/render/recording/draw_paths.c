@@ -113,12 +113,12 @@ __attribute__((noinline)) static bool draw_in_general(Renderer *renderer, Render
 }
 
 /* Whether an earlier draw of the current pass uses a resource that is now bound as one of the pixel stage's UAVs. */
-static bool pass_uses_uavs(const Renderer *renderer, const RenderState *state) {
+static bool pass_uses_uavs(const RenderState *state) {
     for (uint32_t slot = 0; slot < RENDER_MAX_UAVS; slot++) {
         const RenderView *uav = &state->bindings[IR_PIXEL].uavs[slot];
         if (!uav->image && !uav->buffer) continue;
         const ResourceStorage *storage = uav->image ? uav->image->storage : uav->buffer->storage;
-        if (storage->last_draw == renderer->pass->number) return true;
+        if (storage->uses) return true;
     }
     return false;
 }
@@ -136,7 +136,7 @@ bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call)
      * with another that uses the same resource. Ending the pass afterwards also keeps later opaque draws from removing
      * this draw's fragments before they are shaded. A draw with ordered accesses always starts a pass, so that its
      * batches do not depend on where the last pass happened to end. */
-    if (has_side_effects && (pixel->order.strands || pass_uses_uavs(renderer, state))) pass_end(renderer);
+    if (has_side_effects && (pixel->order.strands || pass_uses_uavs(state))) pass_end(renderer);
     bool succeeded = draw_in_general(renderer, state, call);
     if (has_side_effects) pass_end(renderer);
     return succeeded;

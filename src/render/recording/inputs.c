@@ -57,7 +57,7 @@ static bool record_stream(Renderer *renderer, VertexStream *stream, const Render
     stream->count = source->stride ? (uint32_t)(size - extent) / source->stride + 1 : UINT32_MAX;
 
     if (source->buffer) {
-        record_use(renderer, source->buffer->storage);
+        record_use(renderer, source->buffer->storage, USE_IN_GEOMETRY);
         stream->bytes = source->buffer->storage->bytes + offset;
         return true;
     }

@@ -62,8 +62,3 @@ const Pipeline *record_vertex_capture(Renderer *renderer, const RenderState *sta
 
 /* Returns the counter to which the next draw must add the samples that pass, while a query is open. */
 atomic_uint_least64_t *record_counter(Renderer *renderer, bool has_pixel_shader);
-
-/* Notes that a draw or a dispatch of the current pass uses the storage. */
-static inline void record_use(const Renderer *renderer, ResourceStorage *storage) {
-    storage->last_use = storage->last_draw = renderer->pass->number;
-}

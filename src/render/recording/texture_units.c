@@ -176,6 +176,10 @@ static void describe_range(TextureUnit *unit, const RenderImage *image, const Re
     unit->level_count = range.level_count;
 }
 
+static StorageUse use_in(IrStage stage) {
+    return stage == IR_PIXEL || stage == IR_COMPUTE ? USE_IN_TILES : USE_IN_GEOMETRY;
+}
+
 static void bind_image(Renderer *renderer, const RenderState *state, IrStage stage, UnitUse slots, TextureUnit *unit) {
     ImageUse use = find_use(state, stage, slots);
     RenderImage *image = use.view->image;
@@ -188,7 +192,7 @@ static void bind_image(Renderer *renderer, const RenderState *state, IrStage sta
         if (image->storage->last_target == renderer->pass->number)
             renderer->stale |= RENDER_DIRTY_RASTER | (uint32_t)RENDER_DIRTY_TEXTURES << stage;
     }
-    record_use(renderer, storage);
+    record_use(renderer, storage, use_in(stage));
     renderer->cache.must_finish |= storage->is_borrowed;
 
     describe_range(unit, image, storage, use.range);
@@ -202,8 +206,8 @@ static void bind_image(Renderer *renderer, const RenderState *state, IrStage sta
     if (slots.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[slots.sampler], &use);
 }
 
-static void bind_buffer(Renderer *renderer, const RenderView *view, TextureUnit *unit) {
-    record_use(renderer, view->buffer->storage);
+static void bind_buffer(Renderer *renderer, const RenderView *view, StorageUse use, TextureUnit *unit) {
+    record_use(renderer, view->buffer->storage, use);
     view->buffer->is_viewed = true;
 
     BufferRange range = buffer_view_range(view);
@@ -213,11 +217,6 @@ static void bind_buffer(Renderer *renderer, const RenderView *view, TextureUnit 
     if (view->format) describe_format(unit, view, view->format);
 }
 
-static void record_write(const Renderer *renderer, ResourceStorage *storage) {
-    record_use(renderer, storage);
-    storage->last_write = renderer->pass->number;
-}
-
 static void bind_uav(Renderer *renderer, const RenderView *view, TextureUnit *unit) {
     RenderImage *image = view->image;
     if (image && !format_has_blocks(format_of(view))) {
@@ -225,17 +224,16 @@ static void bind_uav(Renderer *renderer, const RenderView *view, TextureUnit *un
         describe_range(unit, image, image->storage, range);
         describe_format(unit, view, format_of(view));
         if (image->desc.depth > 1) unit->slice_count = range.layer_count;
-        record_write(renderer, image->storage);
+        record_use(renderer, image->storage, USE_WRITTEN);
         image_note_change(image, range.first_level, &image_whole_level);
     } else if (view->buffer) {
-        bind_buffer(renderer, view, unit);
-        record_write(renderer, view->buffer->storage);
+        bind_buffer(renderer, view, USE_WRITTEN, unit);
     }
 
     if (!view->counter || view->counter->storage->size < sizeof *unit->counter) return;
     unit->counter = (atomic_uint *)view->counter->storage->bytes;
     view->counter->is_viewed = true;
-    record_write(renderer, view->counter->storage);
+    record_use(renderer, view->counter->storage, USE_WRITTEN);
 }
 
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound) {
@@ -256,7 +254,7 @@ bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage
         else if (view->image)
             bind_image(renderer, state, stage, *slots, unit);
         else if (view->buffer && slots->sampler == UNIT_UNSAMPLED)
-            bind_buffer(renderer, view, unit);
+            bind_buffer(renderer, view, use_in(stage), unit);
     }
     return true;
 }

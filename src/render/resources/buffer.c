@@ -32,9 +32,7 @@ void render_buffer_unmap(RenderBuffer *buffer) {
     if (buffer->maps) buffer->maps--;
 }
 
-bool render_buffer_is_busy(const RenderBuffer *buffer) {
-    return !pass_is_done(buffer->renderer, buffer->storage->last_use);
-}
+bool render_buffer_is_busy(const RenderBuffer *buffer) { return storage_has_users(buffer->renderer, buffer->storage); }
 
 uint32_t render_buffer_filled(const RenderBuffer *buffer) { return buffer->filled; }
 void render_buffer_set_filled(RenderBuffer *buffer, uint32_t bytes) { buffer->filled = bytes; }
@@ -43,7 +41,7 @@ bool buffer_read(RenderBuffer *buffer, uint32_t offset, void *to, size_t size) {
     const ResourceStorage *storage = buffer->storage;
     if (offset > storage->size || size > storage->size - offset) return false;
 
-    pass_wait(buffer->renderer, storage->last_write);
+    storage_wait_for_writers(buffer->renderer, storage);
     memcpy(to, storage->bytes + offset, size);
     return true;
 }

@@ -1,5 +1,5 @@
-/* Copies between buffers, and clears of UAVs. Both are done as transfers of images that have one byte for a pixel. A
- * clear copies from one row of the clear value, with a pitch of 0. */
+/* Writes to buffers, copies between them, and clears of UAVs. The last two are done as transfers of images that have
+ * one byte for a pixel. A clear copies from one row of the clear value, with a pitch of 0. */
 #include "render/resources/transfer.h"
 
 /* A buffer is cut into rows of this size, which is a multiple of every texel's size. */
@@ -29,6 +29,47 @@ bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset
     return transfer_bytes(renderer, bytes_at(target, target->bytes + to_offset, ROW_BYTES, 0),
                           bytes_at(source, source->bytes + from_offset, ROW_BYTES, 0),
                           (uint32_t)MIN(size, MIN(target->size - to_offset, source->size - from_offset)));
+}
+
+/* Bytes from the application that wait for their turn to be written. */
+typedef struct {
+    uint8_t *to;
+    size_t size;
+    uint8_t bytes[];
+} StagedWrite;
+
+static void write_staged(void *context, uint32_t item, uint32_t worker) {
+    (void)item, (void)worker;
+    const StagedWrite *write = context;
+    memcpy(write->to, write->bytes, write->size);
+}
+
+/* Submits a write as a job. Returns false when memory runs out. */
+static bool stage_write(Renderer *renderer, ResourceStorage *storage, uint32_t offset, const void *bytes,
+                        uint32_t size) {
+    prepare_for_copy(renderer, storage, NULL);
+    StagedWrite *write = arena_allocate_raw(&renderer->pass->arena, sizeof *write + size, _Alignof(StagedWrite));
+    if (!write) return false;
+
+    *write = (StagedWrite){storage->bytes + offset, size};
+    memcpy(write->bytes, bytes, size);
+    submit_copy(renderer, (Job){"write", write_staged, write, .end = 1}, storage, NULL);
+    return true;
+}
+
+void render_buffer_write(RenderBuffer *buffer, uint32_t offset, const void *bytes, uint32_t size) {
+    Renderer *renderer = buffer->renderer;
+    ResourceStorage *storage = buffer->storage;
+    assert(offset <= storage->size && size <= storage->size - offset);
+
+    bool is_whole = size == storage->size;
+    bool would_wait = !is_whole && storage_has_users(renderer, storage) &&
+                      (!storage_is_worth_copying(storage) || storage_has_writers(renderer, storage));
+    if (would_wait && stage_write(renderer, storage, offset, bytes, size)) return;
+
+    memmove((uint8_t *)render_buffer_map(buffer, is_whole ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE) + offset, bytes,
+            size);
+    render_buffer_unmap(buffer);
 }
 
 /* Returns `size` bytes that repeat the clear value in the given format, or null when memory runs out. */

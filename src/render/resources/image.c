@@ -172,6 +172,4 @@ void render_image_unmap_part(RenderSurface surface, Rect written) {
     if (!image->maps) image->written_levels = 0;
 }
 
-bool render_image_is_busy(const RenderImage *image) {
-    return !pass_is_done(image->renderer, image->storage->last_write);
-}
+bool render_image_is_busy(const RenderImage *image) { return storage_has_writers(image->renderer, image->storage); }

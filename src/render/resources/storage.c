@@ -3,11 +3,14 @@
 #include "render/renderer.h"
 
 enum {
-    SLACK = CACHE_LINE,         /* Spare bytes at the end, because kernels read whole vectors. */
-    LARGEST_COPIED = 256 << 10, /* A map that keeps a larger resource's contents waits rather than copy them. */
-    MOST_QUEUED = 64 << 20,     /* The limit on the queue's size, in bytes. */
-    PASSES_KEPT = 64,           /* For how many passes a reusable storage stays in the queue. */
-    MOST_SEARCHED = 16,         /* How far into the queue a renaming looks for a storage of the right size. */
+    SLACK = CACHE_LINE, /* Spare bytes at the end, because kernels read whole vectors. */
+    /* The largest storages that are renamed with their contents. The limit is lower for one that only the current
+     * pass's geometry reads, since waiting for that does not end the pass. */
+    LARGEST_COPIED = 256 << 10,
+    LARGEST_COPIED_FOR_GEOMETRY = 32 << 10,
+    MOST_QUEUED = 64 << 20, /* The limit on the queue's size, in bytes. */
+    PASSES_KEPT = 64,       /* For how many passes a reusable storage stays in the queue. */
+    MOST_SEARCHED = 16,     /* How far into the queue a renaming looks for a storage of the right size. */
 };
 
 ResourceStorage *storage_create(size_t size, void *borrowed) {
@@ -50,13 +53,19 @@ static ResourceStorage *dequeue(StorageQueue *queue, ResourceStorage *before) {
     return storage;
 }
 
+/* The limit leaves out the last storage that was renamed, so that a resource of any size can be renamed without a wait.
+ */
+static bool is_over_limit(const StorageQueue *queue) {
+    return queue->size > MOST_QUEUED + (queue->last && queue->last->is_reusable ? queue->last->size : 0);
+}
+
 void storage_collect(Renderer *renderer, bool everything) {
     StorageQueue *queue = &renderer->old_storage;
     ResourceStorage *last_kept = NULL;
     for (ResourceStorage *storage = queue->first; storage; storage = last_kept ? last_kept->next : queue->first) {
         if (!everything && storage->last_use > renderer->finished_pass) break;
 
-        if (!everything && storage->is_reusable && queue->size <= MOST_QUEUED &&
+        if (!everything && storage->is_reusable && !is_over_limit(queue) &&
             storage->last_use + PASSES_KEPT > renderer->finished_pass)
             last_kept = storage;
         else
@@ -66,8 +75,8 @@ void storage_collect(Renderer *renderer, bool everything) {
 
 /* If the queue is over its limit, frees what it can, and then waits for a pass if that was not enough. */
 static void limit_queue(Renderer *renderer) {
-    if (renderer->old_storage.size > MOST_QUEUED) storage_collect(renderer, false);
-    if (renderer->old_storage.size > MOST_QUEUED) pass_wait(renderer, renderer->old_storage.first->last_use);
+    if (is_over_limit(&renderer->old_storage)) storage_collect(renderer, false);
+    if (is_over_limit(&renderer->old_storage)) pass_wait(renderer, renderer->old_storage.first->last_use);
 }
 
 void storage_release(Renderer *renderer, ResourceStorage *storage) {
@@ -106,6 +115,7 @@ static bool rename_storage(Renderer *renderer, ResourceStorage **storage, bool k
     if (!fresh) return false;
 
     fresh->layout = old->layout;
+    fresh->was_written = keeps_contents && old->was_written;
     if (keeps_contents) memcpy(fresh->bytes, old->bytes, old->size);
     *storage = fresh;
 
@@ -115,14 +125,17 @@ static bool rename_storage(Renderer *renderer, ResourceStorage **storage, bool k
     return true;
 }
 
+bool storage_is_worth_copying(const ResourceStorage *storage) {
+    return storage->size <= (storage->uses == USE_IN_GEOMETRY ? LARGEST_COPIED_FOR_GEOMETRY : LARGEST_COPIED);
+}
+
 void storage_map(Renderer *renderer, ResourceStorage **storage, RenderMapMode mode, bool must_stay) {
     /* The application must see what recorded work writes. */
     bool keeps_contents = mode != RENDER_MAP_DISCARD;
-    if (keeps_contents) pass_wait(renderer, (*storage)->last_write);
+    if (keeps_contents) storage_wait_for_writers(renderer, *storage);
 
     /* Recorded work must not see what the application writes. */
-    if (mode == RENDER_MAP_READ || mode == RENDER_MAP_NO_OVERWRITE || pass_is_done(renderer, (*storage)->last_use))
-        return;
-    bool may_rename = !must_stay && !(*storage)->is_borrowed && (!keeps_contents || (*storage)->size <= LARGEST_COPIED);
-    if (!may_rename || !rename_storage(renderer, storage, keeps_contents)) pass_wait(renderer, (*storage)->last_use);
+    if (mode == RENDER_MAP_READ || mode == RENDER_MAP_NO_OVERWRITE || !storage_has_users(renderer, *storage)) return;
+    bool may_rename = !must_stay && !(*storage)->is_borrowed && (!keeps_contents || storage_is_worth_copying(*storage));
+    if (!may_rename || !rename_storage(renderer, storage, keeps_contents)) storage_wait_for_users(renderer, *storage);
 }

@@ -6,18 +6,21 @@
 #pragma once
 #include "kernels/texture.h"
 #include "render/render.h"
+#include "render/scheduling/job_set.h"
 
 typedef struct ResourceStorage {
     struct ResourceStorage *next; /* In the StorageQueue. */
     size_t size;
 
-    /* The four members named last_ each hold the number of a pass, or 0. last_draw and last_target leave out copies,
-     * whose jobs are submitted as they are recorded. A draw may use its resources at any time until its pass is done.
-     */
-    uint64_t last_use, last_write;
-    uint64_t last_draw;   /* The last pass in which a draw or a dispatch uses the storage in any way. */
-    uint64_t last_target; /* The last pass that has it as an attachment. */
+    uint64_t last_use;    /* The number of the last pass that uses the storage in any way, or 0. */
+    uint64_t last_target; /* The same for the last pass that has it as an attachment. */
 
+    /* See scheduling/dependencies.h. */
+    JobSet writer, readers;
+    struct ResourceStorage *next_used; /* In the current pass's list, if `uses` is not 0. */
+    uint8_t uses;                      /* The StorageUses of the current pass. */
+
+    bool was_written; /* Some recorded work has written it. */
     bool is_reusable; /* Renaming took this storage from its resource, and a later renaming may reuse it. */
     bool is_borrowed; /* `bytes` is the application's own memory. */
     uint8_t *bytes;
@@ -37,5 +40,7 @@ ResourceStorage *storage_create(size_t size, void *borrowed);
 void storage_release(Renderer *renderer, ResourceStorage *storage);
 /* Makes `*storage` safe for the application to access, by waiting or by renaming. `must_stay` forbids renaming. */
 void storage_map(Renderer *renderer, ResourceStorage **storage, RenderMapMode mode, bool must_stay);
+/* Whether it is cheaper to rename the storage with its contents than to order a change after the work that uses it. */
+bool storage_is_worth_copying(const ResourceStorage *storage);
 /* Frees the queued storages that no pass uses and that are unlikely to be reused, or all of them if `everything`. */
 void storage_collect(Renderer *renderer, bool everything);

@@ -72,40 +72,39 @@ static void move_strip(void *context, uint32_t strip, uint32_t worker) {
     move_rows(transfer, strip / strips, y, MIN(rows, transfer->height - y));
 }
 
+/* Moves all rows in order. This is a JobFunction whose context is the Transfer, for a job of one item. */
+static void move_all(void *context, uint32_t item, uint32_t worker) {
+    (void)item, (void)worker;
+    const Transfer *transfer = context;
+    for (uint32_t slice = 0; slice < transfer->slices; slice++) move_rows(transfer, slice, 0, transfer->height);
+}
+
 static bool submit_transfer(Renderer *renderer, const Transfer *transfer) {
-    /* The job will run before the tiles of the current pass. That is wrong if the pass's draws use the destination or
-     * render to the source, so then the pass must end first. */
     ResourceStorage *to = transfer->to.storage, *from = transfer->from.storage;
-    if (MAX(to->last_draw, from->last_target) == renderer->pass->number || pass_is_full(renderer->pass))
-        pass_end(renderer);
+    prepare_for_copy(renderer, to, from);
+    Job job = {"copy", move_all, arena_duplicate(&renderer->pass->arena, transfer, sizeof *transfer), .end = 1};
+    if (!job.context) return renderer_out_of_memory("a copy");
 
-    RenderPass *pass = renderer->pass;
-    Transfer *recorded = arena_duplicate(&pass->arena, transfer, sizeof *transfer);
-    if (!recorded) return renderer_out_of_memory("a copy");
-    to->last_use = to->last_write = from->last_use = pass->number;
-
-    uint32_t strips = DIVIDE_UP(transfer->height, rows_in_strip(transfer)) * transfer->slices;
-    pool_submit(&renderer->pool, move_strip, recorded, 0, strips, false);
+    /* Within one storage the boxes may overlap, so the rows cannot be shared out. */
+    if (to != from) {
+        job.run = move_strip;
+        job.end = DIVIDE_UP(transfer->height, rows_in_strip(transfer)) * transfer->slices;
+    }
+    submit_copy(renderer, job, to, from);
     if (to->is_borrowed || from->is_borrowed) render_finish(renderer);
     return true;
 }
 
 bool transfer_record(Renderer *renderer, const Transfer *transfer) {
-    const ResourceStorage *to = transfer->to.storage, *from = transfer->from.storage;
-    if (!transfer->width || !transfer->height) return true;
+    if (!transfer->width || !transfer->height || !transfer->slices) return true;
 
-    /* Within one storage the boxes may overlap, so this thread must move all the rows in order. It also does a small
-     * transfer itself, if no recorded work is in the way. */
-    if (to == from) {
-        pass_wait(renderer, to->last_use);
-    } else {
-        size_t slice_bytes = format_row_bytes(transfer->to.format, transfer->width) * transfer->height;
-        bool is_small = slice_bytes <= STRIP_BYTES / MAX(transfer->slices, 1);
-        if (!is_small || !pass_is_done(renderer, MAX(to->last_use, from->last_write)))
-            return submit_transfer(renderer, transfer);
-    }
+    /* This thread does a small transfer itself, if no recorded work is in the way. */
+    size_t slice_bytes = format_row_bytes(transfer->to.format, transfer->width) * transfer->height;
+    if (slice_bytes > STRIP_BYTES / transfer->slices || storage_has_users(renderer, transfer->to.storage) ||
+        storage_has_writers(renderer, transfer->from.storage))
+        return submit_transfer(renderer, transfer);
 
-    for (uint32_t slice = 0; slice < transfer->slices; slice++) move_rows(transfer, slice, 0, transfer->height);
+    move_all((void *)transfer, 0, 0);
     return true;
 }
 

@@ -5,11 +5,12 @@
 #include "render/renderer.h"
 
 enum {
-    MOST_PASSES = 8,
     /* The two limits on bytes bound a pass's memory, and keep its shaded vertices in the cache until its tiles read
        them. */
     MOST_GEOMETRY_BYTES = 24 << 20,
     MOST_RECORDED_BYTES = 8 << 20,
+    /* The recording thread waits while the passes that have ended hold more than this of both kinds together. */
+    MOST_BYTES_IN_FLIGHT = 56 << 20,
     /* Geometry is handed to the workers in jobs of about JOB_WORK vertices for every four workers. The fixed cost of a
      * piece counts as PIECE_WORK vertices. */
     JOB_WORK = 16384,
@@ -31,18 +32,33 @@ void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebu
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
         if (!framebuffer->attachments[i].bytes) continue;
         ResourceStorage *storage = attachment_surface(targets, i).image->storage;
-        storage->last_use = storage->last_write = storage->last_draw = storage->last_target = pass->number;
+        storage->last_use = storage->last_target = pass->number;
     }
 }
+
+JobSet pass_submit(Renderer *renderer, const Job *job) {
+    JobSet submitted = pool_submit(&renderer->pool, job);
+    job_set_add(&renderer->pass->jobs, submitted);
+    return submitted;
+}
+
+static uint32_t pass_bit(const RenderPass *pass) { return 1u << pass->number % MOST_PASSES; }
 
 void pass_submit_geometry(Renderer *renderer) {
     RenderPass *pass = renderer->pass;
     if (pass->submitted_pieces == pass->piece_count) return;
+    if (!pass->submitted_pieces) atomic_fetch_or(&renderer->undrawn_passes, pass_bit(pass));
 
-    /* Pieces don't depend on each other, so geometry jobs may overlap unless a copy or a dispatch came between. */
-    bool follows_geometry = pass->last_geometry_job && pass->last_geometry_job == renderer->pool.submitted;
-    pass->last_job = pass->last_geometry_job = pool_submit(&renderer->pool, piece_shade_and_bin, pass,
-                                                           pass->submitted_pieces, pass->piece_count, follows_geometry);
+    /* Pieces don't depend on each other, but each worker must bin its own in order. */
+    Job job = {"geometry",
+               piece_shade_and_bin,
+               pass,
+               pass->submitted_pieces,
+               pass->piece_count,
+               .after = pass->before_geometry,
+               .behind = job_set_of(pass->geometry_jobs.last)};
+    if (!pass->submitted_pieces) job.behind = (JobSet){0};
+    job_set_add(&pass->geometry_jobs, pass_submit(renderer, &job));
     pass->submitted_pieces = pass->piece_count;
     pass->unsubmitted_work = 0;
 }
@@ -65,11 +81,13 @@ void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue) {
     pass->last_epilogue = epilogue;
 }
 
+static size_t bytes_of(const RenderPass *pass) { return pass->geometry_bytes + pass->arena.size + pass->dropped_bytes; }
+
 /* Waits for the oldest pass that has ended, runs its Epilogues, and keeps its memory for a later pass. */
 static void retire_oldest(Renderer *renderer) {
     RenderPass *pass = renderer->first_running;
     assert(pass && pass->number == renderer->finished_pass + 1);
-    pool_wait(&renderer->pool, pass->last_job);
+    pool_wait(&renderer->pool, pass->jobs);
 
     /* An epilogue may free the object that it is part of. */
     for (Epilogue *epilogue = pass->first_epilogue, *next; epilogue; epilogue = next) {
@@ -78,6 +96,10 @@ static void retire_oldest(Renderer *renderer) {
     }
     if (atomic_exchange(&renderer->ran_out_of_memory, false))
         renderer_out_of_memory("drawing, and part of a picture is lost");
+
+    renderer->bytes_in_flight -= bytes_of(pass);
+    arena_reset(&pass->arena);
+    arena_take_spare_blocks(&renderer->pass->arena, &pass->arena);
 
     renderer->finished_pass = pass->number;
     renderer->first_running = pass->next;
@@ -88,7 +110,7 @@ static void retire_oldest(Renderer *renderer) {
 }
 
 static void retire_finished(Renderer *renderer) {
-    while (renderer->first_running && pool_has_done(&renderer->pool, renderer->first_running->last_job))
+    while (renderer->first_running && pool_has_done(&renderer->pool, renderer->first_running->jobs))
         retire_oldest(renderer);
 }
 
@@ -96,6 +118,8 @@ static void retire_finished(Renderer *renderer) {
  * finish. */
 static RenderPass *take_spare_pass(Renderer *renderer) {
     retire_finished(renderer);
+    while (renderer->bytes_in_flight > MOST_BYTES_IN_FLIGHT) retire_oldest(renderer);
+
     if (!renderer->spare_passes && renderer->pass_count < MOST_PASSES) {
         renderer->spare_passes = memory_zeroed(1, sizeof(RenderPass));
         if (renderer->spare_passes) renderer->pass_count++;
@@ -110,11 +134,11 @@ static RenderPass *take_spare_pass(Renderer *renderer) {
 static void open_pass(Renderer *renderer, uint64_t number) {
     RenderPass *pass = take_spare_pass(renderer);
     Arena arena = pass->arena;
-    arena_reset(&arena);
     memset(pass, 0, offsetof(RenderPass, pieces));
     pass->renderer = renderer;
     pass->number = number;
     pass->arena = arena;
+    arena_take_spare_blocks(&pass->arena, &renderer->pass->arena);
 
     /* The recording cache and the query counters pointed into the last pass's arena. */
     renderer->pass = pass;
@@ -122,13 +146,22 @@ static void open_pass(Renderer *renderer, uint64_t number) {
     renderer->sample_counters = NULL;
 }
 
+/* Lets the workers reuse the memory of the pass's bins. */
+static void finish_tiles(void *context, uint32_t worker) {
+    (void)worker;
+    const RenderPass *pass = context;
+    atomic_fetch_and(&pass->renderer->undrawn_passes, ~pass_bit(pass));
+}
+
 static void end_even_if_empty(Renderer *renderer) {
     RenderPass *pass = renderer->pass;
     pass_submit_geometry(renderer);
     uint32_t tiles = framebuffer_tiles(&pass->framebuffer) * pass->framebuffer.layers;
-    pass->last_job = pool_submit(&renderer->pool, pass->is_ordered ? tile_draw_in_order : tile_draw, pass, 0,
-                                 pass->piece_count ? tiles : 0, false);
+    Job job = {"tiles", pass->is_ordered ? tile_draw_in_order : tile_draw, pass, .end = pass->piece_count ? tiles : 0,
+               .finish = finish_tiles};
+    submit_listed_uses(renderer, job, pass->is_ordered);
 
+    renderer->bytes_in_flight += bytes_of(pass);
     if (renderer->last_running)
         renderer->last_running->next = pass;
     else
@@ -138,7 +171,8 @@ static void end_even_if_empty(Renderer *renderer) {
 }
 
 void pass_end(Renderer *renderer) {
-    if (renderer->pass->arena.size || renderer->pass->first_epilogue) end_even_if_empty(renderer);
+    const RenderPass *pass = renderer->pass;
+    if (pass->arena.size || pass->first_epilogue || pass->first_used || pass->jobs.last) end_even_if_empty(renderer);
 }
 
 bool pass_is_done(Renderer *renderer, uint64_t number) {

@@ -4,10 +4,11 @@
  * - Ended: the workers draw its tiles. Each tile is loaded, drawn and stored once.
  * - Retired: the recording thread has seen that it is done, and has run its epilogues.
  *
- * Passes are numbered from 1, and finish in order. Copies and dispatches belong to the current pass too, but their jobs
- * are submitted at once, and so run before any of that pass's tiles. */
+ * Passes are numbered from 1, and are retired in order, although their jobs run in any order that dependencies.h
+ * allows. Copies and dispatches belong to the current pass too, but their jobs are submitted at once. */
 #pragma once
 #include "render/raster/framebuffer.h"
+#include "render/scheduling/dependencies.h"
 
 enum { PASS_PIECES = 1 << 14 };
 
@@ -21,9 +22,12 @@ typedef struct RenderPass {
     struct RenderPass *next;
     Renderer *renderer;
     uint64_t number;
-    uint64_t last_job, last_geometry_job; /* Counts of jobs, as pool_submit returns them. */
-    Arena arena;                          /* Holds all that is recorded. */
+    Arena arena; /* Holds all that is recorded. */
     Epilogue *first_epilogue, *last_epilogue;
+
+    JobSet jobs, geometry_jobs;           /* All that it has submitted, and those that shade and bin its pieces. */
+    JobSet before_geometry, before_tiles; /* What its next geometry and its tiles must wait for. */
+    ResourceStorage *first_used;          /* The list of the storages that its draws use. */
 
     Framebuffer framebuffer;
     bool is_ordered;           /* A draw has ordered accesses to UAVs, so tiles are shaded one after another. */
@@ -42,6 +46,8 @@ void pass_attach(Renderer *renderer, const RenderTargets *targets, const Framebu
 bool pass_is_full(const RenderPass *pass);
 /* Appends a piece to the current pass. `work` is about the number of vertices that the piece has to shade. */
 void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work);
+/* Submits a job that belongs to the current pass, and that may use its arena. */
+JobSet pass_submit(Renderer *renderer, const Job *job);
 /* Hands the pieces that have been added so far to the workers. */
 void pass_submit_geometry(Renderer *renderer);
 void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue);

@@ -1,99 +1,159 @@
-/* Starts the worker threads, shares jobs out among them, and lets them sleep when there are none. */
+/* Starts the worker threads, releases each job when those before it are done, shares its items out, and lets the
+ * threads sleep when there are none. */
 #include "render/scheduling/thread_pool.h"
 #include <assert.h>
 
-/* An idle worker first spins for some tens of microseconds, because the gaps between a frame's jobs are shorter than it
- * takes to sleep and wake. */
-enum { SPINS_BEFORE_SLEEP = 2000 };
+enum {
+    /* An idle worker first spins for some tens of microseconds, because the gaps between a frame's jobs are shorter
+     * than it takes to sleep and wake. */
+    SPINS_BEFORE_SLEEP = 2000,
+    /* Neighbouring items touch the same memory, so a worker takes several in a run. The runs get shorter towards the
+     * job's end, so that all workers finish at about the same time. */
+    LONGEST_RUN = 16,
+    RUNS_FOR_EACH_WORKER = 8,
+};
 
-static bool has_items(const PoolJob *job) { return atomic_load_explicit(&job->next, memory_order_relaxed) < job->end; }
+static uint64_t slot_bit(uint32_t slot) { return (uint64_t)1 << slot; }
+static uint32_t lowest_slot(uint64_t slots) { return (uint32_t)__builtin_ctzll(slots); }
+static uint64_t rotate_left(uint64_t bits, uint32_t count) { return bits << count % 64 | bits >> (64 - count) % 64; }
 
-/* Wakes all waiting workers. The lock must be held. */
-static void announce(ThreadPool *pool) {
-    atomic_fetch_add_explicit(&pool->changes, 1, memory_order_relaxed);
-    if (pool->sleepers) condition_wake_all(&pool->changed);
+/* Tells of a change that `wanted` threads should look at. Those that spin see it by themselves. */
+static void signal_raise(Signal *signal, uint32_t wanted) {
+    atomic_fetch_add(&signal->changes, 1);
+    uint32_t spinners = atomic_load(&signal->spinners), sleepers = atomic_load(&signal->sleepers);
+    if (!sleepers || wanted <= spinners) return;
+
+    mutex_lock(&signal->mutex);
+    mutex_unlock(&signal->mutex);
+    if (wanted - spinners >= sleepers)
+        condition_wake_all(&signal->changed);
+    else
+        for (uint32_t i = spinners; i < wanted; i++) condition_wake_one(&signal->changed);
 }
 
-/* Waits until another thread calls announce. The lock must be held, and is released meanwhile. */
-static void await_change(ThreadPool *pool) {
-    unsigned seen = atomic_load_explicit(&pool->changes, memory_order_relaxed);
-    mutex_unlock(&pool->mutex);
-    for (int i = 0; i < SPINS_BEFORE_SLEEP && atomic_load_explicit(&pool->changes, memory_order_relaxed) == seen; i++)
+/* Waits until the signal's count of changes is no longer `seen`. */
+static void signal_wait(Signal *signal, unsigned seen) {
+    atomic_fetch_add(&signal->spinners, 1);
+    for (int i = 0; i < SPINS_BEFORE_SLEEP && atomic_load_explicit(&signal->changes, memory_order_relaxed) == seen; i++)
         cpu_relax();
+    atomic_fetch_sub(&signal->spinners, 1);
+    if (atomic_load(&signal->changes) != seen) return;
 
-    mutex_lock(&pool->mutex);
-    pool->sleepers++;
-    while (atomic_load_explicit(&pool->changes, memory_order_relaxed) == seen)
-        condition_wait(&pool->changed, &pool->mutex);
-    pool->sleepers--;
+    mutex_lock(&signal->mutex);
+    atomic_fetch_add(&signal->sleepers, 1);
+    while (atomic_load(&signal->changes) == seen) condition_wait(&signal->changed, &signal->mutex);
+    atomic_fetch_sub(&signal->sleepers, 1);
+    mutex_unlock(&signal->mutex);
 }
 
-/* Returns the oldest job that may run and has items left, or null. */
-static PoolJob *find_job(ThreadPool *pool) {
-    uint64_t done = atomic_load_explicit(&pool->done, memory_order_relaxed);
-    for (uint64_t number = done; number < pool->submitted; number++) {
-        PoolJob *job = &pool->jobs[number % POOL_JOBS];
-        if (job->after > done) break;
-        if (has_items(job)) return job;
+/* Takes away some of a job's blockers. If they were the last, this offers its items and returns their number. */
+static uint32_t unblock(ThreadPool *pool, uint32_t index, uint32_t count) {
+    JobSlot *slot = &pool->slots[index];
+    if (atomic_fetch_sub(&slot->blockers, count) > count) return 0;
+
+    /* The bit is set first, because whoever takes the last item clears it. */
+    uint32_t first = slot->job.first, end = slot->job.end;
+    atomic_fetch_or(&pool->ready, slot_bit(index));
+    atomic_store(&slot->items, (uint64_t)end << 32 | first);
+    return MIN(end - first, MAX_THREADS);
+}
+
+/* Tells the jobs that wait for an event of the job in a slot that it has happened. Returns how many items that frees.
+ */
+static uint32_t announce(ThreadPool *pool, uint32_t index, JobEvent event) {
+    uint32_t items = 0;
+    uint64_t waiting = atomic_fetch_or(&pool->slots[index].waiting[event], slot_bit(index));
+    for (; waiting; waiting &= waiting - 1) items += unblock(pool, lowest_slot(waiting), 1);
+    return items;
+}
+
+static void finish_job(ThreadPool *pool, uint32_t index, uint32_t worker) {
+    const Job *job = &pool->slots[index].job;
+    if (job->finish) job->finish(job->context, worker);
+
+    /* A thread of the pool goes on to take one of the freed items itself. */
+    uint32_t items = announce(pool, index, JOB_DONE);
+    atomic_fetch_and(&pool->unfinished, ~slot_bit(index));
+    if (items) signal_raise(&pool->for_threads, items - (worker != 0));
+    if (worker) signal_raise(&pool->for_submitter, 1);
+}
+
+/* Takes a run of items from a slot, and returns how many. The slot may have got another job since the caller chose it,
+ * which does no harm, as it offers items only once that job may start. */
+static uint32_t take_run(ThreadPool *pool, uint32_t index, uint32_t *first) {
+    JobSlot *slot = &pool->slots[index];
+    uint64_t items = atomic_load_explicit(&slot->items, memory_order_relaxed);
+    uint32_t next = (uint32_t)items, end = (uint32_t)(items >> 32);
+    if (next >= end) return 0;
+
+    uint32_t length = CLAMP((end - next) / (pool->worker_count * RUNS_FOR_EACH_WORKER), 1, LONGEST_RUN);
+    items = atomic_fetch_add(&slot->items, length);
+    *first = next = (uint32_t)items;
+    end = (uint32_t)(items >> 32);
+    if (next >= end) return 0;
+    if (end - next > length) return length;
+
+    atomic_fetch_and(&pool->ready, ~slot_bit(index));
+    uint32_t freed = announce(pool, index, JOB_TAKEN);
+    if (freed) {
+        signal_raise(&pool->for_threads, freed);
+        signal_raise(&pool->for_submitter, 1);
     }
-    return NULL;
+    return end - next;
 }
 
-/* Advances the pool's count of jobs that are done. */
-static void count_finished_jobs(ThreadPool *pool) {
-    uint64_t before = atomic_load_explicit(&pool->done, memory_order_relaxed), done = before;
-    while (done < pool->submitted && !pool->jobs[done % POOL_JOBS].busy_workers &&
-           !has_items(&pool->jobs[done % POOL_JOBS]))
-        done++;
-    if (done == before) return;
-
-    atomic_store_explicit(&pool->done, done, memory_order_release);
-    announce(pool);
+/* The submitting thread stops work when the slots that it waits for are done, and the others when they must pause. */
+static bool must_stop(const ThreadPool *pool, uint64_t awaited) {
+    return awaited ? !(atomic_load(&pool->unfinished) & awaited) : atomic_load(&pool->pauses);
 }
 
-/* Runs a job's items until all are taken. Neighbouring items touch the same memory, so a worker takes several in a run.
- * The runs get shorter towards the job's end, so that all workers finish at about the same time. */
-static void run_items(PoolJob *job, uint32_t worker, uint32_t workers) {
-    enum { LONGEST_RUN = 16, RUNS_EACH = 8 };
-    for (uint32_t item = atomic_load_explicit(&job->next, memory_order_relaxed); item < job->end;) {
-        uint32_t run = CLAMP((job->end - item) / (workers * RUNS_EACH), 1, LONGEST_RUN);
-        item = atomic_fetch_add_explicit(&job->next, run, memory_order_relaxed);
-        for (uint32_t end = MIN(item + run, job->end); item < end; item++) job->run(job->context, item, worker);
-    }
-}
-
-/* Works on one job until all its items are taken, or waits if there is no job. The lock must be held. */
-static void work_or_wait(ThreadPool *pool, uint32_t worker) {
-    PoolJob *job = find_job(pool);
-    if (!job) {
-        await_change(pool);
-        return;
+/* Runs a job's items until all are taken, or until the worker must stop. Returns whether it ran any. */
+static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker, uint64_t awaited) {
+    JobSlot *slot = &pool->slots[index];
+    uint32_t total = 0;
+    for (uint32_t first, count; (count = take_run(pool, index, &first));) {
+        for (uint32_t i = 0; i < count; i++) slot->job.run(slot->job.context, first + i, worker);
+        total += count;
+        if (must_stop(pool, awaited)) break;
     }
 
-    job->busy_workers++;
-    uint32_t workers = pool->worker_count;
-    mutex_unlock(&pool->mutex);
-    run_items(job, worker, workers);
+    if (total && atomic_fetch_sub(&slot->unfinished_items, total) == total) finish_job(pool, index, worker);
+    return total;
+}
 
-    mutex_lock(&pool->mutex);
-    job->busy_workers--;
-    count_finished_jobs(pool);
+/* Works on the oldest job that has items. Returns false if there is none. */
+static bool work(ThreadPool *pool, uint32_t worker, uint64_t awaited) {
+    uint32_t oldest = atomic_load_explicit(&pool->oldest_slot, memory_order_relaxed);
+    for (uint64_t ready = rotate_left(atomic_load(&pool->ready), POOL_JOBS - oldest); ready; ready &= ready - 1)
+        if (run_items(pool, (oldest + lowest_slot(ready)) % POOL_JOBS, worker, awaited)) return true;
+    return false;
 }
 
 static void run_thread(void *argument) {
     PoolThread *thread = argument;
     ThreadPool *pool = thread->pool;
+    uint32_t worker = (uint32_t)(thread - pool->threads);
+    cpu_place_thread(worker);
     cpu_enter_float_mode();
 
-    mutex_lock(&pool->mutex);
-    while (!pool->stops) work_or_wait(pool, (uint32_t)(thread - pool->threads));
-    mutex_unlock(&pool->mutex);
+    for (;;) {
+        unsigned seen = atomic_load(&pool->for_threads.changes);
+        if (atomic_load(&pool->stops)) return;
+        if (atomic_load(&pool->pauses)) fork_wait();
+
+        mutex_lock(&thread->is_working);
+        bool has_worked = work(pool, worker, 0);
+        mutex_unlock(&thread->is_working);
+        if (!has_worked) signal_wait(&pool->for_threads, seen);
+    }
 }
 
-void pool_start(ThreadPool *pool, uint32_t workers) {
+void pool_start(ThreadPool *pool, uint32_t workers, atomic_bool *has_lost_jobs) {
     assert(workers && workers <= MAX_THREADS);
     pool->worker_count = pool->wanted_workers = workers;
     pool->started_workers = 1;
+    pool->has_lost_jobs = has_lost_jobs;
+    fork_watch_pool(pool);
 }
 
 static void start_threads(ThreadPool *pool, uint32_t workers) {
@@ -109,43 +169,84 @@ static void start_threads(ThreadPool *pool, uint32_t workers) {
     }
 }
 
-void pool_stop(ThreadPool *pool) {
-    mutex_lock(&pool->mutex);
-    pool->stops = true;
-    announce(pool);
-    mutex_unlock(&pool->mutex);
+/* If the process is exiting and has ended the threads, gives up their jobs, and the locks that they may have held. */
+static void check_for_exit(ThreadPool *pool) {
+    if (pool->wanted_workers == 1 || LIKELY(!thread_is_last_survivor())) return;
 
+    pool->wanted_workers = 1;
+    if (pool->started_workers == 1) return;
+    pool->started_workers = 1;
+    if (atomic_exchange(&pool->unfinished, 0)) atomic_store(pool->has_lost_jobs, true);
+    atomic_store(&pool->ready, 0);
+    for (uint32_t i = 0; i < POOL_JOBS; i++) atomic_store(&pool->slots[i].items, 0);
+    atomic_store(&pool->for_threads.sleepers, 0);
+}
+
+void pool_stop(ThreadPool *pool) {
+    check_for_exit(pool);
+    pool_wait(pool, pool_all_jobs(pool));
+    fork_forget_pool(pool);
+
+    atomic_store(&pool->stops, true);
+    signal_raise(&pool->for_threads, MAX_THREADS);
     for (uint32_t i = 1; i < pool->started_workers; i++) thread_join(&pool->threads[i].thread);
 }
 
-uint64_t pool_submit(ThreadPool *pool, JobFunction *run, void *context, uint32_t first, uint32_t end, bool joins_last) {
-    assert(first <= end && (pool->submitted || !joins_last));
-    if (first == end) return pool->submitted;
-
-    start_threads(pool, end - first + 1);
-    /* The job that last had this slot of the ring must be done. */
-    if (pool->submitted >= POOL_JOBS) pool_wait(pool, pool->submitted - POOL_JOBS + 1);
-
-    mutex_lock(&pool->mutex);
-    PoolJob *job = &pool->jobs[pool->submitted % POOL_JOBS];
-    atomic_store_explicit(&job->next, first, memory_order_relaxed);
-    job->end = end;
-    job->run = run;
-    job->context = context;
-    job->after = joins_last ? pool->jobs[(pool->submitted - 1) % POOL_JOBS].after : pool->submitted;
-    uint64_t submitted = ++pool->submitted;
-    announce(pool);
-    mutex_unlock(&pool->mutex);
-    return submitted;
+/* Returns the slots of those jobs that are not done. */
+static uint64_t unfinished_slots(const ThreadPool *pool, JobSet jobs) {
+    assert(jobs.last <= pool->submitted);
+    uint64_t slots = rotate_left(job_set_bits_up_to(jobs, pool->submitted), (pool->submitted + 1) % POOL_JOBS);
+    return slots ? slots & atomic_load(&pool->unfinished) : 0;
 }
 
-void pool_wait(ThreadPool *pool, uint64_t jobs) {
-    assert(jobs <= pool->submitted);
-    if (pool_has_done(pool, jobs)) return;
+bool pool_has_done(const ThreadPool *pool, JobSet jobs) { return !unfinished_slots(pool, jobs); }
 
+void pool_wait(ThreadPool *pool, JobSet jobs) {
+    uint64_t awaited = unfinished_slots(pool, jobs);
+    if (!awaited) return;
+
+    check_for_exit(pool);
     uint32_t mode = cpu_enter_float_mode();
-    mutex_lock(&pool->mutex);
-    while (!pool_has_done(pool, jobs)) work_or_wait(pool, 0);
-    mutex_unlock(&pool->mutex);
+    for (;;) {
+        unsigned seen = atomic_load(&pool->for_submitter.changes);
+        if (must_stop(pool, awaited)) break;
+        if (!work(pool, 0, awaited)) signal_wait(&pool->for_submitter, seen);
+    }
     cpu_restore_float_mode(mode);
+}
+
+/* Makes the job in a slot wait for an event of each of `others`. Returns how many of the events are yet to happen. */
+static uint32_t subscribe(ThreadPool *pool, uint32_t index, uint64_t others, JobEvent event) {
+    uint32_t count = 0;
+    for (; others; others &= others - 1) {
+        uint32_t other = lowest_slot(others);
+        count += !(atomic_fetch_or(&pool->slots[other].waiting[event], slot_bit(index)) & slot_bit(other));
+    }
+    return count;
+}
+
+JobSet pool_submit(ThreadPool *pool, const Job *job) {
+    enum { MOST_BLOCKERS = JOB_EVENTS * POOL_JOBS };
+    assert(job->first < job->end && job->end <= INT32_MAX);
+    check_for_exit(pool);
+    if (pool->submitted >= POOL_JOBS) pool_wait(pool, job_set_of(pool->submitted + 1 - POOL_JOBS));
+    if (UNLIKELY(pool->started_workers < pool->wanted_workers))
+        start_threads(pool, job->end - job->first + 1 + (uint32_t)__builtin_popcountll(atomic_load(&pool->ready)));
+
+    uint64_t after = unfinished_slots(pool, job->after), behind = unfinished_slots(pool, job->behind);
+    uint32_t index = ++pool->submitted % POOL_JOBS;
+    JobSlot *slot = &pool->slots[index];
+    slot->job = *job;
+    atomic_store_explicit(&slot->unfinished_items, job->end - job->first, memory_order_relaxed);
+    for (JobEvent event = 0; event < JOB_EVENTS; event++)
+        atomic_store_explicit(&slot->waiting[event], 0, memory_order_relaxed);
+    atomic_store_explicit(&pool->oldest_slot, (index + 1) % POOL_JOBS, memory_order_relaxed);
+
+    /* The job has more blockers than it can need, until it is known how many it does. */
+    atomic_store_explicit(&slot->blockers, MOST_BLOCKERS, memory_order_relaxed);
+    atomic_fetch_or(&pool->unfinished, slot_bit(index));
+    uint32_t blockers = subscribe(pool, index, after, JOB_DONE) + subscribe(pool, index, behind, JOB_TAKEN);
+    uint32_t items = unblock(pool, index, MOST_BLOCKERS - blockers);
+    if (items) signal_raise(&pool->for_threads, items);
+    return job_set_of(pool->submitted);
 }

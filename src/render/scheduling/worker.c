@@ -16,7 +16,7 @@ void worker_destroy(Worker *worker) {
 
     memory_free_aligned(worker->executor.registers);
     memory_free_aligned(worker->tile.planes);
-    arena_free(&worker->arena);
+    worker_free_bins(worker);
     memory_free_aligned(worker);
 }
 
@@ -44,6 +44,27 @@ bool worker_reserve_planes(Worker *worker, uint32_t count) {
     worker->tile.planes = planes;
     worker->plane_capacity = count + 1;
     return true;
+}
+
+WorkerBins *worker_switch_bins(const Renderer *renderer, Worker *worker, uint64_t pass_number) {
+    uint32_t own = pass_number % MOST_PASSES;
+    WorkerBins *bins = &worker->bins[own];
+    if (LIKELY(worker->last_binned_pass == pass_number)) return bins;
+
+    uint32_t in_flight = atomic_load(&renderer->undrawn_passes);
+    if (bins->pass_number != pass_number) in_flight &= ~(1u << own);
+    FOR_EACH_BIT (i, worker->used_bins) {
+        if (!(in_flight >> i & 1)) arena_reset(&worker->bins[i].arena);
+        arena_take_spare_blocks(&bins->arena, &worker->bins[i].arena);
+    }
+
+    worker->used_bins = (worker->used_bins & in_flight) | 1u << own;
+    worker->last_binned_pass = pass_number;
+    return bins;
+}
+
+void worker_free_bins(Worker *worker) {
+    FOR_EACH_BIT (i, worker->used_bins) arena_free(&worker->bins[i].arena);
 }
 
 void worker_check_for_endless_shader(Renderer *renderer, Worker *worker) {
