@@ -27,22 +27,52 @@ static ExactSum exact_sum(double a, double b) {
 
 /* Veltkamp's split: the upper 26 bits of a double's mantissa. Products of such halves are exact. */
 static double upper_half(double a) {
-    double scaled = a * (0x1p27 + 1);
-    return scaled - (scaled - a);
+    double spread = a * (0x1p27 + 1);
+    return spread - (spread - a);
 }
 
-/* a * b + c with one rounding, by Boldo and Melquiond's method, since the fma of C libraries is not the same
- * everywhere. Near the ends of the range of doubles it may round twice. */
-static double fused_multiply_add(double a, double b, double c) {
+/* The power of two of a finite number's leading bit. The number is not 0. */
+static int exponent_of(double a) {
+    int biased = (int)(bits_of(a) >> 52 & 0x7ff);
+    return biased ? biased - 1023 : exponent_of(a * 0x1p64) - 64;
+}
+
+/* Multiplies by a power of two that may be out of a double's range. Only the last step can round. */
+static double scaled(double a, int exponent) {
+    a *= double_of((uint64_t)(1023 + exponent % 1000) << 52);
+    for (int steps = exponent / 1000; steps; steps += steps < 0 ? 1 : -1) a *= steps < 0 ? 0x1p-1000 : 0x1p1000;
+    return a;
+}
+
+/* a * b + c with one rounding, by Boldo and Melquiond's method. No step may overflow or underflow. The `rest` is exact
+ * only in its sign. */
+static ExactSum fuse_in_range(double a, double b, double c) {
     double a1 = upper_half(a), b1 = upper_half(b), a0 = a - a1, b0 = b - b1, product = a * b;
     ExactSum upper = exact_sum(c, product);
     ExactSum lower = exact_sum(upper.rest, ((a1 * b1 - product) + a1 * b0 + a0 * b1) + a0 * b0);
-    if (!isfinite(lower.nearest) || lower.nearest == 0) return upper.nearest;
 
     /* Rounding the low part to an odd mantissa keeps the last addition from rounding a second time. */
     uint64_t odd = bits_of(lower.nearest);
     if (lower.rest != 0 && !(odd & 1)) odd += (lower.rest > 0) == (lower.nearest > 0) ? 1 : UINT64_MAX;
-    return upper.nearest + double_of(odd);
+    return exact_sum(upper.nearest, double_of(odd));
+}
+
+/* a * b + c with one rounding, since the fma of C libraries is not the same everywhere. */
+static double fused_multiply_add(double a, double b, double c) {
+    enum { NEGLIGIBLE = 120 }; /* A term this many bits below the other can only break a tie. */
+    if (!isfinite(a) || !isfinite(b) || a == 0 || b == 0) return a * b + c;
+    if (c == 0) return a * b;
+    if (!isfinite(c)) return c;
+    int exponent = exponent_of(a) + exponent_of(b), gap = exponent_of(c) - exponent;
+    if (gap > NEGLIGIBLE) return c;
+
+    ExactSum sum = fuse_in_range(scaled(a, -exponent_of(a)), scaled(b, -exponent_of(b)),
+                                 scaled(c, MAX(gap, -NEGLIGIBLE) - exponent_of(c)));
+
+    /* A denormal result is rounded again. If that meets a tie which the first rounding made, the rest must decide. */
+    double result = scaled(sum.nearest, exponent), lost = sum.nearest - scaled(result, -exponent);
+    bool is_false_tie = scaled(fabs(lost), exponent + 1075) == 1 && sum.rest != 0 && (lost > 0) == (sum.rest > 0);
+    return is_false_tie ? scaled(sum.nearest + lost, exponent) : result;
 }
 
 static double arithmetic(IrDoubleOp op, double a, double b, double c, uint32_t word) {

@@ -95,7 +95,7 @@ TEST(subroutines_are_put_in_place) {
                                     DO(MOV, OUT, R(0)), OP(RET), DO(LABEL, LABEL(7)), DO(IADD, R(0), R(0), L(5)),
                                     IF_SET(RETC, R(1)), DO(MOV, R(1), L(1)), DO(IADD, R(0), R(0), L(100)), OP(RET))),
                      110);
-    assert_refused("nested too deeply",
+    assert_refused("calls itself",
                    CODE(START, DO(CALL, LABEL(0)), OP(RET), DO(LABEL, LABEL(0)), DO(CALL, LABEL(0)), OP(RET)));
 }
 
@@ -157,7 +157,6 @@ TEST(validation_names_the_fault) {
     assert_refused("does not exist", CODE(START, DO(CALL, LABEL(1))));
     assert_refused("does not suit", CODE(DO(DCL_RESOURCE_RAW, X(SRV, 0)), START, DO(LD, R(0), L(0), X(SRV, 0))));
     assert_refused("cut short", CODE(START, DO(ADD, R(0), R(0))));
-    assert_refused("msad", CODE(START, DO(MSAD, R(0), R(0), R(0), R(0))));
 }
 
 TEST(the_listing_has_the_usual_form) {

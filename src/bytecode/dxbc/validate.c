@@ -224,7 +224,6 @@ static const char *check_declaration(DxbcValidator *validator, const DxbcInstruc
 
 static const char *check_instruction(DxbcValidator *validator, const DxbcInstruction *instruction) {
     uint32_t opcode = instruction->opcode;
-    if (opcode == DXBC_MSAD) return "msad is not supported";
     if (opcode == DXBC_FCALL || (opcode >= DXBC_DCL_FUNCTION_BODY && opcode <= DXBC_DCL_INTERFACE))
         return "class linkage is not supported";
     if (!is_in_stage(&validator->shader->code, opcode)) return "an instruction is not for this stage";

@@ -24,6 +24,19 @@ static IrValue inserted_field(IrBuilder *builder, const IrValue *sources) {
     return IR(builder, OR, inserted, IR(builder, AND, word, IR(builder, NOT, mask)));
 }
 
+/* Lowers msad, which adds to `sum` the distances between the bytes of two words, except where the reference has 0. The
+ * sum saturates. */
+static IrValue masked_differences(IrBuilder *builder, IrValue reference, IrValue source, IrValue sum) {
+    IrValue zero = ir_bits(builder, 0), low_byte = ir_bits(builder, 0xff), total = zero;
+    for (uint32_t shift = 0; shift < 32; shift += 8) {
+        IrValue a = IR(builder, AND, IR(builder, USHR, reference, ir_bits(builder, shift)), low_byte);
+        IrValue b = IR(builder, AND, IR(builder, USHR, source, ir_bits(builder, shift)), low_byte);
+        IrValue distance = IR(builder, ISUB, IR(builder, UMAX, a, b), IR(builder, UMIN, a, b));
+        total = IR(builder, IADD, total, IR(builder, AND, distance, IR(builder, INE, a, zero)));
+    }
+    return IR(builder, IADD, sum, IR(builder, UMIN, total, IR(builder, NOT, sum)));
+}
+
 static IrValue choose(IrBuilder *builder, IrValue tested, IrValue a, IrValue b) {
     return IR(builder, SELECT, IR(builder, INE, tested, ir_bits(builder, 0)), a, b);
 }
@@ -49,6 +62,7 @@ static IrValue compose_result(IrBuilder *builder, uint32_t opcode, const IrValue
     case DXBC_UBFE: return IR(builder, AND, IR(builder, USHR, c, b), low_ones(builder, a));
     case DXBC_IBFE: return signed_field(builder, a, b, c);
     case DXBC_BFI: return inserted_field(builder, sources);
+    case DXBC_MSAD: return masked_differences(builder, a, b, c);
     default: return a;
     }
 }
@@ -59,6 +73,18 @@ static IrValue dot_product(DxbcLowering *lowering, const DxbcInstruction *instru
     for (uint32_t i = 0; i < 2 * count; i++)
         sides[i % 2][i / 2] = dxbc_read_lane(lowering, instruction, DXBC_FIRST_SOURCE + i % 2, i / 2);
     return ir_dot(lowering->builder, sides[0], sides[1], count);
+}
+
+/* Whether the builder could drop a sum or a product because of a constant operand, as in x + 0 and x * 1. Those are not
+ * quite x: they flush a denormal, and -0 + 0 is +0. */
+static bool has_identity(const IrProgram *program, IrOp op, const IrValue *sources, uint32_t count) {
+    bool multiplies = op == IR_MUL || op == IR_MAD || op == IR_DIV;
+    for (uint32_t i = 0, bits; i < count && (multiplies || op == IR_ADD); i++) {
+        if (!ir_is_constant(program, sources[i], &bits)) continue;
+        bits &= INT32_MAX;
+        if (!bits || (multiplies && i != IR_ADDEND && bits == bits_of_float(1))) return true;
+    }
+    return false;
 }
 
 static IrValue lower_lane(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t result_count,
@@ -72,8 +98,14 @@ static IrValue lower_lane(DxbcLowering *lowering, const DxbcInstruction *instruc
     IrValue sources[4] = {0};
     for (uint32_t i = 0; i < count; i++) sources[i] = dxbc_read_lane(lowering, instruction, result_count + i, lane);
     if (op == IR_NOP) return compose_result(lowering->builder, opcode, sources, result);
-    return ir_emit(lowering->builder, op, sources, count,
-                   IR_IMM(.is_fine = opcode == DXBC_DERIV_RTX_FINE || opcode == DXBC_DERIV_RTY_FINE));
+
+    IrBuilder *builder = lowering->builder;
+    uint8_t flags = builder->flags;
+    if (!lowering->may_refactor && has_identity(&builder->program, op, sources, count)) builder->flags |= IR_PRECISE;
+    IrValue value = ir_emit(builder, op, sources, count,
+                            IR_IMM(.is_fine = opcode == DXBC_DERIV_RTX_FINE || opcode == DXBC_DERIV_RTY_FINE));
+    builder->flags = flags;
+    return value;
 }
 
 void dxbc_lower_arithmetic(DxbcLowering *lowering, const DxbcInstruction *instruction) {

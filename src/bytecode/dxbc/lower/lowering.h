@@ -14,6 +14,7 @@ typedef struct {
     uint8_t input_names[DXBC_MAX_REGISTERS][4];  /* By register and component: the system value's D3D_NAME, or 0. */
     uint8_t output_masks[4][DXBC_MAX_REGISTERS]; /* By stream and register: the components that are declared. */
     uint32_t inputs, patch_constants, declared_outputs; /* A bit for each register that is declared. */
+    bool may_refactor; /* The shader allows changes to its arithmetic that keep its symbolic meaning. */
 } DxbcLowering;
 
 typedef struct {

@@ -29,6 +29,7 @@ typedef struct {
     IrBuilder *builder;
     const DxbcInstruction *first, *end;
     LoweredLoop loops[IR_MAX_NESTING + 1];
+    const DxbcInstruction *called[DEEPEST_CALL]; /* The labels of the subroutines that are being inlined. */
     uint32_t depth, calls;
     uint32_t steps; /* The work done so far. It is limited, since inlining can make a short shader a long job. */
     uint32_t array_numbers[DXBC_MAX_TEMPS];
@@ -124,11 +125,13 @@ static void lower_routine(DxbcWalk *walk, const DxbcInstruction *start);
 static void inline_call(DxbcWalk *walk, const DxbcInstruction *instruction) {
     bool is_conditional = instruction->opcode == DXBC_CALLC;
     const DxbcInstruction *label = walk->labels[dxbc_label(instruction)];
-    if (!label || ++walk->calls > DEEPEST_CALL) {
-        ir_fail(walk->builder, "subroutines are nested too deeply, or belong to another phase");
-        return;
-    }
+    if (!label) ir_fail(walk->builder, "a subroutine belongs to another phase");
+    for (uint32_t i = 0; i < walk->calls; i++)
+        if (walk->called[i] == label) ir_fail(walk->builder, "a subroutine calls itself");
+    /* Direct3D skips a call when its stack of return addresses is full. */
+    if (ir_failed(walk->builder) || walk->calls == DEEPEST_CALL) return;
 
+    walk->called[walk->calls++] = label;
     if (is_conditional) ir_if(walk->builder, condition_of(walk, instruction));
     lower_routine(walk, label + 1);
     if (is_conditional) ir_end_if(walk->builder);
@@ -259,6 +262,9 @@ static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, IrShader *
     walk->builder = &builder;
     walk->first = shader->code.instructions.items;
     walk->end = walk->first + shader->code.instructions.count;
+    for (const DxbcInstruction *instruction = walk->first; instruction < walk->end; instruction++)
+        if (instruction->opcode == DXBC_DCL_GLOBAL_FLAGS)
+            walk->lowering.may_refactor = instruction->control & DXBC_REFACTORING_ALLOWED;
 
     bool has_code = stage != IR_HULL || is_patch_program;
     if (stage != IR_HULL) lower_phase(walk, walk->first);
