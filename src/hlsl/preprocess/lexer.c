@@ -154,8 +154,7 @@ Token hlsl_lex(HlslCompiler *c, Lexer *lexer) {
     int first = (uint8_t)*start;
     if (is_letter(first) || at_scope(lexer, start)) {
         token.kind = T_NAME;
-        bool is_directive = start > lexer->start && start[-1] == '#' && first != ':';
-        for (end = after_word(lexer, start); !is_directive && at_scope(lexer, end); end = after_word(lexer, end + 2))
+        for (end = after_word(lexer, start); at_scope(lexer, end); end = after_word(lexer, end + 2))
             token.has_scope = true;
     } else if (is_digit(first) || (first == '.' && is_digit(peek(lexer, start + 1)))) {
         token.kind = T_NUMBER;
