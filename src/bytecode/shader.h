@@ -48,6 +48,7 @@ struct ShaderType {
 typedef struct {
     bool given;
     uint32_t index;
+    bool is_missing; /* It is not given, although the variable is annotated with a register of another kind. */
 } ShaderRegister;
 
 typedef struct {
@@ -55,6 +56,7 @@ typedef struct {
     const ShaderType *type;
     uint32_t offset, size; /* In bytes. */
     const void *initial;   /* Null, or `size` bytes as they stand in the buffer. */
+    uint32_t order;        /* Its index in reflection's list of the buffer's variables. */
     bool used;             /* Set by shader_generate. */
     /* Below shader model 4, the variable's annotations for the c, i and b registers. */
     ShaderRegister float_register, int_register, bool_register;
@@ -68,9 +70,11 @@ typedef struct {
     D3D_SHADER_INPUT_TYPE kind;
     uint32_t id, count; /* The resource owns the ids from `id` to `id + count - 1`. Only an array has more than one. */
     ShaderRegister slot;
-    const void *owner;      /* For a member of a struct, a pointer that is equal for all its members; or null. */
-    uint32_t slot_in_owner; /* Its index among the struct's members that use the same kind of register. */
-    uint32_t flags;         /* D3D_SIF_COMPARISON_SAMPLER; D3D_SIF_USERPACKED for a buffer with packoffset. */
+    /* For a member of a struct, or in shader model 5.0 an element of an array: a pointer that is equal for all parts of
+     * the variable. Otherwise null. */
+    const void *owner;
+    uint32_t slot_in_owner, owner_slots; /* Its index among the variable's registers of this kind, and their count. */
+    uint32_t flags;                      /* D3D_SIF_COMPARISON_SAMPLER */
     bool globally_coherent;
     bool is_ordered; /* A rasterizer-ordered view, which overlapping pixels access in primitive order. */
     IrDimension dimension;
@@ -155,6 +159,7 @@ enum {
     ERROR_TOO_MANY_TEMPORARIES = 4505,
     ERROR_TOO_MANY_INPUTS = 4506,
     ERROR_TOO_MANY_CONSTANTS = 4507,
+    ERROR_REGISTER_KIND = 4509,
     ERROR_TOO_MANY_RESOURCES = 4510,
     ERROR_NOT_IN_PROFILE = 4532,
     ERROR_DEPENDENT_READS = 5426,

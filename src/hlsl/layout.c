@@ -5,6 +5,7 @@
  * The constant buffer layout follows these rules, where a register is four words:
  * - A scalar or a vector moves to the next register if it would otherwise straddle two.
  * - An array, a struct, and a matrix of several vectors each start a new register.
+ * - Values whose minimum precisions differ, such as min16float and float, never share a register.
  * - The stride of an array or a matrix is a whole number of registers. The last element is not padded, so what follows
  *   may share its register. */
 #include "hlsl/type.h"
@@ -28,19 +29,32 @@ static uint32_t component_words(const HlslType *type, LayoutRule rule) {
     return type->has_doubles && rule != LAYOUT_REGISTERS ? 2 : 1;
 }
 
-uint32_t hlsl_align(HlslCompiler *c, const HlslType *type, LayoutRule rule, uint32_t word) {
-    word = ALIGN_UP(word, component_words(type, rule));
-    /* Objects and empty structs take no space, so they need no alignment either. */
-    if (rule == LAYOUT_TIGHT || (!type->has_numbers && (type->kind == TYPE_OBJECT || !type->has_objects))) return word;
+/* Returns the minimum precision in bits of one of a type's components, or 0 if that has full precision. */
+static uint32_t minimum_precision(const HlslType *type, uint32_t component) {
+    static const uint8_t bits[BASE_OBJECT + 1] = {[BASE_MIN12_INT] = 12,
+                                                  [BASE_MIN_INT] = 16,
+                                                  [BASE_MIN_UINT] = 16,
+                                                  [BASE_MIN10_FLOAT] = 10,
+                                                  [BASE_MIN_FLOAT] = 16};
+    return bits[hlsl_leaf_type(type, component)->base];
+}
 
-    bool fits = rule == LAYOUT_CONSTANT_BUFFER && is_numeric(type) && word % 4 + hlsl_layout(c, type, rule)->size <= 4;
+uint32_t hlsl_align(HlslCompiler *c, const HlslType *previous, const HlslType *type, LayoutRule rule, uint32_t word) {
+    word = ALIGN_UP(word, component_words(type, rule));
+    /* An object takes no space. Nor does an array of objects, but like any array it ends the register. */
+    if (rule == LAYOUT_TIGHT || type->kind == TYPE_OBJECT) return word;
+
+    bool fits = rule != LAYOUT_REGISTERS && is_numeric(type) && word % 4 + hlsl_layout(c, type, rule)->size <= 4;
+    if (fits && rule == LAYOUT_CONSTANT_BUFFER && previous && previous->has_numbers)
+        fits = minimum_precision(previous, previous->components - 1) == minimum_precision(type, 0);
     return fits ? word : ALIGN_UP(word, 4);
 }
 
 static void lay_out_struct(HlslCompiler *c, const HlslType *type, LayoutRule rule, TypeLayout *layout) {
     layout->members = NEW(c, uint32_t, type->field_count);
     for (uint32_t i = 0; i < type->field_count; i++) {
-        layout->members[i] = hlsl_align(c, type->fields[i].type, rule, layout->size);
+        layout->members[i] =
+            hlsl_align(c, i ? type->fields[i - 1].type : NULL, type->fields[i].type, rule, layout->size);
         layout->size = layout->members[i] + hlsl_layout(c, type->fields[i].type, rule)->size;
     }
     if (rule == LAYOUT_TIGHT) layout->size = ALIGN_UP(layout->size, component_words(type, rule));
@@ -101,24 +115,45 @@ const uint32_t *hlsl_word_offsets(HlslCompiler *c, const HlslType *type, LayoutR
     return layout->words;
 }
 
-static D3D_SHADER_VARIABLE_TYPE reflect_base(BaseType base) {
-    if (base == BASE_BOOL) return D3D_SVT_BOOL;
-    if (base == BASE_DOUBLE) return D3D_SVT_DOUBLE;
-    return is_floating(base) ? D3D_SVT_FLOAT : is_unsigned(base) ? D3D_SVT_UINT : D3D_SVT_INT;
+static D3D_SHADER_VARIABLE_TYPE reflect_base(BaseType base, LayoutRule rule) {
+    static const D3D_SHADER_VARIABLE_TYPE types[] = {[BASE_BOOL] = D3D_SVT_BOOL,
+                                                     [BASE_MIN12_INT] = D3D_SVT_MIN12INT,
+                                                     [BASE_MIN_INT] = D3D_SVT_MIN16INT,
+                                                     [BASE_MIN_UINT] = D3D_SVT_MIN16UINT,
+                                                     [BASE_INT] = D3D_SVT_INT,
+                                                     [BASE_UINT] = D3D_SVT_UINT,
+                                                     [BASE_MIN10_FLOAT] = D3D_SVT_MIN10FLOAT,
+                                                     [BASE_MIN_FLOAT] = D3D_SVT_MIN16FLOAT,
+                                                     [BASE_HALF] = D3D_SVT_FLOAT,
+                                                     [BASE_FLOAT] = D3D_SVT_FLOAT,
+                                                     [BASE_DOUBLE] = D3D_SVT_DOUBLE};
+    /* Direct3D 9 knows three types. */
+    if (rule == LAYOUT_REGISTERS && base != BASE_BOOL) return is_floating(base) ? D3D_SVT_FLOAT : D3D_SVT_INT;
+    return types[base];
 }
 
-/* Describes a struct's members for reflection, which leaves out those that are objects. Reflection gives a struct one
- * row, and a column for each component. */
+/* Describes a struct's members for reflection, which leaves out those that are objects, and lists the base class as one
+ * member. Reflection gives a struct one row, and a column for each component. */
 static void reflect_members(HlslCompiler *c, const HlslType *type, LayoutRule rule, ShaderType *reflected) {
-    ShaderMember *members = NEW(c, ShaderMember, type->field_count);
-    *reflected = (ShaderType){.name = reflected->name, .type_class = D3D_SVC_STRUCT, .rows = 1, .members = members};
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        if (!type->fields[i].type->has_numbers) continue;
-        const ShaderType *member = hlsl_reflect(c, type->fields[i].type, rule);
-        members[reflected->member_count++] =
-            (ShaderMember){type->fields[i].name->text, member, 4 * hlsl_layout(c, type, rule)->members[i]};
-        reflected->columns += member->rows * member->columns * MAX(member->elements, 1);
-    }
+    ShaderMember *members = NEW(c, ShaderMember, type->field_count + 1);
+    *reflected = (ShaderType){.name = reflected->name,
+                              .type_class = D3D_SVC_STRUCT,
+                              .rows = 1,
+                              .columns = type->components,
+                              .members = members};
+    if (type->parent && type->parent->has_numbers)
+        members[reflected->member_count++] = (ShaderMember){"$super", hlsl_reflect(c, type->parent, rule), 0};
+
+    for (uint32_t i = type->parent ? type->parent->field_count : 0; i < type->field_count; i++)
+        if (type->fields[i].type->has_numbers)
+            members[reflected->member_count++] =
+                (ShaderMember){type->fields[i].name->text, hlsl_reflect(c, type->fields[i].type, rule),
+                               4 * hlsl_layout(c, type, rule)->members[i]};
+}
+
+static const char *reflected_name(HlslCompiler *c, const HlslType *type) {
+    if (type->alias) return type->alias->text;
+    return type->kind == TYPE_SCALAR && type->base == BASE_UINT ? "dword" : hlsl_type_name(c, type);
 }
 
 const ShaderType *hlsl_reflect(HlslCompiler *c, const HlslType *type, LayoutRule rule) {
@@ -131,16 +166,14 @@ const ShaderType *hlsl_reflect(HlslCompiler *c, const HlslType *type, LayoutRule
         return type->cache->reflected[rule] = reflected;
     }
 
-    *reflected = (ShaderType){.name = type->alias ? type->alias->text : hlsl_type_name(c, type),
-                              .rows = type->rows,
-                              .columns = type->columns};
+    *reflected = (ShaderType){.name = reflected_name(c, type), .rows = type->rows, .columns = type->columns};
     if (type->kind == TYPE_STRUCT) {
         reflect_members(c, type, rule, reflected);
     } else if (type->kind == TYPE_OBJECT) {
         reflected->type_class = D3D_SVC_OBJECT;
         reflected->base = type->object->reflected;
     } else {
-        reflected->base = reflect_base(type->has_doubles && rule == LAYOUT_REGISTERS ? BASE_FLOAT : type->base);
+        reflected->base = reflect_base(type->base, rule);
         reflected->type_class = type->kind == TYPE_SCALAR       ? D3D_SVC_SCALAR
                                 : type->kind == TYPE_VECTOR     ? D3D_SVC_VECTOR
                                 : is_stored_by_columns(c, type) ? D3D_SVC_MATRIX_COLUMNS

@@ -15,9 +15,9 @@ static const struct {
     {"double", BASE_DOUBLE},
     {"dword", BASE_UINT},
     {"min16float", BASE_MIN_FLOAT},
-    {"min10float", BASE_MIN_FLOAT},
+    {"min10float", BASE_MIN10_FLOAT},
     {"min16int", BASE_MIN_INT},
-    {"min12int", BASE_MIN_INT},
+    {"min12int", BASE_MIN12_INT},
     {"min16uint", BASE_MIN_UINT},
 };
 
@@ -110,6 +110,7 @@ const HlslType *hlsl_void_type(HlslCompiler *c) {
 
 const HlslType *hlsl_numeric_type(HlslCompiler *c, TypeKind kind, BaseType base, uint32_t rows, uint32_t columns) {
     enum { SHAPES = 1 + 4 + 16 }; /* For each base type: the scalar, the vectors and the matrices. */
+    _Static_assert(BASE_OBJECT * SHAPES < NUMERIC_TYPE_SLOTS, "The last slot is for void");
     assert(kind <= TYPE_MATRIX && rows >= 1 && rows <= 4 && columns >= 1 && columns <= 4);
     uint32_t shape = kind == TYPE_MATRIX ? rows * 4 + columns : kind == TYPE_VECTOR ? columns : 0;
     const HlslType **slot = &c->numeric_types[base * SHAPES + shape];

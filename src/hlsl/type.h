@@ -13,10 +13,12 @@ typedef enum { TYPE_SCALAR, TYPE_VECTOR, TYPE_MATRIX, TYPE_ARRAY, TYPE_STRUCT, T
  * the later one. */
 typedef enum {
     BASE_BOOL,
+    BASE_MIN12_INT,
     BASE_MIN_INT,
     BASE_MIN_UINT,
     BASE_INT,
     BASE_UINT,
+    BASE_MIN10_FLOAT,
     BASE_MIN_FLOAT,
     BASE_HALF,
     BASE_FLOAT,
@@ -88,6 +90,7 @@ typedef enum {
     /* Each vector starts a register. For constants below shader model 4, and for indexed local arrays. */
     LAYOUT_REGISTERS,
     LAYOUT_CONSTANT_BUFFER, /* Vectors share a 16-byte register where they fit. For constant buffers. */
+    LAYOUT_PACKOFFSET,      /* The same, but whatever their precisions. For a variable that is given its offset. */
     LAYOUT_TIGHT,           /* No padding, except to align doubles. For structured buffers and groupshared memory. */
     LAYOUT_RULE_COUNT
 } LayoutRule;
@@ -139,7 +142,7 @@ struct TypeCache {
 
 static inline bool is_numeric(const HlslType *type) { return type->kind <= TYPE_MATRIX; }
 static inline bool is_one_number(const HlslType *type) { return is_numeric(type) && type->components == 1; }
-static inline bool is_floating(BaseType base) { return base >= BASE_MIN_FLOAT && base <= BASE_DOUBLE; }
+static inline bool is_floating(BaseType base) { return base >= BASE_MIN10_FLOAT && base <= BASE_DOUBLE; }
 static inline bool is_unsigned(BaseType base) { return base == BASE_UINT || base == BASE_MIN_UINT; }
 static inline bool is_object(const HlslType *type, ObjectKind kind) {
     return type->object && type->object->kind == kind;
@@ -190,7 +193,8 @@ bool hlsl_is_row_major(const HlslCompiler *c, const HlslType *matrix);
 const TypeLayout *hlsl_layout(HlslCompiler *c, const HlslType *type, LayoutRule rule);
 /* Returns an array with each component's offset in words. */
 const uint32_t *hlsl_word_offsets(HlslCompiler *c, const HlslType *type, LayoutRule rule);
-/* Returns the first offset, at or after `word`, at which the packing rules let a value of the type start. */
-uint32_t hlsl_align(HlslCompiler *c, const HlslType *type, LayoutRule rule, uint32_t word);
+/* Returns the first offset, at or after `word`, at which the packing rules let a value of the type start.
+ * `previous` is the type of the value before it, or null. */
+uint32_t hlsl_align(HlslCompiler *c, const HlslType *previous, const HlslType *type, LayoutRule rule, uint32_t word);
 /* Describes the type for the constant table or the reflection chunk. */
 const ShaderType *hlsl_reflect(HlslCompiler *c, const HlslType *type, LayoutRule rule);

@@ -40,7 +40,7 @@ class Declarations:
     def numeric(self, may_nest=True):
         """Returns a declaration, an expression for one of its components, and at least its count of registers."""
         chance, name, pick = self.chance, self.name(), self.chance.random()
-        base = chance.choice(4 * ["float"] + ["int", "bool"] + ["uint"] * (self.model >= 4))
+        base = chance.choice(4 * ["float"] + ["int", "bool"] + ["uint", "min16float"] * (self.model >= 4))
         rows, columns = chance.randint(1, 4), chance.randint(1, 4)
         if pick < 0.15 and may_nest:
             members = [self.numeric(chance.random() < 0.2) for _ in range(chance.randint(1, 3))]

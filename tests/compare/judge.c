@@ -58,6 +58,32 @@ static void reflect_tokens(const void *bytes, size_t size, Text *text) {
     arena_free(&arena);
 }
 
+static bool has_used_variable(const DxbcBuffer *buffer) {
+    for (uint32_t i = 0; i < buffer->variable_count; i++)
+        if (buffer->variables[i].flags & D3D_SVF_USED) return true;
+    return false;
+}
+
+/* Version 6.3 of Microsoft's compiler also lists a cbuffer that nothing reads, if a resource that is read has the same
+ * slot number. */
+static void remove_unused_buffers(DxbcDefinitions *definitions) {
+    uint32_t buffer_count = 0;
+    for (uint32_t i = 0; i < definitions->buffer_count; i++) {
+        DxbcBuffer buffer = definitions->buffers[i];
+        if (has_used_variable(&buffer)) {
+            definitions->buffers[buffer_count++] = buffer;
+            continue;
+        }
+
+        uint32_t binding_count = 0;
+        for (uint32_t j = 0; j < definitions->binding_count; j++)
+            if (strcmp(definitions->bindings[j].name, buffer.name) != 0)
+                definitions->bindings[binding_count++] = definitions->bindings[j];
+        definitions->binding_count = binding_count;
+    }
+    definitions->buffer_count = buffer_count;
+}
+
 static void reflect_definitions(const DxbcDefinitions *definitions, Text *text) {
     for (uint32_t i = 0; i < definitions->binding_count; i++) {
         const DxbcBinding *binding = &definitions->bindings[i];
@@ -82,7 +108,10 @@ static void reflect_definitions(const DxbcDefinitions *definitions, Text *text) 
             text_print(text, "offset %s.%s: %u size %u", buffer->name, variable->name, variable->offset,
                        variable->size);
             add_member_offsets(variable->type, text);
-            text_print(text, "\nflags %s.%s: %#x\n", buffer->name, variable->name, variable->flags);
+            /* Microsoft's compiler marks only one variable in each register of a tbuffer as used. */
+            uint32_t flags = variable->flags | (buffer->kind == D3D_CT_TBUFFER ? D3D_SVF_USED : 0);
+            text_print(text, "\nflags %s.%s: %#x number %td\n", buffer->name, variable->name, flags,
+                       variable - buffer->variables);
             add_variable(variable->name, variable->type, variable->initial, variable->size, text);
         }
     }
@@ -94,9 +123,11 @@ static void reflect_dxbc(const void *bytes, size_t size, Text *text) {
     DxbcDefinitions definitions;
     if (status_is_ok(dxbc_read(bytes, size, &shader)) &&
         status_is_ok(dxbc_read_definitions(&shader.container, &shader.code.arena, &definitions))) {
+        remove_unused_buffers(&definitions);
         reflect_definitions(&definitions, text);
         ChunkReader features = dxbc_chunk_reader(dxbc_find_chunk(&shader.container, DXBC_FEATURES_TAG));
-        text_print(text, "flags features: %#x\n", chunk_word(&features, 0));
+        /* A compiler may compute the short types with 32 bits. */
+        text_print(text, "flags features: %#x\n", chunk_word(&features, 0) & ~(uint32_t)DXBC_NEEDS_MINIMUM_PRECISION);
 
         for (uint32_t kind = 0; kind < DXBC_SIGNATURE_KINDS; kind++)
             for (uint32_t i = 0; i < shader.signatures[kind].count; i++) {

@@ -29,7 +29,7 @@ TEST(samplers_and_textures_serve_both_generations) {
         "sampler old : register(s2); Texture2D image : register(t5); SamplerState state : register(ps_4_0, s1);"
         "float4 main(float2 t : TEXCOORD0) : SV_Target { return tex2D(old, t) + image.Sample(state, t); }";
     must_list(source, "ps_3_0", 0, "old s2 1", "state+image s0 1", NULL);
-    must_list(source, "ps_4_0", 0, "t2.xyzw, s2", "t5.xyzw, s1", NULL);
+    must_list(source, "ps_4_0", 0, "t0.xyzw, s2", "t5.xyzw, s1", NULL);
     must_compile(source, "ps_4_0_level_9_1", 0);
     must_list("sampler a, b, c; Texture2D t; float4 main() : COLOR { return t.Sample(b, 0) + t.Sample(a, 0) + "
               "t.Sample(c, 0); }",
@@ -48,7 +48,7 @@ TEST(objects_in_a_struct_keep_their_distance) {
               "beyond; };"
               "Texture2D before; Maps maps; Texture2D after; float4 main() : SV_Target { return before.Load(0) +"
               "maps.pair[0].Sample(maps.used, 0) + maps.last.Load(0) + after.Load(0); }",
-              "ps_4_0", 0, "t0.xyzw", "t2.xyzw, s1", "t4.xyzw", "t5.xyzw", NULL);
+              "ps_5_0", 0, "t0.xyzw", "t2.xyzw, s1", "t4.xyzw", "t6.xyzw", "maps.pair[0] texture", NULL);
 }
 
 TEST(a_plain_sampler_has_the_dimension_of_its_live_use) {

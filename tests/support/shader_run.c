@@ -51,7 +51,8 @@ static uint32_t some_float(const World *world, uint32_t key) {
 }
 
 static uint32_t some_value(const World *world, uint32_t key, D3D_SHADER_VARIABLE_TYPE type, bool as_float) {
-    if (type != D3D_SVT_BOOL && type != D3D_SVT_INT && type != D3D_SVT_UINT) return some_float(world, key);
+    if (type != D3D_SVT_BOOL && type != D3D_SVT_INT && type != D3D_SVT_UINT && type < D3D_SVT_MIN12INT)
+        return some_float(world, key);
     uint32_t value = mix(world->seed, key) % (type == D3D_SVT_BOOL ? 2 : 4);
     return as_float ? bits_of_float((float)value) : value;
 }

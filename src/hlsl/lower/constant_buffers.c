@@ -9,10 +9,6 @@
 
 enum { MAX_BUFFER_WORDS = 1 << 24 };
 
-static LayoutRule uniform_layout_rule(const HlslLowering *l) {
-    return l->has_integers ? LAYOUT_CONSTANT_BUFFER : LAYOUT_REGISTERS;
-}
-
 /* Returns the variable's initial value as it would lie in the buffer, or null if it has none. */
 static const void *initial_words(HlslLowering *l, const Variable *variable, const uint32_t *words, uint32_t size) {
     /* Microsoft's D3DX may refuse an effect whose constant tables have an array without an initial value, so there
@@ -36,8 +32,8 @@ static const void *initial_words(HlslLowering *l, const Variable *variable, cons
 }
 
 /* Puts the variable at the offset `word` in the buffer with the id `buffer`, and describes it for reflection. */
-static ShaderVariable lay_out_variable(HlslLowering *l, Variable *variable, uint32_t buffer, uint32_t word) {
-    LayoutRule rule = uniform_layout_rule(l);
+static ShaderVariable lay_out_variable(HlslLowering *l, Variable *variable, uint32_t buffer, uint32_t word,
+                                       LayoutRule rule) {
     uint32_t size = hlsl_layout(l->c, variable->type, rule)->size;
     HlslStorage *storage = variable->resource_lvalue->storage;
     lower_count_steps(l, variable->type->components);
@@ -64,15 +60,15 @@ static ShaderRegister explicit_offset(HlslLowering *l, const Variable *variable)
     if (!l->has_integers || variable->is_parameter) return (ShaderRegister){0};
     if (!variable->buffer) {
         ShaderRegister given = lower_bound_register(l, &variable->register_bindings, 'c');
-        return (ShaderRegister){given.given, 4 * given.index};
+        return (ShaderRegister){.given = given.given, .index = 4 * given.index};
     }
 
     uint32_t word = variable->packoffset_word;
-    if (hlsl_align(l->c, variable->type, LAYOUT_CONSTANT_BUFFER, word) != word ||
+    if (hlsl_align(l->c, NULL, variable->type, LAYOUT_CONSTANT_BUFFER, word) != word ||
         (word % 4 && variable->type->kind == TYPE_MATRIX))
         hlsl_fatal(l->c, variable->location, 3530, "'%s': this packoffset is not aligned for the type",
                    variable->name->text);
-    return (ShaderRegister){variable->has_packoffset, word};
+    return (ShaderRegister){.given = variable->has_packoffset, .index = word};
 }
 
 static int by_offset(const void *a, const void *b) {
@@ -94,14 +90,13 @@ static bool has_explicit_binding(const HlslLowering *l, const Variable *variable
            lower_bound_register(l, bindings, 't').given || lower_bound_register(l, bindings, 'u').given;
 }
 
-static bool is_user_packed(HlslLowering *l, const BufferDeclaration *buffer) {
+static void check_packoffsets(HlslLowering *l, const BufferDeclaration *buffer) {
     uint32_t count = 0;
     for (uint32_t i = 0; l->has_integers && i < buffer->variables.count; i++)
         count += buffer->variables.items[i]->buffer && has_explicit_binding(l, buffer->variables.items[i]);
     if (count && count != buffer->variables.count)
         hlsl_fatal(l->c, buffer->location, 3530,
                    "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
-    return count;
 }
 
 /* Lays out a buffer's variables, and adds the buffer to the shader's resources. */
@@ -112,18 +107,33 @@ void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buf
         .slot = lower_bound_register(l, &buffer->register_bindings, buffer->is_texture_buffer ? 't' : 'b'),
         .variables = NEW(l->c, ShaderVariable, buffer->variables.count)};
 
-    /* The first round lays out the variables that have an explicit offset. The second packs the others after them. */
+    if (shader.slot.is_missing && !lower_bound_register(l, &buffer->register_bindings, 'c').given)
+        hlsl_fatal(l->c, buffer->location, 3530, "invalid register specification, expected '%c' binding",
+                   buffer->is_texture_buffer ? 't' : 'b');
+
+    /* The first round lays out the variables that have an offset or a register. The second packs the others after them.
+     */
     uint32_t id = l->next_id + 1, end = 0;
     bool is_used = false;
+    const HlslType *previous = NULL;
     for (int round = 0; round < 2; round++) {
-        for (uint32_t i = 0; i < buffer->variables.count; i++) {
+        for (uint32_t i = 0, order = 0; i < buffer->variables.count; i++) {
             Variable *variable = buffer->variables.items[i];
             ShaderRegister offset = explicit_offset(l, variable);
-            if (!variable->type->has_numbers || offset.given != (round == 0)) continue;
+            order += variable->type->has_numbers;
+            bool is_explicit = offset.given || (!variable->type->has_numbers && has_explicit_binding(l, variable));
+            if (is_explicit != (round == 0)) continue;
 
-            uint32_t word = offset.given ? offset.index : hlsl_align(l->c, variable->type, uniform_layout_rule(l), end);
+            LayoutRule rule = !l->has_integers ? LAYOUT_REGISTERS
+                              : offset.given   ? LAYOUT_PACKOFFSET
+                                               : LAYOUT_CONSTANT_BUFFER;
+            uint32_t word = offset.given ? offset.index : (end = hlsl_align(l->c, previous, variable->type, rule, end));
+            if (!variable->type->has_numbers) continue;
+
             ShaderVariable *member = &shader.variables[shader.variable_count++];
-            *member = lay_out_variable(l, variable, id, word);
+            *member = lay_out_variable(l, variable, id, word, rule);
+            member->order = variable->buffer ? order - 1 : shader.variable_count - 1;
+            previous = variable->type;
             end = MAX(end, word + member->size / 4);
             is_used |= variable->is_used;
         }
@@ -131,7 +141,7 @@ void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buf
 
     qsort(shader.variables, shader.variable_count, sizeof *shader.variables, by_offset);
     if (is_used) check_overlaps(l, &shader, buffer->location);
-    shader.flags = is_user_packed(l, buffer) ? D3D_SIF_USERPACKED : 0;
+    check_packoffsets(l, buffer);
     shader.size = 4 * ALIGN_UP(end, 4);
     if (shader.variable_count || shader.slot.given) lower_add_resource(l, shader, NULL, buffer->location);
 }

@@ -7,6 +7,7 @@
  */
 enum {
     TRIAL_ITERATIONS = 32,
+    SHORT_ARRAY = 4,
     SHORT_TRIAL_LENGTH = 100,
     TRIAL_LENGTH = 600,
     LONG_TRIAL_ITERATIONS = 255,
@@ -126,12 +127,25 @@ static _Noreturn void fatal_endless_unroll(HlslLowering *l, const Statement *loo
                HLSL_MAX_UNROLL);
 }
 
-/* Makes an unrolled iteration conditional, when the loop's condition is not constant. */
-static void guard_iteration(HlslLowering *l, const Statement *loop, const Breakable *breakable, IrValue test) {
+/* Makes an unrolled iteration conditional, when the loop's condition is not constant. Returns the IF. */
+static IrValue guard_iteration(HlslLowering *l, const Statement *loop, const Breakable *breakable, IrValue test) {
     l->builder.location = loop->location;
     ir_store(l->ir, breakable->broke, IR(l->ir, NOT, test));
     ir_if(l->ir, test);
     ARENA_PUSH(&l->c->arena, l->guards, EXIT_BREAK);
+    return (IrValue)l->builder.program.code.count - 1;
+}
+
+/* Tells whether the trial goes on although the loop's condition is not constant. Below shader model 4, fxc unrolls a
+ * loop up to a uniform if its counter indexes a short array. That shows, since the uniform then gets a c register and
+ * not an i register. */
+static bool may_run_off_short_array(const HlslLowering *l, const UnrollProgress *start, uint32_t iterations,
+                                    IrValue test) {
+    const IrProgram *program = &l->builder.program;
+    const IrInstruction *comparison = ir_at(program, test);
+    return !l->has_integers && iterations <= SHORT_ARRAY && (!iterations || l->subscripts != start->subscripts) &&
+           comparison->op == IR_LT && ir_at(program, ir_left(comparison))->op == IR_CONSTANT &&
+           ir_at(program, ir_right(comparison))->op == IR_UNIFORM;
 }
 
 static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool on_trial) {
@@ -142,10 +156,11 @@ static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool 
         bool tests = loop->value && (iteration || !loop->tests_last);
         IrValue test = tests ? lower_condition(l, loop->value) : ir_bits(l->ir, UINT32_MAX);
         bool is_known = lower_is_constant(l, test, &truth);
-        if (is_known && !truth) return;
+        if (is_known ? !truth : lower_is_never_true(l, test)) return;
 
         /* Any iterations that are already unrolled stay in this attempt's IR, which is then thrown away. */
-        if (on_trial && (!is_known || trial_has_failed(l, &start, iteration))) {
+        if (on_trial && (is_known ? trial_has_failed(l, &start, iteration)
+                                  : !may_run_off_short_array(l, &start, iteration, test))) {
             if (iteration) loop->form = LOOP_ROLLED;
             loop->was_too_long = is_known;
             l->needs_retry |= iteration;
@@ -154,12 +169,17 @@ static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool 
         }
 
         if (iteration == HLSL_MAX_UNROLL && !loop->max_iterations) fatal_endless_unroll(l, loop);
-        if (!is_known) guard_iteration(l, loop, breakable, test);
-        l->ran_off_array = false;
+        IrValue never = ir_bits(l->ir, 0), guard = is_known ? 0 : guard_iteration(l, loop, breakable, test);
+        uint32_t depth = l->builder.depth, outer_ran_off = l->ran_off_array;
+        l->ran_off_array = 0;
         lower_iteration(l, loop, breakable);
 
-        /* As in fxc, a loop with no known end stops unrolling when its counter runs off the end of an array. */
-        if (!l->reachable || (l->ran_off_array && !is_known && !loop->max_iterations)) return;
+        /* As in fxc, a loop with no known end stops before its counter runs off the end of an array. */
+        bool ran_off =
+            guard && !loop->max_iterations && l->ran_off_array && (!on_trial || l->ran_off_array == depth + 1);
+        if (ran_off || !l->ran_off_array) l->ran_off_array = outer_ran_off;
+        if (ran_off && !ir_failed(&l->builder)) ir_at(&l->builder.program, guard)->arguments[IR_OPERAND] = never;
+        if (ran_off || !l->reachable) return;
         start.has_left |= l->guards.count > guards;
         if (l->guards.count > guards) renew_guard(l, loop, guards);
     }

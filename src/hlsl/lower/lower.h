@@ -81,6 +81,7 @@ typedef struct {
     /* If samplers.c synthesized the resource, the ids of the texture and the sampler that it stands for. Otherwise 0.
      */
     uint32_t for_texture, for_sampler;
+    ShaderRegister texture_slot; /* For a sampler, the t register of the texture that tex2D would imply. */
 } HlslResource;
 
 /* A loop or a switch that is being lowered. */
@@ -127,8 +128,10 @@ struct HlslLowering {
     ARRAY_OF(uint8_t) guards; /* For each open guard, the ExitKind bits that it guards against. */
     /* Running counts of derivatives, implicit ones included, and of subscripts that are not literals. */
     uint32_t gradients, subscripts;
-    bool ran_off_array; /* A constant subscript was out of bounds. */
-    Statements rolled;  /* The loops without an attribute that became IR loops. */
+    /* If a constant subscript was out of bounds, the least depth of IR brackets at which one was, plus one. Otherwise
+     * 0. */
+    uint32_t ran_off_array;
+    Statements rolled; /* The loops without an attribute that became IR loops. */
 
     ARRAY_OF(HlslResource) resources;
     uint32_t next_id;        /* The highest resource id so far. */
@@ -267,6 +270,10 @@ IrVariable lower_new_flag(HlslLowering *l);
 /* Returns the innermost IR loop of the function that is being inlined, or null. */
 Breakable *lower_rolled_loop(const HlslLowering *l);
 
+/* bounds.c */
+/* Tells whether the ranges of the values that a condition compares show it to be false. */
+bool lower_is_never_true(HlslLowering *l, IrValue condition);
+
 /* resources.c */
 /* Declares every global uniform, resource and groupshared variable, and the entry point's uniform `parameters`. */
 void lower_declare_resources(HlslLowering *l, const Variables *parameters);
@@ -286,15 +293,20 @@ static inline ShaderRegister lower_bound_register(const HlslLowering *l, const R
                                                   char set) {
     ShaderRegister best = {0};
     size_t best_length = 0;
+    bool has_other = false;
     for (uint32_t i = 0; i < register_bindings->count; i++) {
         const RegisterBinding *binding = &register_bindings->items[i];
         const char *profile = binding->profile ? binding->profile : "";
         size_t length = strlen(profile);
-        if (binding->set != set || length < best_length) continue;
         if (length && (!l->profile || strncmp(l->profile->name, profile, length) != 0)) continue;
-        best = (ShaderRegister){true, binding->index};
+        has_other |= binding->set != set;
+        if (binding->set != set || length < best_length) continue;
+        best = (ShaderRegister){.given = true, .index = binding->index};
         best_length = length;
     }
+
+    /* An effect sets its registers by name, so there any will do. */
+    best.is_missing = has_other && !best.given && !l->unit->is_effect;
     return best;
 }
 

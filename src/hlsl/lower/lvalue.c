@@ -140,7 +140,7 @@ static uint32_t constant_subscript(HlslLowering *l, uint32_t bits, uint32_t coun
     if (bits < count) return bits;
 
     /* Inside a branch or a loop, an index that is out of bounds may never be used, so there it is no error. */
-    l->ran_off_array = true;
+    if (!l->ran_off_array || l->builder.depth < l->ran_off_array) l->ran_off_array = l->builder.depth + 1;
     if (!l->breakable && !l->builder.depth && !l->needs_retry)
         hlsl_fatal(l->c, l->unit->location, 3504, "array index out of bounds");
     return 0;

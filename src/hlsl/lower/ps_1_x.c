@@ -28,7 +28,7 @@ static uint32_t coordinate_bit(const HlslLowering *l, const IrInstruction *instr
 /* Binds a sampler to a free stage, unless the source has given it a register. */
 static void bind_sampler(TextureStages *stages, ShaderResource *sampler, uint32_t stage) {
     if (sampler->slot.given || sampler->count > 1 || stage >= STAGES || stages->taken >> stage & 1) return;
-    sampler->slot = (ShaderRegister){true, stage};
+    sampler->slot = (ShaderRegister){.given = true, .index = stage};
     stages->taken |= 1u << stage;
 }
 

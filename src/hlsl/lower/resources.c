@@ -69,15 +69,16 @@ typedef struct {
     uint32_t declared[OBJECT_UAV + 1];  /* For each ObjectKind, how many registers the variable has taken so far. */
 } ObjectDeclarer;
 
-/* Declares a resource for each texture, sampler and UAV in a type. An array of objects is one resource. An object
- * inside a struct is named by its path, such as "lights[2].shadow". */
+/* Declares a resource for each texture, sampler and UAV in a type. An object inside a struct is named by its path,
+ * such as "lights[2].shadow". An array of objects is one resource, except in shader model 5.0. */
 static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const char *name, const HlslType *type,
                             uint32_t first) {
     const HlslType *inner = hlsl_innermost(type);
     if (!type->has_objects || (inner->object && inner->object->kind > OBJECT_UAV)) return;
     lower_count_steps(l, (uint32_t)strlen(name));
 
-    if (inner->kind == TYPE_STRUCT) {
+    bool lists_elements = l->profile && l->profile->major == 5 && !l->profile->minor;
+    if (inner->kind == TYPE_STRUCT || (lists_elements && type->kind == TYPE_ARRAY)) {
         for (uint32_t i = 0; i < type->length; i++)
             declare_objects(l, declarer, hlsl_format(l->c, "%s[%u]", name, i), type->element,
                             first + i * type->element->components);
@@ -88,8 +89,8 @@ static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const cha
         return;
     }
 
-    ShaderResource *shader =
-        &lower_add_resource(l, describe_object(l, name, type), inner, declarer->variable->location)->shader;
+    HlslResource *resource = lower_add_resource(l, describe_object(l, name, type), inner, declarer->variable->location);
+    ShaderResource *shader = &resource->shader;
     shader->globally_coherent = declarer->variable->modifiers & MODIFIER_COHERENT;
     if (type != declarer->variable->type) shader->owner = declarer->variable;
     for (uint32_t i = 0; i < shader->count; i++) declarer->ids[first + i] = shader->id + i;
@@ -98,6 +99,10 @@ static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const cha
     shader->slot_in_owner = declarer->declared[kind];
     shader->slot = declarer->first_register[kind];
     shader->slot.index += shader->slot_in_owner;
+    if (hlsl_innermost(declarer->variable->type) == inner) {
+        resource->texture_slot = declarer->first_register[OBJECT_SRV];
+        resource->texture_slot.index += shader->slot_in_owner;
+    }
     declarer->declared[kind] += shader->count;
 }
 
@@ -121,7 +126,10 @@ static void declare_uniform(HlslLowering *l, Variable *variable) {
                                [OBJECT_SRV] = lower_bound_register(l, register_bindings, 't'),
                                [OBJECT_UAV] = lower_bound_register(l, register_bindings, 'u')}};
         lower_count_steps(l, variable->type->components);
+        uint32_t first = l->resources.count;
         declare_objects(l, &declarer, lower_reflected_name(l, variable), variable->type, 0);
+        for (uint32_t i = first; i < l->resources.count; i++)
+            l->resources.items[i].shader.owner_slots = declarer.declared[l->resources.items[i].type->object->kind];
     }
     variable->resource_lvalue = lower_new_storage(l, storage);
 }

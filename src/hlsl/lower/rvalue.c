@@ -198,6 +198,18 @@ static Rvalue bitwise(HlslLowering *l, IrOp op, BaseType base, Rvalue a, Rvalue 
     return EACH(ITOF, lower_each(l, op, operands));
 }
 
+/* Compares bools below shader model 4. For `if (uniform == true)` fxc reads a c register, and not a b register. So the
+ * read of the uniform gets a form that the code generator does not take for a static condition. */
+static Rvalue compare_truths(HlslLowering *l, bool equal, Rvalue a, Rvalue b) {
+    if (lower_all_constant(l, a) && !lower_all_constant(l, b)) return compare_truths(l, equal, b, a);
+    const IrInstruction *test = ir_at(&l->builder.program, *a.at);
+    if (a.count == 1 && test->op == IR_NE && ir_at(&l->builder.program, ir_left(test))->op == IR_UNIFORM) {
+        Rvalue uniform = lower_scalar(l, ir_left(test)), other = lower_scalar(l, ir_right(test));
+        a = EACH(LT, REAL(0), EACH(ABS, EACH(SUB, uniform, other)));
+    }
+    return equal ? EACH(SELECT, a, b, EACH(NOT, b)) : EACH(SELECT, a, EACH(NOT, b), b);
+}
+
 Rvalue lower_operator(HlslLowering *l, unsigned op, BaseType base, Rvalue a, Rvalue b) {
     static const struct {
         uint16_t op;
@@ -217,8 +229,7 @@ Rvalue lower_operator(HlslLowering *l, unsigned op, BaseType base, Rvalue a, Rva
     if (lower_is_double(l, base)) return lower_double_operator(l, op, a, b);
     if ((op == '/' || op == '%') && !is_floating(base)) return divide_integers(l, op == '%', base, a, b);
     if (op == '/' || op == '%') return op == '/' ? EACH(DIV, a, b) : float_remainder(l, a, b);
-    if (base == BASE_BOOL && (op == T_EQ || op == T_NE) && !l->has_integers)
-        return op == T_EQ ? EACH(SELECT, a, b, EACH(NOT, b)) : EACH(SELECT, a, EACH(NOT, b), b);
+    if (base == BASE_BOOL && (op == T_EQ || op == T_NE) && !l->has_integers) return compare_truths(l, op == T_EQ, a, b);
 
     size_t i = 0;
     while (operators[i].op != op) i++;

@@ -42,16 +42,19 @@ static uint32_t combined_sampler(HlslLowering *l, uint32_t texture, uint32_t sam
 }
 
 /* Returns the id of the texture that tex2D(sampler) reads from shader model 4 on. It is synthesized at its first use,
- * with the sampler's name and register number. */
+ * with the sampler's name. */
 static uint32_t implied_texture(HlslLowering *l, uint32_t sampler, IrDimension dimension) {
     ShaderResource model = lower_resource(l, sampler)->shader;
+    ShaderRegister slot = lower_resource(l, sampler)->texture_slot;
     uint32_t id = find_synthesized(l, 0, model.id);
     if (!id)
         id = synthesize(l,
                         (ShaderResource){.name = model.name,
                                          .kind = D3D_SIT_TEXTURE,
                                          .count = model.count,
-                                         .slot = model.slot,
+                                         .slot = slot,
+                                         .owner = model.owner,
+                                         .slot_in_owner = model.slot_in_owner,
                                          .dimension = dimension,
                                          .return_type = D3D_RETURN_TYPE_FLOAT,
                                          .components = 4},

@@ -33,7 +33,7 @@ static void check_register_profile(HlslParser *p, const Token *name) {
 }
 
 /* Grammar: register = "register" "(" (profile subscript ",")? identifier subscript ")" */
-static RegisterBinding parse_register(HlslParser *p) {
+static RegisterBinding parse_register(HlslParser *p, bool is_for_buffer) {
     RegisterBinding binding = {.location = parser_expect(p, '(')->location};
     const Token *name = parser_expect(p, T_NAME);
     int32_t offset = parse_register_subscript(p);
@@ -49,11 +49,10 @@ static RegisterBinding parse_register(HlslParser *p) {
     }
 
     binding.set = (char)tolower(*name->name->text);
-    /* fxc also accepts any word that starts with a b in place of a register, and ignores the binding. */
-    if (binding.set == 'b' && isalpha((unsigned char)name->name->text[1]))
-        binding.set = '?';
-    else
-        binding.index = register_number(p, name) + (uint32_t)offset;
+    const char *digits = name->name->text + 1;
+    if (!strchr("bcistuv", binding.set) || (is_for_buffer && digits[strspn(digits, "0123456789")]))
+        hlsl_fatal(p->c, name->location, 3530, "invalid register '%s'", name->name->text);
+    binding.index = register_number(p, name) + (uint32_t)offset;
 
     parser_expect(p, ')');
     return binding;
@@ -90,11 +89,12 @@ static uint32_t parse_packoffset(HlslParser *p) {
     return word;
 }
 
-/* Grammar: bindings = (":" (register | packoffset | semantic))* */
+/* A buffer or a function passes a variable without a type.
+ * Grammar: bindings = (":" (register | packoffset | semantic))* */
 void parse_bindings(HlslParser *p, Variable *variable) {
     while (parser_accept(p, ':')) {
         if (parser_accept(p, T_REGISTER)) {
-            add_register_binding(p, variable, parse_register(p));
+            add_register_binding(p, variable, parse_register(p, !variable->type));
         } else if (parser_accept(p, T_PACKOFFSET)) {
             variable->has_packoffset = true;
             variable->packoffset_word = parse_packoffset(p);

@@ -253,7 +253,8 @@ static void handle_directive(Preprocessor *p, SourceLocation location) {
     } else if (is_named(&name, "error")) {
         hlsl_fatal(p->c, location, 1000, "#error: %s", join_spellings(p->c, line.items, line.count));
     } else {
-        hlsl_preprocessor_error(p->c, name.location, 1504, "invalid preprocessor command '%s'", hlsl_spelling(p->c, &name));
+        hlsl_preprocessor_error(p->c, name.location, 1504, "invalid preprocessor command '%s'",
+                                hlsl_spelling(p->c, &name));
     }
 }
 

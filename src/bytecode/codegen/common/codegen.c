@@ -58,6 +58,13 @@ void codegen_reserve_slots(Codegen *codegen, bool *taken, uint32_t limit, uint32
     memset(&taken[first], true, count);
 }
 
+void codegen_check_register_kind(Codegen *codegen, ShaderRegister annotation, char letter, const char *name) {
+    if (annotation.is_missing)
+        codegen_fail(codegen, 0, ERROR_REGISTER_KIND,
+                     "invalid register semantic: '%s' is read from a %c register, so it must be bound to one too", name,
+                     letter);
+}
+
 static bool run(Codegen *codegen, CodegenTarget *generate, Text *bytecode) {
     if (setjmp(codegen->escape)) return false;
     generate(codegen, bytecode);

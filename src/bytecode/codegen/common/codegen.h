@@ -43,6 +43,8 @@ uint32_t codegen_take_slots(bool *taken, uint32_t limit, uint32_t count);
  * `name` are for the message. */
 void codegen_reserve_slots(Codegen *codegen, bool *taken, uint32_t limit, uint32_t first, uint32_t count, char letter,
                            const char *name);
+/* Fails if a variable that needs a register of this kind has annotations for other kinds only. */
+void codegen_check_register_kind(Codegen *codegen, ShaderRegister annotation, char letter, const char *name);
 
 /* A generator appends a shader's bytecode to `bytecode`. */
 typedef void CodegenTarget(Codegen *codegen, Text *bytecode);

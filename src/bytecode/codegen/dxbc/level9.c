@@ -61,10 +61,12 @@ static uint32_t add_variable(Level9Translator *translator, uint32_t registers) {
         codegen_fail(translator->codegen, 0, ERROR_TOO_MANY_CONSTANTS, "%s has only %u constant registers",
                      translator->codegen->profile->name, translator->shader.profile->constants);
 
-    ARENA_PUSH(
-        &translator->codegen->arena, translator->variables,
-        (ShaderVariable){
-            .name = "", .type = &type, .offset = 16 * first, .size = 16 * registers, .float_register = {true, first}});
+    ARENA_PUSH(&translator->codegen->arena, translator->variables,
+               (ShaderVariable){.name = "",
+                                .type = &type,
+                                .offset = 16 * first,
+                                .size = 16 * registers,
+                                .float_register = {.given = true, .index = first}});
     translator->constant_count += registers;
     return first;
 }
@@ -129,8 +131,11 @@ static void map_sampler(Level9Translator *translator, IrInstruction *sample) {
     translator->samplers[slot] = pair | slot << 16;
     translator->sampler_count = MAX(translator->sampler_count, slot + 1);
     sample->imm.sample.texture = sample->imm.sample.sampler = FIRST_SAMPLER_ID + slot;
-    translator->resources[FIRST_SAMPLER_ID + slot] = (ShaderResource){
-        .name = "", .kind = D3D_SIT_SAMPLER, .id = FIRST_SAMPLER_ID + slot, .count = 1, .slot = {true, slot}};
+    translator->resources[FIRST_SAMPLER_ID + slot] = (ShaderResource){.name = "",
+                                                                      .kind = D3D_SIT_SAMPLER,
+                                                                      .id = FIRST_SAMPLER_ID + slot,
+                                                                      .count = 1,
+                                                                      .slot = {.given = true, .index = slot}};
 }
 
 /* Points an INPUT or OUTPUT at the companion's element for its register. Elements are made in the order of their

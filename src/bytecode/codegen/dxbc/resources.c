@@ -79,46 +79,57 @@ static bool is_implied(const Shader *shader, const ShaderResource *texture) {
     return false;
 }
 
-/* Returns how many slots a resource takes. An array that is used in part keeps all its slots, unless it is an array of
- * samplers, or of the textures that tex2D and its kind imply. */
-static uint32_t count_slots(const DxbcTarget *target, const ShaderResource *resource, bool is_ordinary) {
-    return is_ordinary && resource->kind != D3D_SIT_SAMPLER ? resource->count
-                                                            : binding_of(target, resource)->used_count;
+static bool is_same_variable(const ShaderResource *a, const ShaderResource *b) {
+    return a == b || (a->owner && a->owner == b->owner && dxbc_resource_type(a) == dxbc_resource_type(b));
 }
 
-/* Gives slots to the objects of one struct, which stay as far apart as they are declared, used or not. It returns
- * the last entry that it has dealt with. */
-static const RankedResource *assign_member_slots(DxbcTarget *target, const RankedResource *first,
-                                                 const RankedResource *end, bool *taken, uint32_t limit) {
-    const RankedResource *last = first;
-    while (last + 1 < end && last[1].rank == first->rank && last[1].resource->owner == first->resource->owner) last++;
-
-    uint32_t start =
-        codegen_take_slots(taken, limit, last->resource->slot_in_owner + count_slots(target, last->resource, true));
-    for (const RankedResource *member = first; member <= last; member++)
-        binding_of(target, member->resource)->slot = start == limit ? limit : start + member->resource->slot_in_owner;
-    return last;
+static uint32_t count_declared_slots(const ShaderResource *resource) {
+    return resource->owner ? resource->owner_slots : resource->count;
 }
 
-/* Gives slots to the resources of one register type, in fxc's order: first those with a `register` annotation, used or
- * not; then the textures that tex2D and its kind imply, from the longest array down; then the rest. A pixel shader's
- * UAVs start after its render targets. */
+/* Counts the slots of the variable that a resource is part of, up to the last that is used. */
+static uint32_t count_used_slots(const DxbcTarget *target, const ShaderResource *resource) {
+    const Shader *shader = target->codegen->shader;
+    uint32_t count = binding_of(target, resource)->used_count;
+    for (uint32_t i = 0; resource->owner && i < shader->resource_count; i++)
+        if (target->bindings[i].used_count && is_same_variable(resource, &shader->resources[i]))
+            count = MAX(count, shader->resources[i].slot_in_owner + target->bindings[i].used_count);
+    return count;
+}
+
+/* The order in which fxc gives out slots. Within LONGEST_FIRST, each slot of a variable lowers its rank by one. */
+enum { USED_AND_ANNOTATED, ANNOTATED, TEXTURE_BUFFER, LONGEST_FIRST = TEXTURE_BUFFER + DXBC_MAX_SRVS + 1, OTHER };
+
+static uint32_t rank_for_slots(const DxbcTarget *target, const ShaderResource *resource) {
+    if (resource->slot.given) return binding_of(target, resource)->used_count ? USED_AND_ANNOTATED : ANNOTATED;
+    if (resource->kind == D3D_SIT_TBUFFER) return TEXTURE_BUFFER;
+    if (resource->kind == D3D_SIT_SAMPLER) return LONGEST_FIRST - MIN(count_declared_slots(resource), DXBC_MAX_SRVS);
+    if (!is_implied(target->codegen->shader, resource)) return OTHER;
+    return LONGEST_FIRST - MIN(count_used_slots(target, resource), DXBC_MAX_SRVS);
+}
+
+/* Gives slots to the variable of the first entry. Its parts stay as far apart as they are declared, and are taken off
+ * the list. It keeps the slots of unused parts at its end too, unless it is made of samplers or implied textures. */
+static void take_slots(DxbcTarget *target, RankedResource *first, const RankedResource *end, bool *taken,
+                       uint32_t limit) {
+    const ShaderResource *resource = first->resource;
+    uint32_t start = codegen_take_slots(
+        taken, limit, first->rank == OTHER ? count_declared_slots(resource) : count_used_slots(target, resource));
+    for (RankedResource *part = first; part < end; part++) {
+        if (!part->resource || !is_same_variable(resource, part->resource)) continue;
+        binding_of(target, part->resource)->slot = start == limit ? limit : start + part->resource->slot_in_owner;
+        part->resource = NULL;
+    }
+}
+
+/* Gives slots to the resources of one register type. A pixel shader's UAVs start after its render targets. */
 static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
-    enum { USED_AND_ANNOTATED, ANNOTATED, OTHER = ANNOTATED + 1 + DXBC_MAX_SAMPLERS };
     Codegen *codegen = target->codegen;
     RankedResource *order = CODEGEN_NEW(codegen, RankedResource, codegen->shader->resource_count), *end = order;
-
     for (uint32_t i = 0; i < codegen->shader->resource_count; i++) {
         const ShaderResource *resource = &codegen->shader->resources[i];
-        uint32_t used = target->bindings[i].used_count;
-        if (dxbc_resource_type(resource) != type || (!used && !resource->slot.given)) continue;
-
-        uint32_t rank = OTHER;
-        if (resource->slot.given)
-            rank = used ? USED_AND_ANNOTATED : ANNOTATED;
-        else if (is_implied(codegen->shader, resource))
-            rank -= MIN(used, DXBC_MAX_SAMPLERS);
-        *end++ = (RankedResource){rank, i, resource};
+        if (dxbc_resource_type(resource) == type && (target->bindings[i].used_count || resource->slot.given))
+            *end++ = (RankedResource){rank_for_slots(target, resource), i, resource};
     }
 
     qsort(order, (size_t)(end - order), sizeof *order, compare_ranks);
@@ -127,21 +138,19 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
 
     for (; order < end; order++) {
         const ShaderResource *resource = order->resource;
+        if (!resource) continue;
         DxbcResourceUse *binding = binding_of(target, resource);
         uint32_t first = resource->slot.index;
-        uint32_t count = count_slots(target, resource, order->rank == OTHER);
 
         if (order->rank == USED_AND_ANNOTATED) {
             binding->slot = first;
-            codegen_reserve_slots(codegen, taken, limit, first, count, letter, resource->name);
+            codegen_reserve_slots(codegen, taken, limit, first, binding->used_count, letter, resource->name);
         }
         if (order->rank <= ANNOTATED && first < limit) memset(&taken[first], true, MIN(resource->count, limit - first));
         if (order->rank <= ANNOTATED) continue;
 
-        if (resource->owner && order->rank == OTHER)
-            order += assign_member_slots(target, order, end, taken, limit) - order;
-        else
-            binding->slot = codegen_take_slots(taken, limit, count);
+        if (type == DXBC_SAMPLER) codegen_check_register_kind(codegen, resource->slot, letter, resource->name);
+        take_slots(target, order, end, taken, limit);
         if (binding->slot == limit)
             codegen_fail(codegen, 0, ERROR_TOO_MANY_RESOURCES, "no %c register is left for '%s': %s has %u", letter,
                          resource->name, codegen->profile->name, limit);
@@ -290,17 +299,25 @@ static DxbcBinding describe_binding(const ShaderResource *resource, const DxbcRe
     return described;
 }
 
+static int compare_variables(const void *left, const void *right) {
+    const ShaderVariable *a = left, *b = right;
+    return a->order != b->order ? (int)a->order - (int)b->order : (int)a->offset - (int)b->offset;
+}
+
 static DxbcBuffer describe_buffer(Codegen *codegen, const ShaderResource *resource) {
     DxbcBuffer buffer = {.name = resource->name,
                          .size = ALIGN_UP(resource->size, 16),
-                         .flags = resource->flags & D3D_SIF_USERPACKED ? D3D_CBF_USERPACKED : 0,
                          .kind = resource->kind == D3D_SIT_TBUFFER ? D3D_CT_TBUFFER : D3D_CT_CBUFFER,
                          .variables = CODEGEN_NEW(codegen, DxbcVariable, resource->variable_count),
                          .variable_count = resource->variable_count};
 
+    ShaderVariable *listed = CODEGEN_NEW(codegen, ShaderVariable, resource->variable_count);
+    for (uint32_t i = 0; i < resource->variable_count; i++) listed[i] = resource->variables[i];
+    qsort(listed, resource->variable_count, sizeof *listed, compare_variables);
+
     for (uint32_t i = 0; i < resource->variable_count; i++) {
-        const ShaderVariable *variable = &resource->variables[i];
-        uint32_t flags = (variable->used ? D3D_SVF_USED : 0) | (buffer.flags ? D3D_SVF_USERPACKED : 0);
+        const ShaderVariable *variable = &listed[i];
+        uint32_t flags = variable->used ? D3D_SVF_USED : 0;
         buffer.variables[i] = (DxbcVariable){variable->name,
                                              variable->offset,
                                              variable->size,

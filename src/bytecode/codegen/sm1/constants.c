@@ -41,14 +41,18 @@ MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, Co
     uint32_t index = (uint32_t)(variable - buffer->variables);
     for (const ShaderResource *earlier = codegen->shader->resources; earlier < buffer; earlier++)
         index += earlier->variable_count;
-    return operand_of_register(register_types[set], index, word / 4 - variable->offset / 16, word % 4);
+    uint32_t offset = word / 4 - variable->offset / 16;
+    if (set != CONSTANT_BOOLS) return operand_of_register(register_types[set], index, offset, word % 4);
+    return operand_of_register(register_types[set], index, offset * variable->type->columns + word % 4, 0);
 }
 
 bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base) {
     if (instruction->op != IR_UNIFORM || instruction->imm.uniform.buffer == SHADER_TABLE) return false;
     const ShaderVariable *variable =
         codegen_variable(codegen, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
-    return variable && variable->type->base == base && variable->type->type_class == D3D_SVC_SCALAR;
+    if (!variable || variable->type->base != base || variable->type->type_class > D3D_SVC_VECTOR) return false;
+    if (base == D3D_SVT_INT) return instruction->imm.uniform.word % 4 == 0;
+    return variable->bool_register.given || !variable->float_register.given;
 }
 
 static uint32_t whole_size(const Sm1Target *target, const Sm1Uniform *uniform) {
@@ -109,6 +113,8 @@ static void settle(Sm1Target *target, ConstantSet set, RegisterClaim *claims, ui
     qsort(claims, count, sizeof *claims, compare_claims);
 
     for (const RegisterClaim *claim = claims; claim < claims + count; claim++) {
+        if (claim->used && set >= CONSTANT_FLOATS)
+            codegen_check_register_kind(target->codegen, claim->wish, constant_set_letter(set), claim->name);
         if (!claim->wish.given || !claim->used) continue;
         *claim->first = claim->wish.index;
         codegen_reserve_slots(target->codegen, target->taken[set], limit, *claim->first, claim->used,
@@ -174,18 +180,19 @@ uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id) {
  * and an int register is a loop's count, start and increment. */
 static void describe_initial_value(Sm1Target *target, const Sm1Uniform *uniform, Constant *constant) {
     uint32_t registers = whole_size(target, uniform), *words = CODEGEN_NEW(target->codegen, uint32_t, 4 * registers);
+    uint32_t columns = uniform->variable->type->columns;
     memcpy(words, uniform->variable->initial, uniform->variable->size);
 
-    for (uint32_t i = 0; i < registers && constant->set != CONSTANT_FLOATS; i++) {
-        uint32_t value = ir_evaluate(IR_FTOI, 0, &words[4 * i]);
-        if (constant->set == CONSTANT_BOOLS)
-            words[i] = value != 0;
-        else
-            memcpy(&words[4 * i], (const uint32_t[]){value, 0, 1, 0}, 16);
+    for (uint32_t i = 0; i < 4 * registers && constant->set != CONSTANT_FLOATS; i++) {
+        uint32_t value = ir_evaluate(IR_FTOI, 0, &words[i]);
+        if (constant->set == CONSTANT_INTS)
+            words[i] = i % 4 < columns ? value : i % 4 == 2;
+        else if (i % 4 < columns)
+            words[i / 4 * columns + i % 4] = value != 0;
     }
 
     constant->initial = words;
-    constant->initial_size = registers * (constant->set == CONSTANT_BOOLS ? 4 : 16);
+    constant->initial_size = registers * (constant->set == CONSTANT_BOOLS ? 4 * columns : 16);
 }
 
 static int compare_names(const void *left, const void *right) {

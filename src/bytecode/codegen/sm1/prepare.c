@@ -339,5 +339,6 @@ void sm1_prepare(Sm1Target *target) {
     IrFlattening flattening = {codegen_cheap_branch(codegen), sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch,
                                target};
     codegen_require(codegen, preparer.adds_variables ? ir_optimize(program) : ir_remove_dead_code(program));
+    sm1_choose_static_branches(codegen, program);
     codegen_require(codegen, ir_flatten(program, &flattening));
 }

@@ -68,11 +68,13 @@ void sm1_declare_io(Sm1Target *target);
 void sm1_list_uniforms(Sm1Target *target);
 /* The operand that reads a word of a constant buffer from one of the register sets. */
 MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set);
-/* Whether an instruction reads a scalar uniform of this base type, or an element of an array of them. */
+/* Whether an instruction reads a bool uniform that may lie in a b register, or an int that may lie in an i register. */
 bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base);
 /* The read of the bool uniform that a condition tests, or null if it is any other condition. */
 const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *program, IrValue condition,
                                           bool *inverted);
+/* Gives a hint to each branch on a bool uniform, which decides between a b and a c register as fxc would. */
+void sm1_choose_static_branches(Codegen *codegen, IrProgram *program);
 void sm1_assign_constants(Sm1Target *target);
 uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count);
 uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id);
