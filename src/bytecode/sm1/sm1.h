@@ -29,7 +29,7 @@ typedef struct {
     uint16_t version;
 } Sm1Profile;
 
-/* The limits on a shader once its subroutines are inlined. Each call counts as a level of nesting. */
+/* The limits on a valid shader once its subroutines are inlined. Each call counts as a level of nesting. */
 enum { SM1_MAX_INSTRUCTIONS = 1 << 16, SM1_MAX_NESTING = 64 };
 
 enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, SM1_NO_SWIZZLE = 0xe4 };
@@ -133,6 +133,15 @@ const Sm1Op *sm1_op_named(Sm1Profile profile, const char *name, bool compares);
 /* How many registers of a type the profile has; for 2_x, the most that any device has. */
 uint32_t sm1_register_count(Sm1Profile profile, uint32_t type);
 
+/* What an instruction costs against its profile's limit. */
+uint32_t sm1_slots(Sm1Profile profile, const Sm1Instruction *instruction);
+
+/* The only swizzles that ps_2_0 and ps_2_b have. */
+extern const uint8_t sm1_basic_swizzles[8];
+static inline bool sm1_is_basic_swizzle(uint8_t swizzle) {
+    return memchr(sm1_basic_swizzles, swizzle, sizeof sm1_basic_swizzles);
+}
+
 /* The shape of m4x4, m3x2 and the like: the length of each dot product, and how many there are. Any other opcode has
  * zeros. */
 typedef struct {
@@ -142,8 +151,23 @@ Sm1MatrixShape sm1_matrix_shape(uint32_t opcode);
 
 /* Decodes up to the end token, reading at most `limit` tokens. The caller frees the shader even after a failure. */
 Status sm1_read(const uint32_t *tokens, size_t limit, Sm1Shader *shader, Text *error);
-/* Whether a device would accept the shader, going by its registers, modifiers, declarations, nesting and calls. */
+
+/* The first rule of Direct3D 9 that a shader breaks. */
+typedef struct {
+    const char *reason;                /* Null if the shader is valid. */
+    const Sm1Instruction *instruction; /* Null if the fault is in the shader as a whole. */
+} Sm1Fault;
+typedef enum {
+    SM1_BEST_DEVICE,
+    SM1_PS_2_B_DEVICE, /* It holds ps_2_x to the swizzles and the dependent reads of ps_2_0. */
+    SM1_DIRECT3D_8_DEVICE, /* It takes any shader of model 1 that can be run, since Direct3D 8 had fewer rules. */
+} Sm1Device;
+Sm1Fault sm1_find_fault(const Sm1Shader *shader, Sm1Device device);
+/* Adds a fault's reason to `error`, after the instruction at fault. */
+void sm1_describe_fault(const Sm1Shader *shader, Sm1Fault fault, Text *error);
+/* Whether the most capable device would accept the shader. */
 bool sm1_validate(const Sm1Shader *shader, Text *error);
+
 /* Returns the contents, after the tag, of the first comment that starts with `tag`, or null if there is none. */
 const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag, size_t *size);
 
@@ -151,8 +175,7 @@ const void *sm1_find_comment(const uint32_t *tokens, size_t limit, uint32_t tag,
 void sm1_write(const Sm1Shader *shader, const void *comment, size_t comment_size, Text *bytes);
 
 /* Assembles preprocessed text, which may have #line directives. Errors have the form "name(line): error X2000: ...".
- * Like fxc, it checks only each instruction by itself, and sm1_validate checks the whole. The caller frees the shader
- * even after a failure. */
+ * It checks only that each instruction can be encoded. The caller frees the shader even after a failure. */
 Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader *shader, Text *error);
 
 /* Disassembles in fxc's form: the version, the instructions, and a closing count of instruction slots. */

@@ -25,12 +25,14 @@ static const Sm1Op ops[] = {
     {D3DSIO_MAD, "mad", MATH, 3, 1, {ALWAYS, ALWAYS}},
     {D3DSIO_MUL, "mul", MATH, 2, 1, {ALWAYS, ALWAYS}},
     {D3DSIO_DP3, "dp3", MATH, 2, 1, {ALWAYS, ALWAYS}},
-    {D3DSIO_DP4, "dp4", MATH, 2, 1, {ALWAYS, FROM(1_2)}},
+    {D3DSIO_DP4, "dp4", MATH, 2, 1, {ALWAYS, FROM(1_4)}},
+    {D3DSIO_DP4, "dp4", MATH, 2, 2, OLD_PIXEL(1_2)},
     {D3DSIO_DCL, "dcl", DECLARATION, 0, 0, {ALWAYS, FROM(2_0)}},
     {D3DSIO_DEF, "def", DECLARATION, 0, 0, {ALWAYS, ALWAYS}},
     {D3DSIO_DEFI, "defi", DECLARATION, 0, 0, {FROM(2_0), FROM(2_0)}},
     {D3DSIO_DEFB, "defb", DECLARATION, 0, 0, {FROM(2_0), FROM(2_0)}},
-    {D3DSIO_NOP, "nop", 0, 0, 1, {ALWAYS, ALWAYS}},
+    {D3DSIO_NOP, "nop", 0, 0, 1, {FROM(2_0), FROM(2_0)}},
+    {D3DSIO_NOP, "nop", 0, 0, 0, {ALWAYS, ALWAYS}},
     {D3DSIO_SUB, "sub", MATH, 2, 1, {ALWAYS, ALWAYS}},
     {D3DSIO_RCP, "rcp", MATH, 1, 1, {ALWAYS, FROM(2_0)}},
     {D3DSIO_RSQ, "rsq", MATH, 1, 1, {ALWAYS, FROM(2_0)}},
@@ -47,8 +49,8 @@ static const Sm1Op ops[] = {
     {D3DSIO_LIT, "lit", MATH, 1, 1, {RANGE(1_0, 1_1), NEVER}},
     {D3DSIO_LIT, "lit", MATH, 1, 3, {FROM(2_0), NEVER}},
     {D3DSIO_DST, "dst", MATH, 2, 1, {ALWAYS, NEVER}},
-    {D3DSIO_LRP, "lrp", MATH, 3, 1, {NEVER, ALWAYS}},
-    {D3DSIO_LRP, "lrp", MATH, 3, 2, {FROM(2_0), NEVER}},
+    {D3DSIO_LRP, "lrp", MATH, 3, 1, {NEVER, RANGE(1_0, 1_4)}},
+    {D3DSIO_LRP, "lrp", MATH, 3, 2, {FROM(2_0), FROM(2_0)}},
     {D3DSIO_FRC, "frc", MATH, 1, 3, {RANGE(1_0, 1_1), NEVER}},
     {D3DSIO_FRC, "frc", MATH, 1, 1, {FROM(2_0), FROM(2_0)}},
     {D3DSIO_M4x4, "m4x4", MATH, 2, 4, {ALWAYS, FROM(2_0)}},
@@ -65,7 +67,8 @@ static const Sm1Op ops[] = {
     {D3DSIO_SINCOS, "sincos", MATH, 1, 8, {FROM(3_0), FROM(3_0)}},
     {D3DSIO_MOVA, "mova", MATH, 1, 1, {FROM(2_0), NEVER}},
     {D3DSIO_CND, "cnd", MATH, 3, 1, {NEVER, RANGE(1_0, 1_4)}},
-    {D3DSIO_CMP, "cmp", MATH, 3, 1, {NEVER, FROM(1_2)}},
+    {D3DSIO_CMP, "cmp", MATH, 3, 1, {NEVER, FROM(1_4)}},
+    {D3DSIO_CMP, "cmp", MATH, 3, 2, OLD_PIXEL(1_2)},
     {D3DSIO_BEM, "bem", MATH, 2, 2, {NEVER, RANGE(1_4, 1_4)}},
     {D3DSIO_DP2ADD, "dp2add", MATH, 3, 2, {NEVER, FROM(2_0)}},
     {D3DSIO_DSX, "dsx", MATH, 1, 2, {NEVER, FROM(2_X)}},
@@ -104,8 +107,8 @@ static const Sm1Op ops[] = {
     {D3DSIO_ENDIF, "endif", FLOW, 0, 1, {FROM(2_0), FROM(2_X)}},
     {D3DSIO_REP, "rep", FLOW, 1, 3, {FROM(2_0), FROM(2_X)}},
     {D3DSIO_ENDREP, "endrep", FLOW, 0, 2, {FROM(2_0), FROM(2_X)}},
-    {D3DSIO_LOOP, "loop", FLOW, 2, 3, {FROM(2_0), FROM(2_SW)}},
-    {D3DSIO_ENDLOOP, "endloop", FLOW, 0, 2, {FROM(2_0), FROM(2_SW)}},
+    {D3DSIO_LOOP, "loop", FLOW, 2, 3, {FROM(2_0), FROM(3_0)}},
+    {D3DSIO_ENDLOOP, "endloop", FLOW, 0, 2, {FROM(2_0), FROM(3_0)}},
     {D3DSIO_BREAK, "break", FLOW, 0, 1, {FROM(2_X), FROM(2_X)}},
     {D3DSIO_BREAKC, "break", FLOW | SM1_COMPARES, 2, 3, {FROM(2_X), FROM(2_X)}},
     {D3DSIO_BREAKP, "breakp", FLOW, 1, 3, {FROM(2_X), FROM(2_X)}},
@@ -154,7 +157,7 @@ static const Sm1RegisterFile files[] = {
     {D3DSPR_CONSTBOOL, "b", -1, 0, 2048, 2048, {RANGE(2_SW, 2_SW), RANGE(2_SW, 2_SW)}},
     {D3DSPR_CONSTBOOL, "b", -1, 0, 2048, 2048, {FROM(3_SW), FROM(3_SW)}},
     {D3DSPR_CONSTBOOL, "b", -1, 0, 16, 16, {FROM(2_0), FROM(2_0)}},
-    {D3DSPR_LOOP, "aL", 0, 0, 1, 1, {FROM(2_0), FROM(2_SW)}},
+    {D3DSPR_LOOP, "aL", 0, 0, 1, 1, {FROM(2_0), FROM(3_0)}},
     {D3DSPR_MISCTYPE, "vPos", D3DSMO_POSITION, SM1_READ, 2, 2, {NEVER, FROM(3_0)}},
     {D3DSPR_MISCTYPE, "vFace", D3DSMO_FACE, SM1_READ, 2, 2, {NEVER, FROM(3_0)}},
     {D3DSPR_LABEL, "l", -1, 0, 2048, 2048, {FROM(3_0), FROM(3_0)}},
@@ -174,11 +177,14 @@ const Sm1ModifierInfo sm1_source_modifiers[SM1_SOURCE_MODIFIERS] = {
     [SM1_NEGATE_TWICE] = {"-", "_x2", {NEVER, RANGE(1_0, 1_4)}},
     [SM1_DIVIDE_BY_Z] = {"", "_dz", {NEVER, RANGE(1_4, 1_4)}},
     [SM1_DIVIDE_BY_W] = {"", "_dw", {NEVER, RANGE(1_4, 1_4)}},
-    [SM1_ABS] = {"", "_abs", {FROM(2_SW), FROM(2_SW)}},
-    [SM1_NEGATE_ABS] = {"-", "_abs", {FROM(2_SW), FROM(2_SW)}},
+    [SM1_ABS] = {"", "_abs", {FROM(3_0), FROM(3_0)}},
+    [SM1_NEGATE_ABS] = {"-", "_abs", {FROM(3_0), FROM(3_0)}},
     [SM1_NOT] = {"!", "", {FROM(2_0), FROM(2_X)}},
 };
 /* clang-format on */
+
+const uint8_t sm1_basic_swizzles[8] = {SM1_REPLICATE(0), SM1_REPLICATE(1), SM1_REPLICATE(2), SM1_REPLICATE(3), SM1_NO_SWIZZLE, SM1_SWIZZLE(1, 2, 0, 3),
+ SM1_SWIZZLE(2, 0, 1, 3), SM1_SWIZZLE(3, 2, 1, 0)};
 
 const char *const sm1_usage_names[SM1_USAGES] = {"position", "blendweight", "blendindices", "normal",     "psize",
                                                  "texcoord", "tangent",     "binormal",     "tessfactor", "positiont",
@@ -248,6 +254,17 @@ uint32_t sm1_literal_count(uint32_t opcode) {
 bool sm1_declares_usage(Sm1Profile profile, const Sm1Instruction *instruction) {
     uint32_t type = instruction->destination.reg.type;
     return profile.pixel ? profile.version >= SM1_3_0 && type == D3DSPR_INPUT : type != D3DSPR_SAMPLER;
+}
+
+bool sm1_is_scalar_register(Sm1Profile profile, Sm1Register reg) {
+    if (!profile.pixel) return reg.type == D3DSPR_RASTOUT && reg.index != D3DSRO_POSITION;
+    return reg.type == D3DSPR_DEPTHOUT || (reg.type == D3DSPR_MISCTYPE && reg.index == D3DSMO_FACE);
+}
+
+uint32_t sm1_slots(Sm1Profile profile, const Sm1Instruction *instruction) {
+    uint32_t slots = sm1_op(profile, instruction->opcode)->slots;
+    if (instruction->coissued) return slots > 1 ? slots : 0;
+    return slots + instruction->predicated;
 }
 
 void sm1_free(Sm1Shader *shader) { ARRAY_FREE(shader->code); }

@@ -52,6 +52,9 @@ uint32_t sm1_literal_count(uint32_t opcode);
 /* Whether a dcl states a usage. For samplers, and for a pixel shader's inputs before model 3, it does not. */
 bool sm1_declares_usage(Sm1Profile profile, const Sm1Instruction *instruction);
 
+/* Whether a register has one component, and so takes no swizzle or mask. */
+bool sm1_is_scalar_register(Sm1Profile profile, Sm1Register reg);
+
 /* Checks one instruction, apart from the rest of its shader. Returns null, or a message that says what is wrong. */
 const char *sm1_check(Sm1Profile profile, const Sm1Instruction *instruction);
 
