@@ -79,7 +79,7 @@ static bool run_compiler(FxcJob *job) {
                          .included = &texts[INCLUDED]};
 
     StatusCode status = options->preprocessed           ? hlsl_preprocess(&source, &texts[CODE], &texts[MESSAGES])
-                        : options->modes & FXC_ASSEMBLE ? hlsl_assemble(&source, &texts[CODE], &texts[MESSAGES])
+                        : options->modes & FXC_ASSEMBLE ? hlsl_assemble(&source, options->flags, &texts[CODE], &texts[MESSAGES])
                                                         : hlsl_compile(&source, entry_of(options), options->profile,
                                                                        options->flags, &texts[CODE], &texts[MESSAGES]);
 

@@ -90,13 +90,27 @@ StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *message
     return run(source, 0, messages, preprocess, (CompileRequest){.output = output});
 }
 
+static Status validate_assembly(const Sm1Shader *shader, const char *name, Text *error) {
+    Sm1Fault fault = sm1_find_fault(shader, SM1_BEST_DEVICE);
+    if (!fault.reason) return status_ok();
+
+    text_add(error, name);
+    if (fault.instruction) text_print(error, "(%u)", fault.instruction->location);
+    text_add(error, ": error X5000: ");
+    sm1_describe_fault(shader, fault, error);
+    text_add(error, "\n");
+    return status_refused(fault.reason);
+}
+
 void hlsl_assemble_tokens(HlslCompiler *c, const Token *tokens, size_t count, Text *output) {
     hlsl_print_tokens(c, tokens, count, &c->scratch);
     size_t length = c->scratch.length;
     const char *text = hlsl_take_scratch(c);
 
     Sm1Shader shader = {0};
-    Status status = sm1_assemble(text, length, c->source->name ? c->source->name : "memory", &shader, &c->scratch);
+    const char *name = c->source->name ? c->source->name : "memory";
+Status status = sm1_assemble(text, length, name, &shader, &c->scratch);
+if (status_is_ok(status) && !(c->flags & HLSL_SKIP_VALIDATION)) status = validate_assembly(&shader, name, &c->scratch);
     if (status_is_ok(status)) sm1_write(&shader, NULL, 0, output);
     sm1_free(&shader);
 
@@ -110,6 +124,6 @@ static void assemble(HlslCompiler *c, void *context) {
     hlsl_assemble_tokens(c, tokens.items, tokens.count, ((CompileRequest *)context)->output);
 }
 
-StatusCode hlsl_assemble(const HlslSource *source, Text *output, Text *messages) {
-    return run(source, 0, messages, assemble, (CompileRequest){.output = output});
+StatusCode hlsl_assemble(const HlslSource *source, uint32_t flags, Text *output, Text *messages) {
+    return run(source, flags & HLSL_SKIP_VALIDATION, messages, assemble, (CompileRequest){.output = output});
 }

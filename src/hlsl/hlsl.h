@@ -51,7 +51,8 @@ typedef struct {
 /* The compile flags. They have the values of D3DCOMPILE_*, which D3DXSHADER_* shares up to 1 << 12. */
 enum {
     HLSL_DEBUG = 1 << 0,
-    HLSL_SKIP_OPTIMIZATION = 1 << 2,
+    HLSL_SKIP_VALIDATION = 1 << 1, /* Of assembly. What the compiler generates is always validated. */
+HLSL_SKIP_OPTIMIZATION = 1 << 2,
     HLSL_ROW_MAJOR = 1 << 3,
     HLSL_COLUMN_MAJOR = 1 << 4,
     HLSL_NO_PRESHADER = 1 << 8,
@@ -74,4 +75,4 @@ StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char 
 /* Preprocesses the source. The output is source text, with #line directives that say where its lines came from. */
 StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *messages);
 /* Preprocesses and assembles a shader of model 1 to 3. */
-StatusCode hlsl_assemble(const HlslSource *source, Text *output, Text *messages);
+StatusCode hlsl_assemble(const HlslSource *source, uint32_t flags, Text *output, Text *messages);

@@ -30,7 +30,7 @@ static bool is_worth_flattening(const IrProgram *program, const IrFlattening *fl
                                 const BranchContents *contents, const bool *varies) {
     const IrInstruction *branch = ir_at(program, contents->start);
     IrValue condition = ir_condition(branch);
-    if (flattening->can_branch && !flattening->can_branch(flattening->context, program, condition)) return true;
+    
     if (branch->imm.hint != IR_NO_HINT) return branch->imm.hint == IR_PREFER_FLATTEN;
     if (contents->needs_neighbours && varies[condition]) return true;
 
@@ -69,10 +69,9 @@ static bool choose_branches(const IrProgram *program, const IrFlattening *flatte
         is_chosen[closed->start] = !is_blocked && is_worth_flattening(program, flattening, closed, varies);
         any |= is_chosen[closed->start];
 
-        /* Flattening a branch flattens all branches inside it. So a [branch] hint that the target honours also keeps
+        /* Flattening a branch flattens all branches inside it. So a [branch] hint also keeps
          * the enclosing branches from being flattened. */
-        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH &&
-                       !flattening->can_branch;
+        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH ;
         add_to_outer(open, closed, is_blocked || insists);
     }
     return any;

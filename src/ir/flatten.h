@@ -5,12 +5,9 @@
 typedef struct {
     /* The most arithmetic operations that a branch without a hint may hold and still be flattened for speed. */
     uint32_t cheap;
-    /* Whether the target can branch on this condition. A null pointer means that it can branch on any. */
-    bool (*can_branch)(void *context, const IrProgram *program, IrValue condition);
-    void *context;
 } IrFlattening;
 
-/* Flattens the branches that the target cannot run, that have the hint to flatten, or that are cheap. It also flattens
+/* Flattens the branches that have the hint to flatten, or that are cheap. It also flattens
  * those that take derivatives under a condition that varies by pixel, since a derivative needs all pixels of its quad.
  * A branch always stays if it holds a loop, or a side effect other than DISCARD. Returns false if memory runs out. */
 bool ir_flatten(IrProgram *program, const IrFlattening *flattening);

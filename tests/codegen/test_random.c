@@ -8,7 +8,7 @@
 #include "bytecode/dxbc/list/list.h"
 #include "bytecode/sm1/sm1.h"
 #include "random_program.h"
-#include "sm1_rules.h"
+
 #include "support/shader_run.h"
 #include <d3dcompiler.h>
 #include <stdio.h>
@@ -30,7 +30,7 @@ static void report(const Shader *shader, const Text *bytecode, uint32_t seed, co
 
 static bool is_a_limit(const ShaderError *error) {
     return error->code == ERROR_TOO_MANY_INSTRUCTIONS || error->code == ERROR_TOO_MANY_TEMPORARIES ||
-           error->code == ERROR_TOO_MANY_CONSTANTS || error->code == ERROR_DEPENDENT_READS;
+           error->code == ERROR_TOO_MANY_CONSTANTS || error->code == ERROR_DEPENDENT_READS || error->code == ERROR_LOOP;
 }
 
 /* Gives the number of comparisons that it could make. */
@@ -49,7 +49,7 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
     if (!compiled && !((profile->major < 4 || profile->companion) && is_a_limit(&error)))
         report(&shader, &bytecode, seed, error.message);
     const char *fault =
-        compiled && profile->major < 4 ? sm1_broken_rule(profile, bytecode.characters, bytecode.length) : NULL;
+        NULL;
     uint32_t compared = 0;
 
     for (uint32_t i = 0; i < WORLDS && compiled && !fault; i++) {

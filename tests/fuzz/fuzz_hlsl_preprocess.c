@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     HlslSource source = {.text = data, .size = size, .includer = {open_half, close_half, &source}};
     Text output = {0}, messages = {0};
     StatusCode status =
-        size % 8 ? hlsl_preprocess(&source, &output, &messages) : hlsl_assemble(&source, &output, &messages);
+        size % 8 ? hlsl_preprocess(&source, &output, &messages) : hlsl_assemble(&source, 0, &output, &messages);
     if (open_files || !(status == STATUS_OK ? output.length : messages.length)) abort();
     text_free(&output);
     text_free(&messages);

@@ -32,6 +32,9 @@ typedef struct {
 /* The limits on a valid shader once its subroutines are inlined. Each call counts as a level of nesting. */
 enum { SM1_MAX_INSTRUCTIONS = 1 << 16, SM1_MAX_NESTING = 64 };
 
+/* How many times a vertex shader of model 2 may test a constant, with if, else, a loop or a call. */
+enum { SM1_MAX_STATIC_FLOW = 16 };
+
 enum { SM1_MAX_SOURCES = 4, SM1_MAX_TOKENS = 1 << 22, SM1_ALL_COMPONENTS = 0xf, SM1_NO_SWIZZLE = 0xe4 };
 #define SM1_SWIZZLE(x, y, z, w) ((uint8_t)((x) | (y) << 2 | (z) << 4 | (w) << 6))
 #define SM1_REPLICATE(component) ((uint8_t)((component) * 0x55))

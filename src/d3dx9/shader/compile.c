@@ -68,9 +68,9 @@ HRESULT d3dx_compile_shader(HlslSource source, const char *entry, const char *pr
     return result;
 }
 
-static HRESULT assemble(HlslSource source, ID3DXBuffer **shader, ID3DXBuffer **errors) {
+static HRESULT assemble(HlslSource source, DWORD flags, ID3DXBuffer **shader, ID3DXBuffer **errors) {
     Text output = {0}, messages = {0};
-    StatusCode status = hlsl_assemble(&source, &output, &messages);
+    StatusCode status = hlsl_assemble(&source, flags, &output, &messages);
     return hand_over(d3dx_compile_report(status, &messages, errors, D3DXERR_INVALIDDATA), &output, false, shader);
 }
 
@@ -90,9 +90,9 @@ HRESULT WINAPI D3DXCompileShader(const char *text, UINT size, TEXT_OPTIONS, cons
                                shader, errors, table);
 }
 
-HRESULT WINAPI D3DXAssembleShader(const char *text, UINT size, TEXT_OPTIONS, IGNORED DWORD flags, RESULTS) {
+HRESULT WINAPI D3DXAssembleShader(const char *text, UINT size, TEXT_OPTIONS, DWORD flags, RESULTS) {
     NAME_CALL("D3DXAssembleShader");
-    return assemble(d3dx_compile_source(IN_MEMORY(text, size), macros, include), shader, errors);
+    return assemble(d3dx_compile_source(IN_MEMORY(text, size), macros, include), flags, shader, errors);
 }
 
 HRESULT WINAPI D3DXPreprocessShader(const char *text, UINT size, TEXT_OPTIONS, RESULTS) {
@@ -105,7 +105,7 @@ DEFINE_SOURCE_FORMS(
     D3DXCompileShader, , (),
     (TEXT_OPTIONS, const char *entry, const char *profile, DWORD flags, RESULTS, ID3DXConstantTable **table), include,
     d3dx_compile_shader(d3dx_compile_source(&source, macros, include), entry, profile, flags, shader, errors, table))
-DEFINE_SOURCE_FORMS(D3DXAssembleShader, , (), (TEXT_OPTIONS, IGNORED DWORD flags, RESULTS), include,
-                    assemble(d3dx_compile_source(&source, macros, include), shader, errors))
+DEFINE_SOURCE_FORMS(D3DXAssembleShader, , (), (TEXT_OPTIONS, DWORD flags, RESULTS), include,
+                    assemble(d3dx_compile_source(&source, macros, include), flags, shader, errors))
 DEFINE_SOURCE_FORMS(D3DXPreprocessShader, , (), (TEXT_OPTIONS, RESULTS), include,
                     preprocess(d3dx_compile_source(&source, macros, include), shader, errors))

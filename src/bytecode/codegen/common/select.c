@@ -154,5 +154,4 @@ void select_program(MirProgram *mir, const IrProgram *program, SelectInstruction
     select_instructions(&selector, select_own, true);
     select_instructions(&selector, select_own, false);
     mir_remove_dead_operations(mir);
-    mir_pack(mir);
 }

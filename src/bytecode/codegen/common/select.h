@@ -48,7 +48,7 @@ struct Selector {
     uint32_t gather_count;
 };
 
-/* Adds the program's operations to `mir`, removes the dead ones, and packs the rest. */
+/* Adds the program's operations to `mir`, and removes the dead ones. */
 void select_program(MirProgram *mir, const IrProgram *program, SelectInstruction *select_own, void *context);
 
 static inline const IrInstruction *select_at(const Selector *selector, IrValue value) {

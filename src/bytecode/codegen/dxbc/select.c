@@ -545,4 +545,5 @@ void dxbc_select(DxbcTarget *target, const IrProgram *program, MirProgram *mir) 
         context.opcodes[dxbc_ops[opcode].ir] = (uint8_t)(opcode + 1);
     mir_begin(mir, target->codegen, &description);
     select_program(mir, program, select_instruction, &context);
+    mir_pack(mir);
 }

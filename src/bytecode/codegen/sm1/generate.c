@@ -185,28 +185,6 @@ static void check_slots(const Sm1Emitter *emitter) {
     }
 }
 
-/* Refuses a shader whose dependent texture reads, whose coordinates come from an earlier read, go deeper than ps_2_0
- * and ps_2_b allow. */
-static void check_dependent_reads(const Sm1Target *target) {
-    enum { DEEPEST_READ = 4 };
-    const MirProgram *mir = &target->mir;
-    uint8_t *depths = CODEGEN_NEW(target->codegen, uint8_t, mir->cells.count);
-
-    for (size_t i = 0; i < mir->operations.count; i++) {
-        const MirOperation *operation = mir->operations.items[i];
-        MirCell reads[MIR_MAX_READS];
-        uint32_t depth = 0;
-        for (uint32_t j = mir_cells_read(operation, reads); j--;) depth = MAX(depth, depths[reads[j]]);
-        if (operation->opcode == D3DSIO_TEX) depth++;
-
-        if (depth > DEEPEST_READ)
-            codegen_fail(target->codegen, operation->location, ERROR_DEPENDENT_READS,
-                         "%s allows only %d texture reads that depend on each other in turn",
-                         target->codegen->profile->name, DEEPEST_READ);
-        for (uint32_t j = mir_write_count(operation); j--;) depths[operation->result.lanes[j]] = (uint8_t)depth;
-    }
-}
-
 /* Puts the shader together: the definitions, then the declarations, which target->shader holds by now, then the
  * body. */
 static void assemble(Sm1Emitter *emitter) {
@@ -239,6 +217,14 @@ static void assemble(Sm1Emitter *emitter) {
         ARENA_PUSH(&codegen->arena, target->shader.code, emitter->body.items[i]);
 }
 
+/* The passes aim to keep every rule, but some faults lie in the source, such as an output that it never writes. */
+static void validate(const Sm1Target *target) {
+    Sm1Fault fault = sm1_find_fault(&target->shader, sm1_has(target, PROFILE_ANY_SWIZZLE) ? SM1_BEST_DEVICE : SM1_PS_2_B_DEVICE);
+    if (fault.reason)
+        codegen_fail(target->codegen, fault.instruction ? fault.instruction->location : 0, ERROR_NOT_IN_PROFILE,
+                     "the code is not valid %s: %s", target->codegen->profile->name, fault.reason);
+}
+
 static void compile(Codegen *codegen, Sm1Target *target) {
     const Profile *profile = codegen->profile;
     *target = (Sm1Target){.codegen = codegen,
@@ -246,9 +232,12 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     sm1_assign_io_registers(target);
     sm1_list_uniforms(target);
     sm1_prepare(target);
-    sm1_select(target);
-    if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) check_dependent_reads(target);
-    sm1_legalize(target);
+    sm1_remove_branches(target);
+sm1_select(target);
+sm1_separate_phases(target);
+mir_pack(&target->mir);
+sm1_legalize(target);
+sm1_schedule_phases(target);
     mir_allocate(&target->mir);
     sm1_assign_constants(target);
     sm1_declare_io(target);
@@ -257,6 +246,7 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     for (size_t i = 0; i < target->mir.operations.count; i++) emit_operation(&emitter, target->mir.operations.items[i]);
     check_slots(&emitter);
     assemble(&emitter);
+validate(target);
 }
 
 void generate_bare_sm1(Codegen *codegen, Text *bytecode) {

@@ -137,9 +137,10 @@ static void declare(Sm1Target *target, const ShaderElement *element, const Sm1Io
         codegen_fail(target->codegen, element->location, ERROR_TOO_MANY_INPUTS, "%s has only %u %s registers",
                      target->codegen->profile->name, index, io->type == D3DSPR_OUTPUT ? "output" : "input");
 
-    Sm1Destination destination = {.reg = {.type = io->type, .index = (uint16_t)index},
+    bool takes_centroid = target->profile.pixel && (has_usage || io->type == D3DSPR_TEXTURE);
+Sm1Destination destination = {.reg = {.type = io->type, .index = (uint16_t)index},
                                   .mask = (uint8_t)mask,
-                                  .modifiers = target->profile.pixel && element->centroid ? SM1_CENTROID : 0};
+                                  .modifiers = element->centroid && takes_centroid ? SM1_CENTROID : 0};
     ARENA_PUSH(&target->codegen->arena, target->shader.code,
                (Sm1Instruction){.opcode = D3DSIO_DCL,
                                 .destination = destination,

@@ -1,8 +1,7 @@
 /* Rewrites, in the IR, what shader models 1 to 3 have no instruction for: division, square roots, rounding, the full
- * range of sine and cosine, indexed arrays and `continue`. It then flattens the branches that the profile cannot
- * run. */
+ * range of sine and cosine, indexed arrays and `continue`. */
 #include "bytecode/codegen/sm1/target.h"
-#include "ir/flatten.h"
+
 
 #define PI 3.14159265f
 
@@ -306,12 +305,6 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     }
 }
 
-static bool can_branch(void *context, const IrProgram *program, IrValue condition) {
-    Sm1Target *target = context;
-    bool inverted;
-    return sm1_has(target, PROFILE_STATIC_FLOW) && sm1_static_condition(target->codegen, program, condition, &inverted);
-}
-
 void sm1_prepare(Sm1Target *target) {
     Codegen *codegen = target->codegen;
     IrProgram *program = &codegen->shader->program;
@@ -336,9 +329,6 @@ void sm1_prepare(Sm1Target *target) {
                      preparer.builder.status.code == STATUS_REFUSED ? ERROR_TOO_MANY_INSTRUCTIONS : 0, "%s",
                      preparer.builder.status.message);
 
-    IrFlattening flattening = {codegen_cheap_branch(codegen), sm1_has(target, PROFILE_DYNAMIC_FLOW) ? NULL : can_branch,
-                               target};
     codegen_require(codegen, preparer.adds_variables ? ir_optimize(program) : ir_remove_dead_code(program));
     sm1_choose_static_branches(codegen, program);
-    codegen_require(codegen, ir_flatten(program, &flattening));
 }

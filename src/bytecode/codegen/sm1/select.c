@@ -186,7 +186,7 @@ static MirOperand sine_or_cosine(Selector *selector, const IrInstruction *instru
 /* Selects a FRACT. vs_1_1 gets the fraction from the y of expp, since its frc is a macro of three slots. */
 static MirOperand fraction(Selector *selector) {
     if (version_of(selector) >= SM1_2_0)
-        return SELECT(selector, D3DSIO_FRC, MIR_ARITHMETIC, select_argument(selector, IR_OPERAND));
+        return SELECT(selector, D3DSIO_FRC, MIR_LANEWISE, select_argument(selector, IR_OPERAND));
 
     MirOperation operation = {.opcode = D3DSIO_EXPP,
                               .traits = MIR_TUPLE | MIR_UNSWIZZLED,
@@ -425,6 +425,8 @@ static void output(Selector *selector, const IrInstruction *instruction) {
 
 static bool select_instruction(Selector *selector, IrValue value, const IrInstruction *instruction) {
     MirOperand *result = &selector->values[value];
+if (sm1_is_computed_gradient(target_of(selector), selector->program, instruction)) sm1_note_gradient(selector);
+
     switch (instruction->op) {
     case IR_CONSTANT: *result = constant(instruction->imm.bits); break;
     case IR_UNIFORM:

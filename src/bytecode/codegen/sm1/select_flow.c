@@ -152,7 +152,8 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
         codegen_fail(codegen, location, ERROR_LOOP, "unable to unroll loop, and %s has no loops",
                      codegen->profile->name);
 
-    selection->loop_depth++;
+    *bracket = (Sm1Bracket){.location = location, .is_loop = true};
+selection->loop_depth++;
     if (selection->loop_depth > (sm1_has(target, PROFILE_DYNAMIC_FLOW) ? DEEPEST_LOOP : 1))
         select_refuse(selector, "loops nested so deeply");
 
@@ -179,13 +180,32 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
     add_flow(selector, D3DSIO_REP, MIR_OPENS_LOOP, &count);
 }
 
+static void check_loop(const Selector *selector, const Sm1Bracket *loop) {
+    if (loop->breaks && loop->has_gradient)
+        codegen_fail(selector->mir->codegen, loop->location, ERROR_LOOP,
+                     "unable to unroll loop, and one that ends early cannot take gradients; use tex2Dlod or tex2Dgrad");
+}
+
+void sm1_note_gradient(Selector *selector) {
+    Sm1Bracket *brackets = ((Sm1Selection *)selector->context)->brackets;
+    for (Sm1Bracket *bracket = brackets; bracket <= brackets + selector->depth; bracket++) {
+        bracket->has_gradient = true;
+        check_loop(selector, bracket);
+    }
+}
+
 static void add_break(Selector *selector, IrValue condition) {
     Sm1Target *target = ((Sm1Selection *)selector->context)->target;
     if (!sm1_has(target, PROFILE_DYNAMIC_FLOW))
         codegen_fail(target->codegen, select_at(selector, selector->current)->location, ERROR_LOOP,
                      "unable to unroll loop, and %s cannot leave one early", target->codegen->profile->name);
 
-    if (selector->values[condition].file == FILE_LITERAL)
+    Sm1Bracket *loop = &((Sm1Selection *)selector->context)->brackets[selector->depth];
+while (!loop->is_loop) loop--;
+loop->breaks = true;
+check_loop(selector, loop);
+
+if (selector->values[condition].file == FILE_LITERAL)
         add_flow(selector, D3DSIO_BREAK, 0, NULL);
     else
         add_comparison(selector, D3DSIO_BREAKC, condition);
@@ -211,7 +231,8 @@ static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
 
     if (selection->kill_count == 4) flush_kills(selector);
     Sm1Condition sign = sm1_condition(selector, condition);
-    selection->kills[selection->kill_count++] = sign.inverted ? sign.test
+    if (sm1_is_file(&sign.test, D3DSPR_MISCTYPE)) sign = (Sm1Condition){operand_negated(selector->values[condition]), true};
+selection->kills[selection->kill_count++] = sign.inverted ? sign.test
                                                               : SELECT(selector, D3DSIO_CMP, MIR_ARITHMETIC, sign.test,
                                                                        operand_of_float(-1), operand_of_float(0));
 }

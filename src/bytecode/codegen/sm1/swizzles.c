@@ -2,10 +2,6 @@
  * cell or a literal is put in. */
 #include "bytecode/codegen/sm1/target.h"
 
-static const uint8_t basic_swizzles[] = {SM1_REPLICATE(0),        SM1_REPLICATE(1),       SM1_REPLICATE(2),
-                                         SM1_REPLICATE(3),        SM1_NO_SWIZZLE,         SM1_SWIZZLE(1, 2, 0, 3),
-                                         SM1_SWIZZLE(2, 0, 1, 3), SM1_SWIZZLE(3, 2, 1, 0)};
-
 int sm1_find_swizzle(const Sm1Target *target, const uint32_t wanted[4], uint32_t mask) {
     uint32_t given = 0, known = 0;
     FOR_EACH_BIT (position, mask) {
@@ -13,8 +9,8 @@ int sm1_find_swizzle(const Sm1Target *target, const uint32_t wanted[4], uint32_t
         known |= 3u << 2 * position;
     }
 
-    for (size_t i = 0; i < COUNT_OF(basic_swizzles); i++)
-        if ((basic_swizzles[i] & known) == given) return basic_swizzles[i];
+    for (size_t i = 0; i < COUNT_OF(sm1_basic_swizzles); i++)
+        if ((sm1_basic_swizzles[i] & known) == given) return sm1_basic_swizzles[i];
     if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) return -1;
 
     /* A position outside the mask repeats the one before it. */
@@ -89,11 +85,11 @@ static bool fit_sources(const Sm1Target *target, const MirOperation *operation, 
     }
 
     for (uint32_t i = 0; i < source->count && !are_known; i++) positions[i] = i;
-    size_t tries = sm1_has(target, PROFILE_ANY_SWIZZLE) || source->count == 1 ? 0 : COUNT_OF(basic_swizzles);
+    size_t tries = sm1_has(target, PROFILE_ANY_SWIZZLE) || source->count == 1 ? 0 : COUNT_OF(sm1_basic_swizzles);
 
     for (size_t attempt = 0; attempt <= tries; attempt++) {
         Sm1Literals tried = *literals;
-        int swizzle = attempt ? basic_swizzles[attempt - 1] : fit_anywhere(target, source, positions, &tried);
+        int swizzle = attempt ? sm1_basic_swizzles[attempt - 1] : fit_anywhere(target, source, positions, &tried);
         for (uint32_t i = 0; i < source->count && attempt && swizzle >= 0; i++)
             if (!put_literal(&tried, (uint32_t)swizzle >> 2 * positions[i] & 3, source->lanes[i])) swizzle = -1;
         if (swizzle < 0 || !fit_sources(target, operation, next + 1, &tried, swizzles)) continue;

@@ -49,8 +49,8 @@ typedef struct {
 /* The index of a constant operand is normally that of its Sm1Uniform. SM1_LITERAL_COUNT there marks a literal loop
  * count instead, which is the operand's offset. */
 #define SM1_LITERAL_COUNT UINT32_MAX
-/* The immediates of an operation. */
-enum { SM1_IMM_CONTROL, SM1_IMM_SAMPLER, SM1_IMM_TEXTURE_TYPE };
+/* The immediates of an operation. SM1_IMM_PHASE only keeps the packer from merging operations that differ in it. */
+enum { SM1_IMM_CONTROL, SM1_IMM_SAMPLER, SM1_IMM_TEXTURE_TYPE, SM1_IMM_PHASE };
 
 static inline bool sm1_has(const Sm1Target *target, ProfileFeature feature) {
     return target->codegen->profile->features & feature;
@@ -61,6 +61,10 @@ static inline bool sm1_is_file(const MirOperand *operand, uint32_t type) {
 
 /* Rewrites in the IR what these models lack: arrays, continue, division, rounding and more. */
 void sm1_prepare(Sm1Target *target);
+/* Flattens the branches that are cheap, and those that the profile does not allow. */
+void sm1_remove_branches(Sm1Target *target);
+/* Whether an instruction takes a gradient of a temporary, which cannot be done under dynamic flow control. */
+bool sm1_is_computed_gradient(const Sm1Target *target, const IrProgram *program, const IrInstruction *instruction);
 
 void sm1_assign_io_registers(Sm1Target *target);
 void sm1_declare_io(Sm1Target *target);
@@ -93,6 +97,9 @@ typedef struct {
      * register, for a later ELSE to test again. */
     MirOperand inverted_test;
     IrValue counted_break; /* The BREAK that the `rep` count stands for, and that so needs no code. */
+/* Of a loop: its source location, and whether it holds a break and a gradient, which it cannot have together. */
+uint32_t location;
+bool is_loop, breaks, has_gradient;
 } Sm1Bracket;
 
 /* A sincos that has been selected, whose other result may be used later in the same block. */
@@ -121,7 +128,13 @@ typedef struct {
 
 void sm1_select(Sm1Target *target);
 Sm1Condition sm1_condition(Selector *selector, IrValue value);
+void sm1_note_gradient(Selector *selector);
 bool sm1_select_flow(Selector *selector, const IrInstruction *instruction);
+
+/* Refuses a shader whose dependent reads go too deep, and keeps packing from making them deeper. */
+void sm1_separate_phases(Sm1Target *target);
+/* Orders the legal operations so that reusing registers makes no dependent read deeper than ps_2_0 allows. */
+void sm1_schedule_phases(Sm1Target *target);
 
 /* Rewrites the packed operations so that they keep Direct3D 9's rules on read ports, swizzles and addressing. */
 void sm1_legalize(Sm1Target *target);

@@ -17,7 +17,7 @@ static const char *check_depths(const Sm1Validator *validator, Sm1Surroundings a
 /* Counts an instruction that tests a constant, of which a vertex shader of model 2 can have only a few. */
 static const char *count_static(Sm1Validator *validator) {
     bool is_limited = !validator->profile.pixel && validator->profile.version <= SM1_2_X;
-    return ++validator->flow.static_count > 16 && is_limited ? "the profile allows only 16 instructions of static flow control" : NULL;
+    return ++validator->flow.static_count > SM1_MAX_STATIC_FLOW && is_limited ? "the profile allows only 16 instructions of static flow control" : NULL;
 }
 
 static bool loop_breaks(const Sm1Validator *validator) {
