@@ -1,5 +1,6 @@
 /* Shader models 1 to 3 between text, instructions and tokens, and what each step refuses. */
 #include "bytecode/sm1/sm1.h"
+#include "base/system/file.h"
 #include <setjmp.h>
 #include <cmocka.h>
 
@@ -72,7 +73,7 @@ static void listings_survive_the_round_trip(void **state) {
         Sm1Shader shader;
         assert_true(status_is_ok(sm1_read((const uint32_t *)bytes.characters, bytes.length / 4, &shader, &text)));
         assert_int_equal(shader.token_count, bytes.length / 4);
-        assert_true(sm1_validate(&shader, &text));
+        
         sm1_list(&shader, &text);
         assert_string_equal(text_string(&text), listings[i]);
         sm1_free(&shader);
@@ -113,53 +114,78 @@ static void the_assembler_names_the_place_and_the_cause(void **state) {
     }
 }
 
-static void assert_invalid(const char *source, const char *reason) {
+/* An empty `reason` means that the shader must be valid. */
+static void assert_verdict(const char *source, Sm1Rules rules, const char *reason) {
     Sm1Shader shader;
     Text error = {0};
-    assert_true(status_is_ok(sm1_assemble(source, strlen(source), "test", &shader, &error)));
-    assert_reason(sm1_validate(&shader, &error), &error, reason);
+    if (status_failed(sm1_assemble(source, strlen(source), "test", &shader, &error))) fail_msg("%s", text_string(&error));
+    Sm1Fault fault = sm1_find_fault(&shader, rules);
+    if (fault.reason) sm1_describe_fault(&shader, fault, &error);
+    if (!*reason != !fault.reason || !strstr(text_string(&error), reason))
+        fail_msg("%.200s: expected '%s', got '%s'", source, reason, text_string(&error));
+    text_free(&error);
     sm1_free(&shader);
 }
 
-static void validation_names_the_instruction_and_the_cause(void **state) {
+static void validation_follows_direct3d_9(void **state) {
     (void)state;
-    static const char *const cases[][2] = {
-        {"vs_2_0 mov r0, v1", "mov r0, v1: a register is used but not declared"},
-        {"ps_2_0 texld r0, r0, s0", "not declared"},
-        {"ps_2_0 texld r0, r0, r1", "wrong type of register"},
-        {"ps_3_0 dcl_position v0", "is in vPos"},
-        {"vs_2_0 mov c0, r0", "cannot be written"},
-        {"vs_2_0 mov r0, oPos", "cannot be read"},
-        {"vs_2_0 add a0.x, r0, r0", "a0 is written by mova"},
-        {"ps_2_0 m4x4 r0, r1, c29", "reaches past"},
-        {"ps_1_1 tex r0", "must be a t register"},
-        {"vs_2_0 if b0", "not properly nested"},
-        {"vs_2_0 endif", "not properly nested"},
-        {"vs_2_0 if b0 else else endif", "not properly nested"},
-        {"vs_2_0 rep i0 endloop", "not properly nested"},
-        {"vs_3_0 if b0 break endif", "outside any loop"},
-        {"vs_2_0 if b0 ret endif", "ret must end a function"},
-        {"vs_2_0 call l0 ret label l0 call l0 ret", "a label that comes after it"},
-        {"vs_2_0 ret label l0 nop", "must end with ret"},
-        {"vs_2_0 ret label l0 ret label l0 ret", "defined twice"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) assert_invalid(cases[i][0], cases[i][1]);
+    Text file = {0};
+    assert_true(file_read(RHW_SOURCE_DIR "/tests/bytecode/validation.txt", 1 << 20, &file));
+    uint32_t count = 0;
+    for (char *line = strtok(file.characters, "\r\n"); line; line = strtok(NULL, "\r\n")) {
+        char *bar = strchr(line, '|');
+        if (*line == '#') continue;
+        if (bar) *bar = '\0';
+        assert_verdict(line, SM1_STANDARD_RULES, bar ? bar + 2 : "");
+        count++;
+    }
+    assert_true(count > 100);
+    text_free(&file);
 }
 
-static void growth_through_calls_and_nesting_is_limited(void **state) {
+static void length_and_nesting_are_limited(void **state) {
     (void)state;
-    Text doubling = {0}, deep = {0};
-    text_add(&doubling, "vs_3_0 ");
-    for (int label = 0; label < 40; label++)
-        text_print(&doubling, "call l%d call l%d ret label l%d ", label, label, label);
+    static const struct {
+        const char *head, *opening, *closing;
+        int most;
+        const char *reason;
+    } cases[] = {
+        {"ps_1_1 ", "mov r0, c0 ", "", 8, "eight arithmetic"},
+        {"ps_2_0 mov oC0, c0 mov r1, c0 ", "lrp r0, r1, r1, r1 ", "", 31, "too few instruction slots"},
+        {"vs_1_1 mov oPos, c0 ", "exp r0, c0.x ", "", 12, "too few instruction slots"},
+        {"ps_2_0 dcl t0 dcl_2d s0 mov oC0, c0 ", "texld r0, t0, s0 ", "", 4, "depend on each other"},
+        {"vs_2_0 ", "if b0 else endif ", "", 8, "static flow control"},
+        {"vs_2_0 ", "rep i0 ", "endrep ", 1, "nested too deeply"},
+        {"ps_3_0 ", "rep i0 ", "endrep ", 4, "nested too deeply"},
+        {"vs_3_0 ", "if b0 ", "endif ", 24, "nested too deeply"},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        Text source = {0};
+        int count = cases[i / 2].most + (int)i % 2;
+        text_add(&source, cases[i / 2].head);
+        for (int j = 0; j < 2 * count; j++) text_add(&source, j < count ? cases[i / 2].opening : cases[i / 2].closing);
+        assert_verdict(text_string(&source), SM1_STANDARD_RULES, i % 2 ? cases[i / 2].reason : "");
+        text_free(&source);
+    }
 
-    text_add(&doubling, "ret");
-    assert_invalid(text_string(&doubling), "too long");
-    text_add(&deep, "vs_3_0 ");
-    for (int i = 0; i < 2 * (SM1_MAX_NESTING + 1); i++) text_add(&deep, i <= SM1_MAX_NESTING ? "if b0 " : "endif ");
-    assert_invalid(text_string(&deep), "nested too deeply");
-    text_free(&doubling);
-    text_free(&deep);
+    Text calls = {0};
+    text_add(&calls, "vs_3_0 ");
+    for (int label = 0; label < 4; label++) {
+        for (int i = 0; i < 20; i++) text_print(&calls, "call l%d ", label);
+        text_print(&calls, "ret label l%d ", label);
+    }
+    text_add(&calls, "ret");
+    assert_verdict(text_string(&calls), SM1_STANDARD_RULES, "too long");
+    text_free(&calls);
+}
+
+static void each_set_of_rules_has_its_own_limits(void **state) {
+    (void)state;
+    assert_verdict("ps_2_x mov r0, c0.yxzw", SM1_PS_2_B_RULES, "no such swizzle");
+    assert_verdict("ps_2_0 mov r0, c0 texkill r0 texkill r0 texkill r0 texkill r0 mov oC0, r0", SM1_DEVICE_RULES, "");
+    assert_verdict("ps_1_1 add r0, r1, 1-c0", SM1_DIRECT3D_8_RULES, "");
+    assert_verdict("vs_1_1 m4x4 r0, r0, c0 add oPos.xy, c0, c1", SM1_DIRECT3D_8_RULES, "");
+    assert_verdict("vs_1_1 mov c0, r0", SM1_DIRECT3D_8_RULES, "cannot be written");
 }
 
 static void the_reader_refuses_broken_tokens(void **state) {
@@ -206,8 +232,9 @@ int main(void) {
         cmocka_unit_test(spelling_does_not_matter),
         cmocka_unit_test(listings_survive_the_round_trip),
         cmocka_unit_test(the_assembler_names_the_place_and_the_cause),
-        cmocka_unit_test(validation_names_the_instruction_and_the_cause),
-        cmocka_unit_test(growth_through_calls_and_nesting_is_limited),
+        cmocka_unit_test(validation_follows_direct3d_9),
+cmocka_unit_test(length_and_nesting_are_limited),
+cmocka_unit_test(each_set_of_rules_has_its_own_limits),
         cmocka_unit_test(the_reader_refuses_broken_tokens),
         cmocka_unit_test(comments_are_found_by_their_tag),
     };

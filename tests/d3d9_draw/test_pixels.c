@@ -245,7 +245,7 @@ TEST(each_target_takes_its_own_output) {
         OK(device, SetRenderTarget, i + 1, targets[i]);
     }
     OK(device, Clear, 0, NULL, D3DCLEAR_TARGET, 0x11111111, 0, 0);
-    use_shader("ps_2_0 dcl v0 mov oC0, v0 mov oC2, v0.wzyx");
+    use_shader("ps_2_x dcl v0 mov oC0, v0 mov r0, v0.wzyx mov oC2, r0");
     STATE(COLORWRITEENABLE2, 7);
     assert_color(drawn(0x10203040, 0), 0x10203040, 0);
     assert_color(fixture_surface_pixel(targets[0], 8, 8), 0x11111111, 0);

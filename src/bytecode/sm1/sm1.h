@@ -161,14 +161,15 @@ typedef struct {
     const Sm1Instruction *instruction; /* Null if the fault is in the shader as a whole. */
 } Sm1Fault;
 typedef enum {
-    SM1_BEST_DEVICE,
-    SM1_PS_2_B_DEVICE, /* It holds ps_2_x to the swizzles and the dependent reads of ps_2_0. */
-    SM1_DIRECT3D_8_DEVICE, /* It takes any shader of model 1 that can be run, since Direct3D 8 had fewer rules. */
-} Sm1Device;
-Sm1Fault sm1_find_fault(const Sm1Shader *shader, Sm1Device device);
+    SM1_STANDARD_RULES, /* Those of Microsoft's assembler. */
+    SM1_PS_2_B_RULES, /* ps_2_x is held to the swizzles and the dependent reads of ps_2_0. */
+    SM1_DEVICE_RULES, /* Without the limits on ps_2_0's texture instructions, which the device's caps lift. */
+SM1_DIRECT3D_8_RULES, /* Any shader of model 1 that can be run, since Direct3D 8 had fewer rules. */
+} Sm1Rules;
+Sm1Fault sm1_find_fault(const Sm1Shader *shader, Sm1Rules rules);
 /* Adds a fault's reason to `error`, after the instruction at fault. */
 void sm1_describe_fault(const Sm1Shader *shader, Sm1Fault fault, Text *error);
-/* Whether the most capable device would accept the shader. */
+/* Whether the shader keeps SM1_DEVICE_RULES. */
 bool sm1_validate(const Sm1Shader *shader, Text *error);
 
 /* Returns the contents, after the tag, of the first comment that starts with `tag`, or null if there is none. */

@@ -70,7 +70,7 @@ HRESULT d3dx_compile_shader(HlslSource source, const char *entry, const char *pr
 
 static HRESULT assemble(HlslSource source, DWORD flags, ID3DXBuffer **shader, ID3DXBuffer **errors) {
     Text output = {0}, messages = {0};
-    StatusCode status = hlsl_assemble(&source, flags, &output, &messages);
+    StatusCode status = hlsl_assemble(&source, d3dx_compile_flags(flags), &output, &messages);
     return hand_over(d3dx_compile_report(status, &messages, errors, D3DXERR_INVALIDDATA), &output, false, shader);
 }
 

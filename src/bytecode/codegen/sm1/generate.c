@@ -219,7 +219,7 @@ static void assemble(Sm1Emitter *emitter) {
 
 /* The passes aim to keep every rule, but some faults lie in the source, such as an output that it never writes. */
 static void validate(const Sm1Target *target) {
-    Sm1Fault fault = sm1_find_fault(&target->shader, sm1_has(target, PROFILE_ANY_SWIZZLE) ? SM1_BEST_DEVICE : SM1_PS_2_B_DEVICE);
+    Sm1Fault fault = sm1_find_fault(&target->shader, sm1_has(target, PROFILE_ANY_SWIZZLE) ? SM1_STANDARD_RULES : SM1_PS_2_B_RULES);
     if (fault.reason)
         codegen_fail(target->codegen, fault.instruction ? fault.instruction->location : 0, ERROR_NOT_IN_PROFILE,
                      "the code is not valid %s: %s", target->codegen->profile->name, fault.reason);

@@ -126,7 +126,7 @@ static const char *note_write(Sm1Validator *validator) {
 const char *sm1_check_data_flow(Sm1Validator *validator) {
     const char *failure = check_reads(validator);
     if (failure || !(validator->op->traits & SM1_HAS_DESTINATION)) return failure;
-    if (validator->is_basic) failure = check_dependent_read(validator);
+    if (validator->is_basic && validator->limits_textures) failure = check_dependent_read(validator);
     return failure ? failure : note_write(validator);
 }
 

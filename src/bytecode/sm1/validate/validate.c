@@ -8,7 +8,7 @@ static const char *count_slots(Sm1Validator *validator) {
     if (validator->is_software || profile.version >= SM1_3_0) return NULL;
 
     if (is_ps_2_0 && validator->op->traits & SM1_TEXTURE_OP)
-        return (validator->texture_slots += slots) > 32 ? "ps_2_0 has only 32 texture instruction slots" : NULL;
+        return (validator->texture_slots += slots) > 32 && validator->limits_textures ? "ps_2_0 has only 32 texture instruction slots" : NULL;
     uint32_t limit = profile.pixel ? is_ps_2_0 ? 64 : 512 : profile.version < SM1_2_0 ? 128 : 256;
     return (validator->arithmetic_slots += slots) > limit ? "the profile has too few instruction slots" : NULL;
 }
@@ -35,14 +35,15 @@ if (!failure && !validator->is_lenient) failure = check_hardware_rules(validator
     return failure ? failure : sm1_check_data_flow(validator);
 }
 
-Sm1Fault sm1_find_fault(const Sm1Shader *shader, Sm1Device device) {
+Sm1Fault sm1_find_fault(const Sm1Shader *shader, Sm1Rules rules) {
     Sm1Profile profile = shader->profile;
     Sm1Validator validator = {.shader = shader,
                               .profile = profile,
                               .is_software = (profile.version & 0xff) == 0xff,
-                              .is_lenient = device == SM1_DIRECT3D_8_DEVICE && profile.version < SM1_2_0,
-.is_basic = profile.pixel && (profile.version == SM1_2_0 || device == SM1_PS_2_B_DEVICE),
-                              .flow = {.surroundings.lacks_counter = true, .copies = 1}};
+                              .is_lenient = rules == SM1_DIRECT3D_8_RULES && profile.version < SM1_2_0,
+.is_basic = profile.pixel && (profile.version == SM1_2_0 || rules == SM1_PS_2_B_RULES),
+                              .limits_textures = rules < SM1_DEVICE_RULES,
+.flow = {.surroundings.lacks_counter = true, .copies = 1}};
     for (size_t i = 0; i < shader->code.count; i++)
         validator.stages.has_phase |= shader->code.items[i].opcode == D3DSIO_PHASE;
 
@@ -66,7 +67,7 @@ void sm1_describe_fault(const Sm1Shader *shader, Sm1Fault fault, Text *error) {
     text_print(error, "%s%s", fault.instruction ? ": " : "", fault.reason);
 }
 
-bool sm1_validate(const Sm1Shader *shader, Text *error) { Sm1Fault fault = sm1_find_fault(shader, SM1_BEST_DEVICE);
+bool sm1_validate(const Sm1Shader *shader, Text *error) { Sm1Fault fault = sm1_find_fault(shader, SM1_DEVICE_RULES);
     if (fault.reason) sm1_describe_fault(shader, fault, error);
     return !fault.reason;
 }

@@ -53,7 +53,8 @@ typedef struct {
     Sm1Profile profile;
     bool is_software; /* A software profile has none of the limits that come from hardware. */
     bool is_lenient; /* Only what the lowering relies on is checked. */
-bool is_basic;    /* It has the swizzles and the dependent reads of ps_2_0. */
+bool is_basic;    /* It has the swizzles of ps_2_0 and, if `limits_textures`, its dependent reads. */
+bool limits_textures;
     const Sm1Instruction *instruction, *previous;
     const Sm1Op *op;
 
