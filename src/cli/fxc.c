@@ -78,10 +78,11 @@ static bool run_compiler(FxcJob *job) {
                          .folders = options->folders.items,
                          .included = &texts[INCLUDED]};
 
-    StatusCode status = options->preprocessed           ? hlsl_preprocess(&source, &texts[CODE], &texts[MESSAGES])
-                        : options->modes & FXC_ASSEMBLE ? hlsl_assemble(&source, options->flags, &texts[CODE], &texts[MESSAGES])
-                                                        : hlsl_compile(&source, entry_of(options), options->profile,
-                                                                       options->flags, &texts[CODE], &texts[MESSAGES]);
+    StatusCode status = options->preprocessed ? hlsl_preprocess(&source, &texts[CODE], &texts[MESSAGES])
+                        : options->modes & FXC_ASSEMBLE
+                            ? hlsl_assemble(&source, options->flags, &texts[CODE], &texts[MESSAGES])
+                            : hlsl_compile(&source, entry_of(options), options->profile, options->flags, &texts[CODE],
+                                           &texts[MESSAGES]);
 
     for (size_t at = 0; options->modes & FXC_SHOW_INCLUDES && at < texts[INCLUDED].length;
          at += strlen(texts[INCLUDED].characters + at) + 1)

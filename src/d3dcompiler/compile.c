@@ -105,8 +105,8 @@ HRESULT WINAPI D3DPreprocess(const void *text, SIZE_T size, const char *name, co
 
 HRESULT WINAPI D3DAssemble(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                            ID3DInclude *include, UINT flags, ID3DBlob **code, ID3DBlob **messages) {
-OutputBlobs outputs = clear_outputs(code, messages);
-HlslSource source = describe_source(text, size, name, macros, include);
-return return_outputs(&outputs, hlsl_assemble(&source, flags, &outputs.output, &outputs.messages), D3DXERR_INVALIDDATA,
-                          false);
+    OutputBlobs outputs = clear_outputs(code, messages);
+    HlslSource source = describe_source(text, size, name, macros, include);
+    return return_outputs(&outputs, hlsl_assemble(&source, flags, &outputs.output, &outputs.messages),
+                          D3DXERR_INVALIDDATA, false);
 }

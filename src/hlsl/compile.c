@@ -92,8 +92,9 @@ StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *message
 
 /* D3DX and effects leave the judgement to the device, as on Windows. */
 static Status validate_assembly(HlslCompiler *c, const Sm1Shader *shader, const char *name) {
-Text *error = &c->scratch;
-Sm1Fault fault = sm1_find_fault(shader, c->flags & HLSL_BACKWARDS_COMPATIBLE ? SM1_DEVICE_RULES : SM1_STANDARD_RULES);
+    Text *error = &c->scratch;
+    Sm1Fault fault =
+        sm1_find_fault(shader, c->flags & HLSL_BACKWARDS_COMPATIBLE ? SM1_DEVICE_RULES : SM1_STANDARD_RULES);
     if (!fault.reason) return status_ok();
 
     text_add(error, name);
@@ -111,8 +112,8 @@ void hlsl_assemble_tokens(HlslCompiler *c, const Token *tokens, size_t count, Te
 
     Sm1Shader shader = {0};
     const char *name = c->source->name ? c->source->name : "memory";
-Status status = sm1_assemble(text, length, name, &shader, &c->scratch);
-if (status_is_ok(status) && !(c->flags & HLSL_SKIP_VALIDATION)) status = validate_assembly(c, &shader, name);
+    Status status = sm1_assemble(text, length, name, &shader, &c->scratch);
+    if (status_is_ok(status) && !(c->flags & HLSL_SKIP_VALIDATION)) status = validate_assembly(c, &shader, name);
     if (status_is_ok(status)) sm1_write(&shader, NULL, 0, output);
     sm1_free(&shader);
 
@@ -127,5 +128,6 @@ static void assemble(HlslCompiler *c, void *context) {
 }
 
 StatusCode hlsl_assemble(const HlslSource *source, uint32_t flags, Text *output, Text *messages) {
-    return run(source, flags & (HLSL_SKIP_VALIDATION | HLSL_BACKWARDS_COMPATIBLE), messages, assemble, (CompileRequest){.output = output});
+    return run(source, flags & (HLSL_SKIP_VALIDATION | HLSL_BACKWARDS_COMPATIBLE), messages, assemble,
+               (CompileRequest){.output = output});
 }

@@ -52,7 +52,7 @@ typedef struct {
 enum {
     HLSL_DEBUG = 1 << 0,
     HLSL_SKIP_VALIDATION = 1 << 1, /* Of assembly. What the compiler generates is always validated. */
-HLSL_SKIP_OPTIMIZATION = 1 << 2,
+    HLSL_SKIP_OPTIMIZATION = 1 << 2,
     HLSL_ROW_MAJOR = 1 << 3,
     HLSL_COLUMN_MAJOR = 1 << 4,
     HLSL_NO_PRESHADER = 1 << 8,

@@ -30,7 +30,7 @@ static bool is_worth_flattening(const IrProgram *program, const IrFlattening *fl
                                 const BranchContents *contents, const bool *varies) {
     const IrInstruction *branch = ir_at(program, contents->start);
     IrValue condition = ir_condition(branch);
-    
+
     if (branch->imm.hint != IR_NO_HINT) return branch->imm.hint == IR_PREFER_FLATTEN;
     if (contents->needs_neighbours && varies[condition]) return true;
 
@@ -71,7 +71,7 @@ static bool choose_branches(const IrProgram *program, const IrFlattening *flatte
 
         /* Flattening a branch flattens all branches inside it. So a [branch] hint also keeps
          * the enclosing branches from being flattened. */
-        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH ;
+        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH;
         add_to_outer(open, closed, is_blocked || insists);
     }
     return any;

@@ -73,7 +73,7 @@ static void listings_survive_the_round_trip(void **state) {
         Sm1Shader shader;
         assert_true(status_is_ok(sm1_read((const uint32_t *)bytes.characters, bytes.length / 4, &shader, &text)));
         assert_int_equal(shader.token_count, bytes.length / 4);
-        
+
         sm1_list(&shader, &text);
         assert_string_equal(text_string(&text), listings[i]);
         sm1_free(&shader);
@@ -118,7 +118,8 @@ static void the_assembler_names_the_place_and_the_cause(void **state) {
 static void assert_verdict(const char *source, Sm1Rules rules, const char *reason) {
     Sm1Shader shader;
     Text error = {0};
-    if (status_failed(sm1_assemble(source, strlen(source), "test", &shader, &error))) fail_msg("%s", text_string(&error));
+    if (status_failed(sm1_assemble(source, strlen(source), "test", &shader, &error)))
+        fail_msg("%s", text_string(&error));
     Sm1Fault fault = sm1_find_fault(&shader, rules);
     if (fault.reason) sm1_describe_fault(&shader, fault, &error);
     if (!*reason != !fault.reason || !strstr(text_string(&error), reason))
@@ -233,8 +234,8 @@ int main(void) {
         cmocka_unit_test(listings_survive_the_round_trip),
         cmocka_unit_test(the_assembler_names_the_place_and_the_cause),
         cmocka_unit_test(validation_follows_direct3d_9),
-cmocka_unit_test(length_and_nesting_are_limited),
-cmocka_unit_test(each_set_of_rules_has_its_own_limits),
+        cmocka_unit_test(length_and_nesting_are_limited),
+        cmocka_unit_test(each_set_of_rules_has_its_own_limits),
         cmocka_unit_test(the_reader_refuses_broken_tokens),
         cmocka_unit_test(comments_are_found_by_their_tag),
     };

@@ -48,8 +48,7 @@ static uint32_t check_program(const Profile *profile, uint32_t seed) {
     bool compiled = shader_generate(&shader, &bytecode, &error);
     if (!compiled && !((profile->major < 4 || profile->companion) && is_a_limit(&error)))
         report(&shader, &bytecode, seed, error.message);
-    const char *fault =
-        NULL;
+    const char *fault = NULL;
     uint32_t compared = 0;
 
     for (uint32_t i = 0; i < WORLDS && compiled && !fault; i++) {

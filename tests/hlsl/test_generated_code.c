@@ -62,9 +62,11 @@ TEST(branches_stay_or_go) {
     must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "movc o0.xyzw", NULL);
     must_list(PIXEL("[branch] if (t.x > 0) t = c; return t;"), "ps_5_0", 0, "if_nz", NULL);
     must_list(PIXEL("if (t.x > 0) t = c; return t;"), "ps_5_0", HLSL_PREFER_FLOW_CONTROL, "if_nz", NULL);
-    /* Sampling needs derivatives, so a branch around it is flattened unless its condition is uniform. */
+    /* Sampling needs derivatives, so a branch around it stays only if its condition is uniform and, in
+     * Direct3D 9, its coordinates are an input. */
     must_list(PIXEL("if (t.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "cmp oC0", NULL);
-    must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "if_lt", NULL);
+    must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "cmp oC0", NULL);
+    must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw); return t;"), "ps_3_0", 0, "if_lt", NULL);
 }
 
 static void assert_near(const char *source, const char *profile, float (*expected)(float), float tolerance) {

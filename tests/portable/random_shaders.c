@@ -54,9 +54,9 @@ static IDirect3DVertexShader9 *random_vertex_shader(int model) {
     add("dcl_position v0\n dcl_normal v1\n dcl_color v2\n dcl_texcoord v3\n mov r0, v2\n mov r1, v3\n mov r2, v1\n mov "
         "r3, v0\n");
     for (int count = random_int(1, 6); count--;) {
-const char *pattern = one_in(4) ? PICK(vertex_only) : PICK(arithmetic);
-add_instruction(model < 3 && strstr(pattern, "_sat") ? "mad D, S, C, S" : pattern, 4);
-}
+        const char *pattern = one_in(4) ? PICK(vertex_only) : PICK(arithmetic);
+        add_instruction(model < 3 && strstr(pattern, "_sat") ? "mad D, S, C, S" : pattern, 4);
+    }
     add(model == 3
             ? "m4x4 o0, v0, c0\n frc o1, r0\n add o2, r1, v3\n"
             : "m4x4 oPos, v0, c0\n frc oD0, r0\n add oT0, r1, v3\n mov oT1, r2\n mov oT2, r3\n mov oFog, v2.w\n");

@@ -161,10 +161,10 @@ typedef struct {
     const Sm1Instruction *instruction; /* Null if the fault is in the shader as a whole. */
 } Sm1Fault;
 typedef enum {
-    SM1_STANDARD_RULES, /* Those of Microsoft's assembler. */
-    SM1_PS_2_B_RULES, /* ps_2_x is held to the swizzles and the dependent reads of ps_2_0. */
-    SM1_DEVICE_RULES, /* Without the limits on ps_2_0's texture instructions, which the device's caps lift. */
-SM1_DIRECT3D_8_RULES, /* Any shader of model 1 that can be run, since Direct3D 8 had fewer rules. */
+    SM1_STANDARD_RULES,   /* Those of Microsoft's assembler. */
+    SM1_PS_2_B_RULES,     /* ps_2_x is held to the swizzles and the dependent reads of ps_2_0. */
+    SM1_DEVICE_RULES,     /* Without the limits on ps_2_0's texture instructions, which the device's caps lift. */
+    SM1_DIRECT3D_8_RULES, /* Any shader of model 1 that can be run, since Direct3D 8 had fewer rules. */
 } Sm1Rules;
 Sm1Fault sm1_find_fault(const Sm1Shader *shader, Sm1Rules rules);
 /* Adds a fault's reason to `error`, after the instruction at fault. */

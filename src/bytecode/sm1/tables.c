@@ -183,8 +183,9 @@ const Sm1ModifierInfo sm1_source_modifiers[SM1_SOURCE_MODIFIERS] = {
 };
 /* clang-format on */
 
-const uint8_t sm1_basic_swizzles[8] = {SM1_REPLICATE(0), SM1_REPLICATE(1), SM1_REPLICATE(2), SM1_REPLICATE(3), SM1_NO_SWIZZLE, SM1_SWIZZLE(1, 2, 0, 3),
- SM1_SWIZZLE(2, 0, 1, 3), SM1_SWIZZLE(3, 2, 1, 0)};
+const uint8_t sm1_basic_swizzles[8] = {SM1_REPLICATE(0),        SM1_REPLICATE(1),       SM1_REPLICATE(2),
+                                       SM1_REPLICATE(3),        SM1_NO_SWIZZLE,         SM1_SWIZZLE(1, 2, 0, 3),
+                                       SM1_SWIZZLE(2, 0, 1, 3), SM1_SWIZZLE(3, 2, 1, 0)};
 
 const char *const sm1_usage_names[SM1_USAGES] = {"position", "blendweight", "blendindices", "normal",     "psize",
                                                  "texcoord", "tangent",     "binormal",     "tessfactor", "positiont",

@@ -1,13 +1,15 @@
-/* Removes the branches that Direct3D 9 does not allow: those that the profile has no instruction for, those past a vertex
- * shader's share of static flow control, and dynamic ones around a gradient of a computed value.
+/* Removes the branches that Direct3D 9 does not allow: those that the profile has no instruction for, those past a
+ * vertex shader's share of static flow control, and dynamic ones around a gradient of a computed value.
  *
  * ir_flatten removes most of them. It leaves those that hold a loop, so for them this file runs both sides in turn. It
- * saves the variables that they store to, restores those between the sides, and chooses between the results at the end. */
+ * saves the variables that they store to, restores those between the sides, and chooses between the results at the end.
+ */
 #include "bytecode/codegen/sm1/target.h"
 #include "ir/flatten.h"
 
 bool sm1_is_computed_gradient(const Sm1Target *target, const IrProgram *program, const IrInstruction *instruction) {
-    bool samples = instruction->op == IR_SAMPLE && (instruction->imm.sample.mode == IR_SAMPLE_AUTO || instruction->imm.sample.mode == IR_SAMPLE_BIAS);
+    bool samples = instruction->op == IR_SAMPLE &&
+                   (instruction->imm.sample.mode == IR_SAMPLE_AUTO || instruction->imm.sample.mode == IR_SAMPLE_BIAS);
     if (!samples && instruction->op != IR_DDX && instruction->op != IR_DDY) return false;
 
     /* Only in model 3 can any components of one input be read where they are. */
@@ -15,7 +17,8 @@ bool sm1_is_computed_gradient(const Sm1Target *target, const IrProgram *program,
     for (uint32_t i = 0; i < instruction->argument_count; i++) {
         const IrInstruction *argument = ir_at(program, instruction->arguments[i]);
         if (!instruction->arguments[i]) continue;
-        if (argument->op != IR_INPUT || argument->imm.io.slot != first->imm.io.slot || target->inputs[first->imm.io.slot].type != D3DSPR_INPUT)
+        if (argument->op != IR_INPUT || argument->imm.io.slot != first->imm.io.slot ||
+            target->inputs[first->imm.io.slot].type != D3DSPR_INPUT)
             return true;
     }
     return target->profile.version < SM1_3_0;
@@ -60,7 +63,8 @@ static bool find_forbidden(Sm1Target *target, IrProgram *program, bool marks) {
         const BranchSurvey *closed = open--;
         open->has_gradient |= closed->has_gradient;
         open->jumps |= closed->jumps && op == IR_END_IF;
-        if (op == IR_END_LOOP || (marks && closed->jumps) || !is_forbidden(target, program, closed, &static_budget)) continue;
+        if (op == IR_END_LOOP || (marks && closed->jumps) || !is_forbidden(target, program, closed, &static_budget))
+            continue;
 
         any = true;
         ir_at(program, closed->start)->imm.hint = IR_PREFER_FLATTEN;
@@ -86,7 +90,9 @@ typedef struct {
     uint32_t depth;
 } Serializer;
 
-static bool is_mark(const IrInstruction *instruction, IrOp op) { return instruction->op == IR_NOP && instruction->imm.mark == op; }
+static bool is_mark(const IrInstruction *instruction, IrOp op) {
+    return instruction->op == IR_NOP && instruction->imm.mark == op;
+}
 
 static SerialBranch *list_branches(Codegen *codegen, const IrProgram *program) {
     ARRAY_OF(SerialBranch) branches = {0};
@@ -118,7 +124,8 @@ static void follow_mark(Serializer *serializer, const IrInstruction *mark) {
     for (size_t i = 0; i < branch->stored.count; i++) {
         IrVariable variable = branch->stored.items[i];
         IrValue own = ir_load(builder, variable), other = branch->others[i];
-        if (op != IR_IF) ir_store(builder, variable, op == IR_ELSE ? other : IR(builder, SELECT, branch->condition, own, other));
+        if (op != IR_IF)
+            ir_store(builder, variable, op == IR_ELSE ? other : IR(builder, SELECT, branch->condition, own, other));
         branch->others[i] = own;
     }
     serializer->depth -= op == IR_END_IF;
@@ -134,7 +141,8 @@ static bool serialize(void *context, const IrInstruction *instruction, IrValue *
     if (instruction->op != IR_DISCARD) return false;
 
     IrValue condition = ir_condition(instruction);
-    for (uint32_t i = 0; i < serializer->depth; i++) condition = IR(&serializer->builder, AND, serializer->open[i]->condition, condition);
+    for (uint32_t i = 0; i < serializer->depth; i++)
+        condition = IR(&serializer->builder, AND, serializer->open[i]->condition, condition);
     IR(&serializer->builder, DISCARD, condition);
     return true;
 }

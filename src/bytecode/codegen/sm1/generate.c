@@ -219,7 +219,8 @@ static void assemble(Sm1Emitter *emitter) {
 
 /* The passes aim to keep every rule, but some faults lie in the source, such as an output that it never writes. */
 static void validate(const Sm1Target *target) {
-    Sm1Fault fault = sm1_find_fault(&target->shader, sm1_has(target, PROFILE_ANY_SWIZZLE) ? SM1_STANDARD_RULES : SM1_PS_2_B_RULES);
+    Sm1Fault fault =
+        sm1_find_fault(&target->shader, sm1_has(target, PROFILE_ANY_SWIZZLE) ? SM1_STANDARD_RULES : SM1_PS_2_B_RULES);
     if (fault.reason)
         codegen_fail(target->codegen, fault.instruction ? fault.instruction->location : 0, ERROR_NOT_IN_PROFILE,
                      "the code is not valid %s: %s", target->codegen->profile->name, fault.reason);
@@ -233,11 +234,11 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     sm1_list_uniforms(target);
     sm1_prepare(target);
     sm1_remove_branches(target);
-sm1_select(target);
-sm1_separate_phases(target);
-mir_pack(&target->mir);
-sm1_legalize(target);
-sm1_schedule_phases(target);
+    sm1_select(target);
+    sm1_separate_phases(target);
+    mir_pack(&target->mir);
+    sm1_legalize(target);
+    sm1_schedule_phases(target);
     mir_allocate(&target->mir);
     sm1_assign_constants(target);
     sm1_declare_io(target);
@@ -246,7 +247,7 @@ sm1_schedule_phases(target);
     for (size_t i = 0; i < target->mir.operations.count; i++) emit_operation(&emitter, target->mir.operations.items[i]);
     check_slots(&emitter);
     assemble(&emitter);
-validate(target);
+    validate(target);
 }
 
 void generate_bare_sm1(Codegen *codegen, Text *bytecode) {

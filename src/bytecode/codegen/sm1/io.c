@@ -138,7 +138,7 @@ static void declare(Sm1Target *target, const ShaderElement *element, const Sm1Io
                      target->codegen->profile->name, index, io->type == D3DSPR_OUTPUT ? "output" : "input");
 
     bool takes_centroid = target->profile.pixel && (has_usage || io->type == D3DSPR_TEXTURE);
-Sm1Destination destination = {.reg = {.type = io->type, .index = (uint16_t)index},
+    Sm1Destination destination = {.reg = {.type = io->type, .index = (uint16_t)index},
                                   .mask = (uint8_t)mask,
                                   .modifiers = element->centroid && takes_centroid ? SM1_CENTROID : 0};
     ARENA_PUSH(&target->codegen->arena, target->shader.code,

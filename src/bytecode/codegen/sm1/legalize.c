@@ -85,14 +85,14 @@ static void copy_source(Legalizer *legalizer, MirOperation *operation, MirOperan
 
 /* v and t registers share a port, as do constants and literals. */
 static uint32_t read_port_of(const MirOperand *operand) {
-if (sm1_is_file(operand, D3DSPR_TEXTURE)) return FILE_OF_TARGET + D3DSPR_INPUT;
+    if (sm1_is_file(operand, D3DSPR_TEXTURE)) return FILE_OF_TARGET + D3DSPR_INPUT;
     return operand->file == FILE_LITERAL ? FILE_OF_TARGET + D3DSPR_CONST : operand->file;
 }
 
 /* Whether one read serves two operands. A constant is read either with _abs or without. */
 static bool shares_register(const MirOperand *a, const MirOperand *b) {
     return a->file == b->file && a->index == b->index && a->offset == b->offset && a->relative == b->relative &&
-(!sm1_is_file(a, D3DSPR_CONST) || !((a->modifiers ^ b->modifiers) & MODIFIER_ABSOLUTE));
+           (!sm1_is_file(a, D3DSPR_CONST) || !((a->modifiers ^ b->modifiers) & MODIFIER_ABSOLUTE));
 }
 
 /* Returns a source that has to go through a temporary because its register file's read port is taken, or null. Of two
@@ -232,14 +232,18 @@ static void add_by_way_of_temporary(Legalizer *legalizer, MirOperation operation
 }
 
 static bool writes_depth(const MirProgram *mir, const MirOperation *operation) {
-    return mir_write_count(operation) && cell_bundle(mir, operation->result.lanes[0])->file == FILE_OF_TARGET + D3DSPR_DEPTHOUT;
+    return mir_write_count(operation) &&
+           cell_bundle(mir, operation->result.lanes[0])->file == FILE_OF_TARGET + D3DSPR_DEPTHOUT;
 }
 
 /* Applies the modifiers of sources that cannot have any by a move. */
 static void remove_modifiers(Legalizer *legalizer, MirOperation *operation) {
     bool is_model_3 = legalizer->target->profile.version >= SM1_3_0;
-    bool takes_none = operation->opcode == D3DSIO_DSX || operation->opcode == D3DSIO_DSY ? is_model_3 : !is_model_3 && writes_depth(legalizer->mir, operation);
-    for (MirOperand *source = operation->sources; takes_none && source < operation->sources + operation->source_count; source++) {
+    bool takes_none = operation->opcode == D3DSIO_DSX || operation->opcode == D3DSIO_DSY
+                          ? is_model_3
+                          : !is_model_3 && writes_depth(legalizer->mir, operation);
+    for (MirOperand *source = operation->sources; takes_none && source < operation->sources + operation->source_count;
+         source++) {
         if (!source->modifiers) continue;
         MirOperand copy = new_cells(legalizer, operation, source->count);
         add_move(legalizer, D3DSIO_MOV, copy, *source, operation->location);
@@ -250,13 +254,14 @@ static void remove_modifiers(Legalizer *legalizer, MirOperation *operation) {
 /* Adds an operation, with whatever copies and splits it needs to be legal. */
 static void add_legally(Legalizer *legalizer, MirOperation operation) {
     MirProgram *mir = legalizer->mir;
-    if ((operation.traits & MIR_APART && reads_own_result(mir, &operation, true)) || (operation.opcode == D3DSIO_RSQ && writes_depth(mir, &operation))) {
+    if ((operation.traits & MIR_APART && reads_own_result(mir, &operation, true)) ||
+        (operation.opcode == D3DSIO_RSQ && writes_depth(mir, &operation))) {
         add_by_way_of_temporary(legalizer, operation);
         return;
     }
 
     remove_modifiers(legalizer, &operation);
-double_by_adding(&operation);
+    double_by_adding(&operation);
     for (MirOperand *source = find_crowded(legalizer, &operation); source; source = find_crowded(legalizer, &operation))
         copy_source(legalizer, &operation, source);
 

@@ -1,14 +1,17 @@
 /* Scheduling for the limit on dependent reads in ps_2_0 and ps_2_b.
  *
- * Their hardware runs a shader in four phases, each of which is some texture instructions and then arithmetic. A texture
- * instruction must wait for the phase after the last that has written its coordinates or its destination, so merely
- * reusing a register counts as a dependency. Code that stands in the order of its phases keeps the rule whatever registers
- * it gets. Here the texture instructions are spread as evenly as they can be, which takes the fewest registers. */
+ * Their hardware runs a shader in four phases, each of which is some texture instructions and then arithmetic. A
+ * texture instruction must wait for the phase after the last that has written its coordinates or its destination, so
+ * merely reusing a register counts as a dependency. Code that stands in the order of its phases keeps the rule whatever
+ * registers it gets. Here the texture instructions are spread as evenly as they can be, which takes the fewest
+ * registers. */
 #include "bytecode/codegen/sm1/target.h"
 
 enum { PHASES = 4 };
 
-static bool is_texture(const MirOperation *operation) { return operation->opcode == D3DSIO_TEX || operation->opcode == D3DSIO_TEXKILL; }
+static bool is_texture(const MirOperation *operation) {
+    return operation->opcode == D3DSIO_TEX || operation->opcode == D3DSIO_TEXKILL;
+}
 
 static bool needs_phases(const Sm1Target *target) {
     uint32_t count = 0;
@@ -19,19 +22,23 @@ static bool needs_phases(const Sm1Target *target) {
 /* Returns the first phase in which an operation can run, and notes it for its result. `phases` is by cell. */
 static uint32_t place(const MirOperation *operation, uint32_t earliest, uint32_t *phases) {
     MirCell reads[MIR_MAX_READS];
-    for (uint32_t i = mir_cells_read(operation, reads); i--;) earliest = MAX(earliest, phases[reads[i]] + is_texture(operation));
+    for (uint32_t i = mir_cells_read(operation, reads); i--;)
+        earliest = MAX(earliest, phases[reads[i]] + is_texture(operation));
     for (uint32_t i = mir_write_count(operation); i--;) phases[operation->result.lanes[i]] = earliest;
     return earliest;
 }
 
 /* Returns, for each operation, how many texture instructions wait for it in turn. */
 static uint32_t *count_followers(const MirProgram *mir) {
-    uint32_t *by_cell = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count), *followers = CODEGEN_NEW(mir->codegen, uint32_t, mir->operations.count);
+    uint32_t *by_cell = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count),
+             *followers = CODEGEN_NEW(mir->codegen, uint32_t, mir->operations.count);
     for (size_t i = mir->operations.count; i--;) {
         const MirOperation *operation = mir->operations.items[i];
         MirCell reads[MIR_MAX_READS];
-        for (uint32_t j = mir_write_count(operation); j--;) followers[i] = MAX(followers[i], by_cell[operation->result.lanes[j]]);
-        for (uint32_t j = mir_cells_read(operation, reads); j--;) by_cell[reads[j]] = MAX(by_cell[reads[j]], followers[i] + is_texture(operation));
+        for (uint32_t j = mir_write_count(operation); j--;)
+            followers[i] = MAX(followers[i], by_cell[operation->result.lanes[j]]);
+        for (uint32_t j = mir_cells_read(operation, reads); j--;)
+            by_cell[reads[j]] = MAX(by_cell[reads[j]], followers[i] + is_texture(operation));
     }
     return followers;
 }
@@ -46,14 +53,17 @@ void sm1_separate_phases(Sm1Target *target) {
         uint32_t phase = place(operation, 0, phases);
         if (phase >= PHASES)
             codegen_fail(mir->codegen, operation->location, ERROR_DEPENDENT_READS,
-                         "%s allows only %d texture reads that depend on each other in turn", mir->codegen->profile->name, PHASES);
+                         "%s allows only %d texture reads that depend on each other in turn",
+                         mir->codegen->profile->name, PHASES);
         operation->imm[SM1_IMM_PHASE] = followers[i] ? 1 + phase : 0;
     }
 }
 
-/* Puts at most `share` texture instructions in each phase, apart from those that can wait no longer, and returns whether
- * that has kept the last phase within its share. Each other operation gets the first phase in which it can run. */
-static bool spread(const MirProgram *mir, const uint32_t *followers, uint32_t share, uint32_t *by_cell, uint32_t *phases) {
+/* Puts at most `share` texture instructions in each phase, apart from those that can wait no longer, and returns
+ * whether that has kept the last phase within its share. Each other operation gets the first phase in which it can run.
+ */
+static bool spread(const MirProgram *mir, const uint32_t *followers, uint32_t share, uint32_t *by_cell,
+                   uint32_t *phases) {
     uint32_t counts[PHASES] = {0};
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
@@ -67,8 +77,10 @@ static bool spread(const MirProgram *mir, const uint32_t *followers, uint32_t sh
 
 /* Puts arithmetic off to the phase that it had reached in the program's own order, if nothing needs it sooner. */
 static void delay_arithmetic(const MirProgram *mir, uint32_t *phases) {
-    uint32_t *reached = CODEGEN_NEW(mir->codegen, uint32_t, mir->operations.count), *deadlines = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count);
-    for (size_t i = 0; i < mir->operations.count; i++) reached[i + 1] = is_texture(mir->operations.items[i]) ? phases[i] : reached[i];
+    uint32_t *reached = CODEGEN_NEW(mir->codegen, uint32_t, mir->operations.count),
+             *deadlines = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count);
+    for (size_t i = 0; i < mir->operations.count; i++)
+        reached[i + 1] = is_texture(mir->operations.items[i]) ? phases[i] : reached[i];
     for (size_t i = 0; i < mir->cells.count; i++) deadlines[i] = UINT32_MAX;
 
     for (size_t i = mir->operations.count; i--;) {
@@ -78,7 +90,8 @@ static void delay_arithmetic(const MirProgram *mir, uint32_t *phases) {
         if (!is_texture(operation)) phases[i] = MAX(phases[i], phase);
 
         MirCell reads[MIR_MAX_READS];
-        for (uint32_t j = mir_cells_read(operation, reads); j--;) deadlines[reads[j]] = MIN(deadlines[reads[j]], phases[i] - is_texture(operation));
+        for (uint32_t j = mir_cells_read(operation, reads); j--;)
+            deadlines[reads[j]] = MIN(deadlines[reads[j]], phases[i] - is_texture(operation));
     }
 }
 
@@ -89,7 +102,9 @@ void sm1_schedule_phases(Sm1Target *target) {
 
     uint32_t *followers = count_followers(mir), *by_cell = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count),
              *phases = CODEGEN_NEW(mir->codegen, uint32_t, mir->operations.count);
-    for (uint32_t share = 1; share <= mir->codegen->profile->temporaries && !spread(mir, followers, share, by_cell, phases);) share++;
+    for (uint32_t share = 1;
+         share <= mir->codegen->profile->temporaries && !spread(mir, followers, share, by_cell, phases);)
+        share++;
     delay_arithmetic(mir, phases);
 
     /* texkill counts as writing its register, so no load of its phase may take that register over. */

@@ -2,7 +2,6 @@
  * range of sine and cosine, indexed arrays and `continue`. */
 #include "bytecode/codegen/sm1/target.h"
 
-
 #define PI 3.14159265f
 
 typedef struct {

@@ -425,7 +425,7 @@ static void output(Selector *selector, const IrInstruction *instruction) {
 
 static bool select_instruction(Selector *selector, IrValue value, const IrInstruction *instruction) {
     MirOperand *result = &selector->values[value];
-if (sm1_is_computed_gradient(target_of(selector), selector->program, instruction)) sm1_note_gradient(selector);
+    if (sm1_is_computed_gradient(target_of(selector), selector->program, instruction)) sm1_note_gradient(selector);
 
     switch (instruction->op) {
     case IR_CONSTANT: *result = constant(instruction->imm.bits); break;

@@ -153,7 +153,7 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
                      codegen->profile->name);
 
     *bracket = (Sm1Bracket){.location = location, .is_loop = true};
-selection->loop_depth++;
+    selection->loop_depth++;
     if (selection->loop_depth > (sm1_has(target, PROFILE_DYNAMIC_FLOW) ? DEEPEST_LOOP : 1))
         select_refuse(selector, "loops nested so deeply");
 
@@ -201,11 +201,11 @@ static void add_break(Selector *selector, IrValue condition) {
                      "unable to unroll loop, and %s cannot leave one early", target->codegen->profile->name);
 
     Sm1Bracket *loop = &((Sm1Selection *)selector->context)->brackets[selector->depth];
-while (!loop->is_loop) loop--;
-loop->breaks = true;
-check_loop(selector, loop);
+    while (!loop->is_loop) loop--;
+    loop->breaks = true;
+    check_loop(selector, loop);
 
-if (selector->values[condition].file == FILE_LITERAL)
+    if (selector->values[condition].file == FILE_LITERAL)
         add_flow(selector, D3DSIO_BREAK, 0, NULL);
     else
         add_comparison(selector, D3DSIO_BREAKC, condition);
@@ -231,8 +231,9 @@ static void add_kill(Selector *selector, IrValue condition, uint32_t depth) {
 
     if (selection->kill_count == 4) flush_kills(selector);
     Sm1Condition sign = sm1_condition(selector, condition);
-    if (sm1_is_file(&sign.test, D3DSPR_MISCTYPE)) sign = (Sm1Condition){operand_negated(selector->values[condition]), true};
-selection->kills[selection->kill_count++] = sign.inverted ? sign.test
+    if (sm1_is_file(&sign.test, D3DSPR_MISCTYPE))
+        sign = (Sm1Condition){operand_negated(selector->values[condition]), true};
+    selection->kills[selection->kill_count++] = sign.inverted ? sign.test
                                                               : SELECT(selector, D3DSIO_CMP, MIR_ARITHMETIC, sign.test,
                                                                        operand_of_float(-1), operand_of_float(0));
 }

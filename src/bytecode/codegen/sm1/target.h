@@ -97,9 +97,9 @@ typedef struct {
      * register, for a later ELSE to test again. */
     MirOperand inverted_test;
     IrValue counted_break; /* The BREAK that the `rep` count stands for, and that so needs no code. */
-/* Of a loop: its source location, and whether it holds a break and a gradient, which it cannot have together. */
-uint32_t location;
-bool is_loop, breaks, has_gradient;
+    /* Of a loop: its source location, and whether it holds a break and a gradient, which it cannot have together. */
+    uint32_t location;
+    bool is_loop, breaks, has_gradient;
 } Sm1Bracket;
 
 /* A sincos that has been selected, whose other result may be used later in the same block. */

@@ -5,19 +5,24 @@
 static const char badly_nested[] = "flow control is not properly nested";
 
 static bool is_loop(uint32_t opcode) { return opcode == D3DSIO_REP || opcode == D3DSIO_LOOP; }
-static bool is_break(uint32_t opcode) { return opcode == D3DSIO_BREAK || opcode == D3DSIO_BREAKC || opcode == D3DSIO_BREAKP; }
+static bool is_break(uint32_t opcode) {
+    return opcode == D3DSIO_BREAK || opcode == D3DSIO_BREAKC || opcode == D3DSIO_BREAKP;
+}
 
 static const char *check_depths(const Sm1Validator *validator, Sm1Surroundings around) {
     enum { DEEPEST_IF = 24 };
     uint32_t deepest = validator->profile.version == SM1_2_0 ? 1 : 4;
-    bool is_too_deep = around.static_ifs > DEEPEST_IF || around.dynamic_ifs > DEEPEST_IF || around.loops > deepest || around.calls > deepest;
+    bool is_too_deep = around.static_ifs > DEEPEST_IF || around.dynamic_ifs > DEEPEST_IF || around.loops > deepest ||
+                       around.calls > deepest;
     return is_too_deep ? "flow control is nested too deeply" : NULL;
 }
 
 /* Counts an instruction that tests a constant, of which a vertex shader of model 2 can have only a few. */
 static const char *count_static(Sm1Validator *validator) {
     bool is_limited = !validator->profile.pixel && validator->profile.version <= SM1_2_X;
-    return ++validator->flow.static_count > SM1_MAX_STATIC_FLOW && is_limited ? "the profile allows only 16 instructions of static flow control" : NULL;
+    return ++validator->flow.static_count > SM1_MAX_STATIC_FLOW && is_limited
+               ? "the profile allows only 16 instructions of static flow control"
+               : NULL;
 }
 
 static bool loop_breaks(const Sm1Validator *validator) {
@@ -41,7 +46,7 @@ static const char *open_bracket(Sm1Validator *validator) {
     around->static_ifs += is_static && !is_loop(opcode);
     around->dynamic_ifs += !is_static;
     around->is_dynamic |= !is_static;
-if (is_loop(opcode)) around->loop_breaks = loop_breaks(validator);
+    if (is_loop(opcode)) around->loop_breaks = loop_breaks(validator);
     around->lacks_counter &= opcode != D3DSIO_LOOP;
     const char *failure = is_static ? count_static(validator) : NULL;
     return failure ? failure : check_depths(validator, *around);
@@ -62,7 +67,9 @@ static const char *close_bracket(Sm1Validator *validator) {
 
     flow->surroundings = bracket->outside;
     flow->depth--;
-    uint32_t closer = bracket->opcode == D3DSIO_REP ? D3DSIO_ENDREP : bracket->opcode == D3DSIO_LOOP ? D3DSIO_ENDLOOP : D3DSIO_ENDIF;
+    uint32_t closer = bracket->opcode == D3DSIO_REP    ? D3DSIO_ENDREP
+                      : bracket->opcode == D3DSIO_LOOP ? D3DSIO_ENDLOOP
+                                                       : D3DSIO_ENDIF;
     return opcode == closer ? NULL : badly_nested;
 }
 
@@ -72,15 +79,17 @@ static const char *check_call(Sm1Validator *validator) {
     Sm1Subroutine *called = &flow->subroutines[instruction->sources[SM1_LABEL].reg.index];
     if (called->is_defined) return "a call needs a label that comes after it";
 
-    bool is_dynamic = instruction->opcode == D3DSIO_CALLNZ && instruction->sources[SM1_CALL_CONDITION].reg.type == D3DSPR_PREDICATE;
+    bool is_dynamic =
+        instruction->opcode == D3DSIO_CALLNZ && instruction->sources[SM1_CALL_CONDITION].reg.type == D3DSPR_PREDICATE;
     Sm1Surroundings around = flow->surroundings, *known = &called->surroundings;
-    
+
     *known = (Sm1Surroundings){MAX(known->static_ifs, around.static_ifs),
                                MAX(known->dynamic_ifs, around.dynamic_ifs + is_dynamic),
                                MAX(known->loops, around.loops),
                                MAX(known->calls, around.calls + 1),
                                known->lacks_counter || around.lacks_counter,
-                               known->is_dynamic || around.is_dynamic || is_dynamic, known->loop_breaks || around.loop_breaks};
+                               known->is_dynamic || around.is_dynamic || is_dynamic,
+                               known->loop_breaks || around.loop_breaks};
     called->copies = MIN(called->copies + flow->copies, SM1_MAX_INSTRUCTIONS + 1u);
     const char *failure = is_dynamic ? NULL : count_static(validator);
     return failure ? failure : check_depths(validator, *known);
@@ -102,9 +111,12 @@ static const char *begin_subroutine(Sm1Validator *validator) {
 static const char *check_gradient(const Sm1Validator *validator) {
     const Sm1Instruction *instruction = validator->instruction;
     Sm1Surroundings around = validator->flow.surroundings;
-    bool is_gradient = instruction->opcode == D3DSIO_TEX || instruction->opcode == D3DSIO_DSX || instruction->opcode == D3DSIO_DSY;
+    bool is_gradient =
+        instruction->opcode == D3DSIO_TEX || instruction->opcode == D3DSIO_DSX || instruction->opcode == D3DSIO_DSY;
     if (!is_gradient || instruction->sources[SM1_OPERAND].reg.type != D3DSPR_TEMP) return NULL;
-    return around.is_dynamic || around.loop_breaks || instruction->predicated ? "a gradient of an r register cannot be taken under dynamic flow control" : NULL;
+    return around.is_dynamic || around.loop_breaks || instruction->predicated
+               ? "a gradient of an r register cannot be taken under dynamic flow control"
+               : NULL;
 }
 
 static const char *check_break(const Sm1Validator *validator) {
@@ -119,18 +131,23 @@ static const char *check_break(const Sm1Validator *validator) {
 static bool uses_counter(const Sm1Validator *validator) {
     const Sm1Instruction *instruction = validator->instruction;
     bool uses = instruction->destination.reg.address_type == D3DSPR_LOOP;
-    for (uint32_t i = 0; i < validator->op->source_count; i++) uses |= instruction->sources[i].reg.address_type == D3DSPR_LOOP;
+    for (uint32_t i = 0; i < validator->op->source_count; i++)
+        uses |= instruction->sources[i].reg.address_type == D3DSPR_LOOP;
     return uses;
 }
 
-static bool follows_ret(const Sm1Validator *validator) { return validator->previous && validator->previous->opcode == D3DSIO_RET; }
+static bool follows_ret(const Sm1Validator *validator) {
+    return validator->previous && validator->previous->opcode == D3DSIO_RET;
+}
 
 const char *sm1_check_control_flow(Sm1Validator *validator) {
     Sm1FlowState *flow = &validator->flow;
     uint32_t opcode = validator->instruction->opcode;
-    if (opcode == D3DSIO_LABEL) return follows_ret(validator) ? begin_subroutine(validator) : "a label must follow a ret";
+    if (opcode == D3DSIO_LABEL)
+        return follows_ret(validator) ? begin_subroutine(validator) : "a label must follow a ret";
     if (follows_ret(validator) || (opcode == D3DSIO_RET && flow->depth)) return "ret must end a function";
-    if ((flow->inlined_size += flow->copies) > SM1_MAX_INSTRUCTIONS) return "the shader is too long, with its subroutines put in place";
+    if ((flow->inlined_size += flow->copies) > SM1_MAX_INSTRUCTIONS)
+        return "the shader is too long, with its subroutines put in place";
     if (flow->surroundings.lacks_counter && uses_counter(validator)) return "aL is used outside any loop";
 
     if (sm1_closes_bracket(opcode)) return close_bracket(validator);
@@ -144,6 +161,7 @@ const char *sm1_check_control_flow_end(const Sm1Validator *validator) {
     if (flow->depth) return badly_nested;
     if (flow->in_subroutine && !follows_ret(validator)) return "a subroutine must end with ret";
     for (uint32_t i = 0; i < SM1_LABELS; i++)
-        if (flow->subroutines[i].copies && !flow->subroutines[i].is_defined) return "a call needs a label that comes after it";
+        if (flow->subroutines[i].copies && !flow->subroutines[i].is_defined)
+            return "a call needs a label that comes after it";
     return NULL;
 }

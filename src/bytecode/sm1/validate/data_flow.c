@@ -6,8 +6,10 @@ static uint32_t coordinate_positions(const Sm1Validator *validator, uint32_t sou
     const Sm1Instruction *instruction = validator->instruction;
     if (validator->profile.version < SM1_2_0) return SM1_XYZ;
 
-    uint32_t positions = validator->texture_types[instruction->sources[SM1_TEX_SAMPLER].reg.index] == SM1_TEXTURE_2D ? SM1_XY : SM1_XYZ;
-    bool has_fourth = instruction->opcode == D3DSIO_TEXLDL || (instruction->opcode == D3DSIO_TEX && instruction->control);
+    uint32_t positions =
+        validator->texture_types[instruction->sources[SM1_TEX_SAMPLER].reg.index] == SM1_TEXTURE_2D ? SM1_XY : SM1_XYZ;
+    bool has_fourth =
+        instruction->opcode == D3DSIO_TEXLDL || (instruction->opcode == D3DSIO_TEX && instruction->control);
     return has_fourth && source == SM1_TEX_COORDINATES ? positions | SM1_W : positions;
 }
 
@@ -50,16 +52,24 @@ static bool follows_writes(const Sm1Validator *validator) {
 
 static const char *check_read(const Sm1Validator *validator, Sm1Register reg, uint32_t components) {
     Sm1Profile profile = validator->profile;
-    if (reg.relative) return follows_writes(validator) && !validator->written[D3DSPR_ADDR][0] ? "a0 is read before it is written" : NULL;
+    if (reg.relative)
+        return follows_writes(validator) && !validator->written[D3DSPR_ADDR][0] ? "a0 is read before it is written"
+                                                                                : NULL;
     if (reg.index >= SM1_TRACKED_REGISTERS) return NULL;
 
-    bool is_input = reg.type == D3DSPR_INPUT || reg.type == D3DSPR_TEXTURE || reg.type == D3DSPR_MISCTYPE || reg.type == D3DSPR_SAMPLER;
+    bool is_input = reg.type == D3DSPR_INPUT || reg.type == D3DSPR_TEXTURE || reg.type == D3DSPR_MISCTYPE ||
+                    reg.type == D3DSPR_SAMPLER;
     if (is_input && !sm1_is_old_pixel(profile))
         return components & ~validator->declared[reg.type][reg.index] ? "a register is used but not declared" : NULL;
 
-    bool must_be_written = reg.type == D3DSPR_PREDICATE ? validator->instruction->predicated && !profile.pixel && profile.version < SM1_3_0
-                                                        : follows_writes(validator) && (reg.type == D3DSPR_TEMP || (reg.type == D3DSPR_TEXTURE && profile.version < SM1_1_4));
-    return must_be_written && components & ~validator->written[reg.type][reg.index] ? "a component is read before it is written" : NULL;
+    bool must_be_written =
+        reg.type == D3DSPR_PREDICATE
+            ? validator->instruction->predicated && !profile.pixel && profile.version < SM1_3_0
+            : follows_writes(validator) &&
+                  (reg.type == D3DSPR_TEMP || (reg.type == D3DSPR_TEXTURE && profile.version < SM1_1_4));
+    return must_be_written && components & ~validator->written[reg.type][reg.index]
+               ? "a component is read before it is written"
+               : NULL;
 }
 
 static const char *check_reads(const Sm1Validator *validator) {
@@ -108,10 +118,13 @@ static const char *note_write(Sm1Validator *validator) {
     const Sm1Instruction *instruction = validator->instruction;
     Sm1Destination to = instruction->destination;
     uint32_t opcode = instruction->opcode;
-    if (to.reg.relative || opcode == D3DSIO_TEXKILL || opcode == D3DSIO_TEXM3x2PAD || opcode == D3DSIO_TEXM3x3PAD) return NULL;
+    if (to.reg.relative || opcode == D3DSIO_TEXKILL || opcode == D3DSIO_TEXM3x2PAD || opcode == D3DSIO_TEXM3x3PAD)
+        return NULL;
 
-    uint8_t *written = &validator->written[to.reg.type][to.reg.index], *saturated = &validator->saturated[to.reg.type][to.reg.index];
-    if (to.reg.type == D3DSPR_OUTPUT && validator->profile.version >= SM1_3_0 && to.mask & ~validator->declared[D3DSPR_OUTPUT][to.reg.index])
+    uint8_t *written = &validator->written[to.reg.type][to.reg.index],
+            *saturated = &validator->saturated[to.reg.type][to.reg.index];
+    if (to.reg.type == D3DSPR_OUTPUT && validator->profile.version >= SM1_3_0 &&
+        to.mask & ~validator->declared[D3DSPR_OUTPUT][to.reg.index])
         return "a register is used but not declared";
     if (*written && follows_writes(validator) && (to.reg.type == D3DSPR_COLOROUT || to.reg.type == D3DSPR_DEPTHOUT))
         return "an output can be written only once in this profile";
@@ -144,7 +157,8 @@ const char *sm1_check_outputs(const Sm1Validator *validator) {
 
     for (uint32_t i = 0; i < 8; i++) {
         uint32_t mask = validator->written[D3DSPR_TEXCRDOUT][i];
-        if (mask & (mask + 1)) return "the components of an oT register that are written must start at x and have no gap";
+        if (mask & (mask + 1))
+            return "the components of an oT register that are written must start at x and have no gap";
     }
     return validator->written[D3DSPR_RASTOUT][D3DSRO_POSITION] == SM1_XYZW ? NULL : "the shader must write all of oPos";
 }

@@ -17,7 +17,8 @@ static const char *check_definition(Sm1Validator *validator) {
     const Sm1Instruction *instruction = validator->instruction;
     uint32_t index = instruction->destination.reg.index;
     uint32_t set = instruction->opcode == D3DSIO_DEF ? 0 : instruction->opcode == D3DSIO_DEFI ? 1 : 2;
-    if (set && validator->profile.pixel && validator->profile.version == SM1_2_0) return "ps_2_0 has no i or b registers";
+    if (set && validator->profile.pixel && validator->profile.version == SM1_2_0)
+        return "ps_2_0 has no i or b registers";
 
     uint8_t *defined = &validator->defined[set][index / 8];
     if (*defined >> index % 8 & 1 && (set || validator->profile.pixel)) return "the constant is defined twice";
@@ -75,12 +76,14 @@ static const char *check_pixel_input(Sm1Validator *validator, Sm1Destination to)
 }
 
 const char *sm1_check_declaration(Sm1Validator *validator) {
-    if (validator->has_code && !validator->is_lenient) return "declarations and definitions must come before all other instructions";
+    if (validator->has_code && !validator->is_lenient)
+        return "declarations and definitions must come before all other instructions";
     if (validator->instruction->opcode != D3DSIO_DCL) return check_definition(validator);
 
     Sm1Destination to = validator->instruction->destination;
     uint8_t *declared = &validator->declared[to.reg.type][to.reg.index];
-    bool may_share = validator->profile.version >= SM1_3_0 && (to.reg.type == D3DSPR_INPUT || to.reg.type == D3DSPR_OUTPUT);
+    bool may_share =
+        validator->profile.version >= SM1_3_0 && (to.reg.type == D3DSPR_INPUT || to.reg.type == D3DSPR_OUTPUT);
     if (*declared & (may_share ? to.mask : SM1_XYZW)) return "the register is declared twice";
 
     const char *failure;
@@ -90,8 +93,8 @@ const char *sm1_check_declaration(Sm1Validator *validator) {
         failure = check_pixel_input(validator, to);
     else if (validator->profile.version < SM1_3_0 && to.mask != SM1_XYZW)
         failure = "a vertex shader's input is declared without a mask in this profile";
- else
- failure = check_usage(validator, to);
+    else
+        failure = check_usage(validator, to);
     *declared |= to.mask;
     return failure;
 }

@@ -28,7 +28,7 @@ static const OperandRules opcode_rules[D3DSIO_BREAKP + 1] = {
     [D3DSIO_DP2ADD] = {.scalars = THIRD},
     [D3DSIO_FRC] = {.lacks_saturate = true},
     [D3DSIO_MOVA] = {.lacks_saturate = true},
-[D3DSIO_SETP] = {.lacks_saturate = true},
+    [D3DSIO_SETP] = {.lacks_saturate = true},
     [D3DSIO_LRP] = {.apart = FIRST | THIRD, .needs_temporary = true},
     [D3DSIO_NRM] = {.apart = FIRST, .masks = MASK(SM1_XYZ) | MASK(SM1_XYZW), .needs_temporary = true},
     [D3DSIO_CRS] = {.unswizzled = FIRST | SECOND, .apart = FIRST | SECOND, .masks = 0xff, .needs_temporary = true},
@@ -104,7 +104,8 @@ static const char *check_source_register(const Sm1Validator *validator, uint32_t
     const Sm1RegisterFile *file = sm1_register_file(validator->profile, reg.type, reg.index);
     if (!reg.relative && reg.index + sm1_source_rows(instruction, index) > file->accepted)
         return "the matrix reaches past the last register";
-    if (reg.relative && reg.type == D3DSPR_INPUT && reg.address_type != D3DSPR_LOOP) return "only aL can index an input";
+    if (reg.relative && reg.type == D3DSPR_INPUT && reg.address_type != D3DSPR_LOOP)
+        return "only aL can index an input";
     if (reg.relative && reg.address_type == D3DSPR_ADDR && !sm1_is_replicated(reg.address_swizzle))
         return "an address is one component of a0";
 
@@ -116,25 +117,27 @@ static const char *check_source_register(const Sm1Validator *validator, uint32_t
 
     if (reg.type != D3DSPR_MISCTYPE || reg.index != D3DSMO_FACE) return NULL;
     if (instruction->sources[index].modifier >= SM1_ABS) return "vFace cannot take _abs";
-    return validator->op->traits & SM1_COMPARES || (opcode == D3DSIO_CMP && !index) ? NULL : "vFace can only be compared";
+    return validator->op->traits & SM1_COMPARES || (opcode == D3DSIO_CMP && !index) ? NULL
+                                                                                    : "vFace can only be compared";
 }
 
 static const char *check_source(const Sm1Validator *validator, const OperandRules *rules, uint32_t index) {
     const Sm1Instruction *instruction = validator->instruction;
     Sm1Source source = instruction->sources[index];
-    
 
-    bool is_predicate = source.reg.type == D3DSPR_PREDICATE, is_face = sm1_is_scalar_register(validator->profile, source.reg);
+    bool is_predicate = source.reg.type == D3DSPR_PREDICATE,
+         is_face = sm1_is_scalar_register(validator->profile, source.reg);
     if (is_predicate || source.reg.type == D3DSPR_CONSTBOOL) {
         if (source.modifier && source.modifier != SM1_NOT) return "a condition takes no modifier but !";
-        
+
     } else if (source.modifier == SM1_NOT) {
         return "! applies only to b and p registers";
     }
 
     if ((rules->scalars >> index & 1 || is_predicate) && !is_face && !sm1_is_replicated(source.swizzle))
         return "a scalar source needs a swizzle that picks one component";
-    if ((rules->unswizzled >> index & 1 || is_face) && source.swizzle != SM1_NO_SWIZZLE) return "this source takes no swizzle";
+    if ((rules->unswizzled >> index & 1 || is_face) && source.swizzle != SM1_NO_SWIZZLE)
+        return "this source takes no swizzle";
     if (validator->is_basic && !sm1_is_basic_swizzle(source.swizzle)) return "the profile has no such swizzle";
     if (rules->unmodified >> index & 1 && source.modifier) return "this source takes no modifier";
 
@@ -154,7 +157,8 @@ static const char *check_extra_sources(const Sm1Validator *validator) {
     if ((opcode != D3DSIO_SINCOS && opcode != D3DSIO_SGN) || validator->op->source_count < 3) return NULL;
     if (sm1_same_register(sources[1].reg, sources[2].reg)) return "the second and third sources must differ";
 
-    bool is_overwritten = sm1_same_register(sources[0].reg, sources[1].reg) || sm1_same_register(sources[0].reg, sources[2].reg);
+    bool is_overwritten =
+        sm1_same_register(sources[0].reg, sources[1].reg) || sm1_same_register(sources[0].reg, sources[2].reg);
     return opcode == D3DSIO_SGN && is_overwritten ? "sgn cannot work in the register that it reads" : NULL;
 }
 
@@ -167,11 +171,13 @@ static const char *check_scalar_output(const Sm1Validator *validator) {
 
     uint32_t opcode = instruction->opcode;
     if (opcode == D3DSIO_DP3 || opcode == D3DSIO_DP4 || opcode == D3DSIO_DP2ADD) return NULL;
-    if (opcode == D3DSIO_DST || opcode == D3DSIO_LIT || opcode == D3DSIO_NRM || opcode == D3DSIO_CRS || sm1_matrix_shape(opcode).rows || validator->op->traits & SM1_TEXTURE_OP ||
+    if (opcode == D3DSIO_DST || opcode == D3DSIO_LIT || opcode == D3DSIO_NRM || opcode == D3DSIO_CRS ||
+        sm1_matrix_shape(opcode).rows || validator->op->traits & SM1_TEXTURE_OP ||
         (opcode == D3DSIO_RSQ && validator->profile.pixel))
         return "this instruction cannot write a scalar output";
     for (uint32_t i = 0; i < validator->op->source_count; i++)
-        if (!sm1_is_replicated(instruction->sources[i].swizzle) && !sm1_is_scalar_register(validator->profile, instruction->sources[i].reg))
+        if (!sm1_is_replicated(instruction->sources[i].swizzle) &&
+            !sm1_is_scalar_register(validator->profile, instruction->sources[i].reg))
             return "a scalar output's sources need swizzles that pick one component";
     return NULL;
 }
@@ -183,7 +189,9 @@ static const char *check_ps_2_x_output(const Sm1Validator *validator) {
     if (instruction->opcode != D3DSIO_MOV) return "only mov can write an output in this profile";
     if (source.modifier || to.modifiers & SM1_SATURATE) return "a move to an output takes no modifier in this profile";
     if (to.reg.type == D3DSPR_DEPTHOUT) return NULL;
-    return source.swizzle != SM1_NO_SWIZZLE || to.mask != SM1_XYZW ? "a colour is written whole, without a swizzle, in this profile" : NULL;
+    return source.swizzle != SM1_NO_SWIZZLE || to.mask != SM1_XYZW
+               ? "a colour is written whole, without a swizzle, in this profile"
+               : NULL;
 }
 
 static const char *check_destination_register(const Sm1Validator *validator) {
@@ -191,16 +199,17 @@ static const char *check_destination_register(const Sm1Validator *validator) {
     uint32_t opcode = validator->instruction->opcode;
     Sm1Destination to = validator->instruction->destination;
     if (validator->op->traits & SM1_TEXTURE_OP && profile.version < SM1_1_4)
-return to.reg.type == D3DSPR_TEXTURE ? NULL : "the destination must be a t register";
-if (opcode == D3DSIO_TEXKILL) {
-        bool is_readable = to.reg.type == D3DSPR_TEMP || to.reg.type == (profile.version < SM1_3_0 ? D3DSPR_TEXTURE : D3DSPR_INPUT);
+        return to.reg.type == D3DSPR_TEXTURE ? NULL : "the destination must be a t register";
+    if (opcode == D3DSIO_TEXKILL) {
+        bool is_readable =
+            to.reg.type == D3DSPR_TEMP || to.reg.type == (profile.version < SM1_3_0 ? D3DSPR_TEXTURE : D3DSPR_INPUT);
         return is_readable && !to.reg.relative ? NULL : "texkill cannot test this register";
     }
 
     if (opcode == D3DSIO_SETP) return to.reg.type == D3DSPR_PREDICATE ? NULL : "setp must write p0";
     if (!allows_access(profile, to.reg, SM1_WRITTEN)) return "this register cannot be written";
     if (to.reg.relative && to.reg.address_type != D3DSPR_LOOP) return "only aL can index an output";
-    
+
     if (profile.pixel) return NULL;
 
     bool is_old = profile.version < SM1_2_0, is_address = to.reg.type == D3DSPR_ADDR;
@@ -215,21 +224,27 @@ static const char *check_destination(const Sm1Validator *validator, const Operan
     Sm1Destination to = instruction->destination;
     const char *failure = NULL;
 
-    if (to.reg.type != D3DSPR_TEMP && rules->needs_temporary && (!profile.pixel || instruction->opcode == D3DSIO_SINCOS)) return "this macro must write an r register";
-if (rules->masks && !(rules->masks >> to.mask & 1)) return "this instruction cannot have this write mask";
+    if (to.reg.type != D3DSPR_TEMP && rules->needs_temporary &&
+        (!profile.pixel || instruction->opcode == D3DSIO_SINCOS))
+        return "this macro must write an r register";
+    if (rules->masks && !(rules->masks >> to.mask & 1)) return "this instruction cannot have this write mask";
     bool lacks_saturate = rules->lacks_saturate || (!profile.pixel && profile.version < SM1_3_0);
     if (to.modifiers & SM1_SATURATE && lacks_saturate) return "this instruction cannot take _sat";
 
-    if (profile.pixel && profile.version < SM1_3_0 && (to.reg.type == D3DSPR_COLOROUT || to.reg.type == D3DSPR_DEPTHOUT))
+    if (profile.pixel && profile.version < SM1_3_0 &&
+        (to.reg.type == D3DSPR_COLOROUT || to.reg.type == D3DSPR_DEPTHOUT))
         failure = check_ps_2_x_output(validator);
-    bool is_point_size = to.reg.type == D3DSPR_OUTPUT && !to.reg.relative && validator->point_size_outputs >> to.reg.index & 1;
-    return !failure && (sm1_is_scalar_register(profile, to.reg) || is_point_size) ? check_scalar_output(validator) : failure;
+    bool is_point_size =
+        to.reg.type == D3DSPR_OUTPUT && !to.reg.relative && validator->point_size_outputs >> to.reg.index & 1;
+    return !failure && (sm1_is_scalar_register(profile, to.reg) || is_point_size) ? check_scalar_output(validator)
+                                                                                  : failure;
 }
 
 static const char *check_predicate(const Sm1Instruction *instruction) {
     uint8_t swizzle = instruction->predicate.swizzle;
     if (instruction->opcode == D3DSIO_SETP) return "setp cannot be predicated";
-    return swizzle == SM1_NO_SWIZZLE || sm1_is_replicated(swizzle) ? NULL : "a predicate is one component of p0, or all";
+    return swizzle == SM1_NO_SWIZZLE || sm1_is_replicated(swizzle) ? NULL
+                                                                   : "a predicate is one component of p0, or all";
 }
 
 /* The read port that a register is read through. v and t registers share one, and temporaries have enough. */
@@ -249,20 +264,24 @@ static const char *check_read_ports(const Sm1Validator *validator) {
         for (uint32_t j = 0; j < i && port; j++) {
             Sm1Source b = instruction->sources[j];
             if (read_port(validator, b.reg) != port) continue;
-            if (!sm1_same_register(a.reg, b.reg) || a.reg.relative != b.reg.relative || a.reg.address_type != b.reg.address_type ||
-                a.reg.address_swizzle != b.reg.address_swizzle || sm1_source_rows(instruction, i) > 1)
-                return port == D3DSPR_CONST ? "an instruction can read only one constant register" : "an instruction can read only one input register";
+            if (!sm1_same_register(a.reg, b.reg) || a.reg.relative != b.reg.relative ||
+                a.reg.address_type != b.reg.address_type || a.reg.address_swizzle != b.reg.address_swizzle ||
+                sm1_source_rows(instruction, i) > 1)
+                return port == D3DSPR_CONST ? "an instruction can read only one constant register"
+                                            : "an instruction can read only one input register";
             if (port == D3DSPR_CONST && (a.modifier >= SM1_ABS) != (b.modifier >= SM1_ABS))
                 return "_abs must be on all of an instruction's constants, or on none";
         }
     }
-    return constants > 2 && validator->profile.version >> 8 == 2 ? "an instruction can read a constant only twice" : NULL;
+    return constants > 2 && validator->profile.version >> 8 == 2 ? "an instruction can read a constant only twice"
+                                                                 : NULL;
 }
 
 const char *sm1_check_registers(const Sm1Validator *validator) {
-const char *failure = validator->op->traits & SM1_HAS_DESTINATION ? check_destination_register(validator) : NULL;
-for (uint32_t i = 0; !failure && i < validator->op->source_count; i++) failure = check_source_register(validator, i);
-return failure;
+    const char *failure = validator->op->traits & SM1_HAS_DESTINATION ? check_destination_register(validator) : NULL;
+    for (uint32_t i = 0; !failure && i < validator->op->source_count; i++)
+        failure = check_source_register(validator, i);
+    return failure;
 }
 
 const char *sm1_check_operands(const Sm1Validator *validator) {
@@ -271,5 +290,6 @@ const char *sm1_check_operands(const Sm1Validator *validator) {
     if (!failure && validator->op->traits & SM1_HAS_DESTINATION) failure = check_destination(validator, &rules);
     for (uint32_t i = 0; !failure && i < validator->op->source_count; i++) failure = check_source(validator, &rules, i);
     if (!failure) failure = check_extra_sources(validator);
-    return failure || validator->is_software || sm1_is_old_pixel(validator->profile) ? failure : check_read_ports(validator);
+    return failure || validator->is_software || sm1_is_old_pixel(validator->profile) ? failure
+                                                                                     : check_read_ports(validator);
 }

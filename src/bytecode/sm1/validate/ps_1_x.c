@@ -1,14 +1,17 @@
-/* The rules of ps_1_1 to ps_1_4, which mirror their hardware. A phase is some texture instructions, one for each texture
- * stage, and then up to eight arithmetic ones. Only ps_1_4 has a second phase. Colour and alpha are computed by separate
- * pipes, so an instruction for each can be issued together. */
+/* The rules of ps_1_1 to ps_1_4, which mirror their hardware. A phase is some texture instructions, one for each
+ * texture stage, and then up to eight arithmetic ones. Only ps_1_4 has a second phase. Colour and alpha are computed by
+ * separate pipes, so an instruction for each can be issued together. */
 #include "bytecode/sm1/validate/validator.h"
 
 static const char bad_register[] = "an operand has the wrong type of register",
-                  bad_modifier[] = "this source cannot take this modifier", bad_swizzle[] = "this source cannot take this swizzle",
+                  bad_modifier[] = "this source cannot take this modifier",
+                  bad_swizzle[] = "this source cannot take this swizzle",
                   bad_mask[] = "this instruction cannot have this write mask";
 
 static bool is_1_4(const Sm1Validator *validator) { return validator->profile.version == SM1_1_4; }
-static bool is_before_phase(const Sm1Validator *validator) { return validator->stages.has_phase && !validator->stages.in_second_phase; }
+static bool is_before_phase(const Sm1Validator *validator) {
+    return validator->stages.has_phase && !validator->stages.in_second_phase;
+}
 
 /* How many rows of a texm3x2 or texm3x3 matrix the instructions up to `last` have begun and not finished. */
 static uint32_t open_rows(const Sm1Validator *validator, const Sm1Instruction *last) {
@@ -30,7 +33,8 @@ static const char *check_matrix_rows(const Sm1Validator *validator) {
     case D3DSIO_TEXM3x3VSPEC: is_in_place = rows == 2; break;
     default: is_in_place = !rows;
     }
-    if (is_in_place && (!rows || instruction->destination.reg.index == previous->destination.reg.index + 1)) return NULL;
+    if (is_in_place && (!rows || instruction->destination.reg.index == previous->destination.reg.index + 1))
+        return NULL;
     return "the rows of a texm matrix must be complete, and in consecutive stages";
 }
 
@@ -47,19 +51,23 @@ static const char *check_earlier_texel(Sm1Validator *validator) {
     if (source.modifier && (source.modifier != SM1_SIGN || !takes_sign)) return bad_modifier;
     if (stages->dependent >> source.reg.index & 1) return "the result of a dependent read cannot be an address in turn";
 
-    if (opcode != D3DSIO_TEXDP3 && opcode != D3DSIO_TEXM3x3 && !(stages->coordinates >> source.reg.index & 1)) stages->dependent |= 1u << instruction->destination.reg.index;
+    if (opcode != D3DSIO_TEXDP3 && opcode != D3DSIO_TEXM3x3 && !(stages->coordinates >> source.reg.index & 1))
+        stages->dependent |= 1u << instruction->destination.reg.index;
     if (is_bump) stages->bump_sources |= 1u << source.reg.index;
     if (opcode != D3DSIO_TEXM3x3SPEC) return NULL;
 
     Sm1Source eye = instruction->sources[SM1_EYE_VECTOR];
-    return eye.reg.type != D3DSPR_CONST ? bad_register : eye.modifier ? bad_modifier : eye.swizzle != SM1_NO_SWIZZLE ? bad_swizzle : NULL;
+    return eye.reg.type != D3DSPR_CONST    ? bad_register
+           : eye.modifier                  ? bad_modifier
+           : eye.swizzle != SM1_NO_SWIZZLE ? bad_swizzle
+                                           : NULL;
 }
 
 static const char *check_old_texture(Sm1Validator *validator) {
     Sm1Destination to = validator->instruction->destination;
     Sm1StageState *stages = &validator->stages;
     uint32_t opcode = validator->instruction->opcode, stage = 1u << to.reg.index;
-    
+
     if (to.mask != SM1_XYZW) return bad_mask;
     if (stages->stages >= stage) return "the texture stages must be used once each, in order";
 
@@ -87,7 +95,8 @@ static const char *check_coordinates(Sm1Validator *validator) {
 
     if (source.reg.type != D3DSPR_TEMP || validator->instruction->opcode != D3DSIO_TEX) return bad_register;
     if (swizzle != XYZ) return bad_swizzle;
-    if (!stages->in_second_phase || stages->stages >> source.reg.index & 1) return "a dependent read needs coordinates from the first phase";
+    if (!stages->in_second_phase || stages->stages >> source.reg.index & 1)
+        return "a dependent read needs coordinates from the first phase";
     if (source.modifier && source.modifier != SM1_DIVIDE_BY_Z) return bad_modifier;
     return source.modifier && ++stages->divisions > 2 ? "_dz can be used only twice" : NULL;
 }
@@ -130,24 +139,31 @@ static const char *check_arithmetic_source(const Sm1Validator *validator, uint32
     if (modifier == SM1_DIVIDE_BY_Z || modifier == SM1_DIVIDE_BY_W) return bad_modifier;
 
     if (is_1_4(validator)) {
-        if (type == D3DSPR_TEXTURE || (opcode == D3DSIO_BEM && type != D3DSPR_TEMP && (index || type != D3DSPR_CONST))) return bad_register;
-        if (type == D3DSPR_INPUT && is_before_phase(validator)) return "a v register cannot be read before the phase marker";
+        if (type == D3DSPR_TEXTURE || (opcode == D3DSIO_BEM && type != D3DSPR_TEMP && (index || type != D3DSPR_CONST)))
+            return bad_register;
+        if (type == D3DSPR_INPUT && is_before_phase(validator))
+            return "a v register cannot be read before the phase marker";
         return source.swizzle == SM1_NO_SWIZZLE || sm1_is_replicated(source.swizzle) ? NULL : bad_swizzle;
     }
 
     if (modifier == SM1_TWICE || modifier == SM1_NEGATE_TWICE) return bad_modifier;
     if (opcode == D3DSIO_LRP && !index && modifier && modifier != SM1_COMPLEMENT) return bad_modifier;
-    if (opcode == D3DSIO_CND && !index && (type != D3DSPR_TEMP || source.reg.index || source.swizzle != SM1_REPLICATE(3) || modifier))
+    if (opcode == D3DSIO_CND && !index &&
+        (type != D3DSPR_TEMP || source.reg.index || source.swizzle != SM1_REPLICATE(3) || modifier))
         return "cnd tests r0.a in this profile";
     if ((opcode == D3DSIO_CMP || opcode == D3DSIO_DP4) && sm1_same_register(source.reg, instruction->destination.reg))
         return "a macro's destination cannot be this source";
 
     bool negates = modifier == SM1_NEGATE || modifier == SM1_NEGATE_BIAS || modifier == SM1_NEGATE_SIGN;
-    if (negates && validator->profile.version <= SM1_1_1 && validator->saturated[type][source.reg.index] & sm1_components_read(validator, index))
+    if (negates && validator->profile.version <= SM1_1_1 &&
+        validator->saturated[type][source.reg.index] & sm1_components_read(validator, index))
         return "a saturated value cannot be negated in this profile";
 
     bool is_alpha_pipe = instruction->destination.mask == SM1_W && opcode != D3DSIO_DP3 && opcode != D3DSIO_DP4;
-    return source.swizzle == SM1_NO_SWIZZLE || source.swizzle == SM1_REPLICATE(3) || (source.swizzle == SM1_REPLICATE(2) && is_alpha_pipe) ? NULL : bad_swizzle;
+    return source.swizzle == SM1_NO_SWIZZLE || source.swizzle == SM1_REPLICATE(3) ||
+                   (source.swizzle == SM1_REPLICATE(2) && is_alpha_pipe)
+               ? NULL
+               : bad_swizzle;
 }
 
 /* The registers of one type that an instruction reads, as a mask. */
@@ -164,7 +180,8 @@ static const char *check_read_ports(const Sm1Validator *validator) {
         uint32_t registers = registers_read(validator, validator->instruction, types[i]);
         int ports = types[i] == D3DSPR_TEXTURE && validator->profile.version > SM1_1_1 ? 3 : 2;
         if (__builtin_popcount(registers) > ports) return "the instruction reads too many registers of one type";
-        if (validator->instruction->coissued && !is_1_4(validator) && __builtin_popcount(registers | registers_read(validator, validator->previous, types[i])) > 3)
+        if (validator->instruction->coissued && !is_1_4(validator) &&
+            __builtin_popcount(registers | registers_read(validator, validator->previous, types[i])) > 3)
             return "a co-issued pair can read only three registers of one type";
     }
     return NULL;
@@ -172,8 +189,8 @@ static const char *check_read_ports(const Sm1Validator *validator) {
 
 static bool can_pair(const Sm1Validator *validator, const Sm1Instruction *instruction) {
     uint32_t opcode = instruction->opcode, mask = instruction->destination.mask;
-    return (sm1_op(validator->profile, opcode)->traits & ~SM1_HAS_DESTINATION) == 0 && mask && opcode != D3DSIO_DP4 && opcode != D3DSIO_BEM &&
-           (mask == SM1_W ? opcode != D3DSIO_DP3 : !(mask & SM1_W));
+    return (sm1_op(validator->profile, opcode)->traits & ~SM1_HAS_DESTINATION) == 0 && mask && opcode != D3DSIO_DP4 &&
+           opcode != D3DSIO_BEM && (mask == SM1_W ? opcode != D3DSIO_DP3 : !(mask & SM1_W));
 }
 
 static const char *check_pair(const Sm1Validator *validator) {
@@ -191,7 +208,8 @@ static const char *check_arithmetic(Sm1Validator *validator) {
     stages->has_arithmetic = true;
     if (!is_1_4(validator)) {
         if (to.shift < -1 || to.shift > 2) return "this scale is not allowed here";
-        if (to.mask != SM1_XYZW && to.mask != SM1_XYZ && (to.mask != SM1_W || instruction->opcode == D3DSIO_DP3)) return bad_mask;
+        if (to.mask != SM1_XYZW && to.mask != SM1_XYZ && (to.mask != SM1_W || instruction->opcode == D3DSIO_DP3))
+            return bad_mask;
     }
 
     if (instruction->opcode == D3DSIO_BEM) {
@@ -201,7 +219,8 @@ static const char *check_arithmetic(Sm1Validator *validator) {
     }
 
     const char *failure = NULL;
-    for (uint32_t i = 0; !failure && i < validator->op->source_count; i++) failure = check_arithmetic_source(validator, i);
+    for (uint32_t i = 0; !failure && i < validator->op->source_count; i++)
+        failure = check_arithmetic_source(validator, i);
     validator->arithmetic_slots += sm1_slots(validator->profile, instruction);
     return failure ? failure : check_read_ports(validator);
 }
@@ -222,9 +241,13 @@ static const char *begin_second_phase(Sm1Validator *validator) {
 /* Checks that an instruction stays clear of the registers that earlier texture instructions have used up. */
 static const char *check_used_up(const Sm1Validator *validator) {
     const Sm1Instruction *instruction = validator->instruction;
-    uint32_t type = is_1_4(validator) ? D3DSPR_TEMP : D3DSPR_TEXTURE, read = registers_read(validator, instruction, type);
-    uint32_t written = instruction->destination.mask && instruction->destination.reg.type == type ? 1u << instruction->destination.reg.index : 0;
-    if ((read | written) & validator->stages.depth_targets) return "the register that has given the depth cannot be used again";
+    uint32_t type = is_1_4(validator) ? D3DSPR_TEMP : D3DSPR_TEXTURE,
+             read = registers_read(validator, instruction, type);
+    uint32_t written = instruction->destination.mask && instruction->destination.reg.type == type
+                           ? 1u << instruction->destination.reg.index
+                           : 0;
+    if ((read | written) & validator->stages.depth_targets)
+        return "the register that has given the depth cannot be used again";
     if (instruction->opcode == D3DSIO_TEXBEM || instruction->opcode == D3DSIO_TEXBEML) return NULL;
     return read & validator->stages.bump_sources ? "only texbem can read what texbem has read" : NULL;
 }
@@ -238,7 +261,8 @@ const char *sm1_check_ps_1_x(Sm1Validator *validator) {
     if (opcode == D3DSIO_PHASE) return begin_second_phase(validator);
 
     failure = validator->op->traits & SM1_TEXTURE_OP ? check_texture(validator) : check_arithmetic(validator);
-    return !failure && validator->arithmetic_slots > 8 ? "a phase has only eight arithmetic instruction slots" : failure;
+    return !failure && validator->arithmetic_slots > 8 ? "a phase has only eight arithmetic instruction slots"
+                                                       : failure;
 }
 
 const char *sm1_check_ps_1_x_end(const Sm1Validator *validator) {

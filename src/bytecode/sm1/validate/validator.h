@@ -1,8 +1,8 @@
-/* The validator of shader models 1 to 3, which holds a shader to the rules of Direct3D 9's own. The device, the assembler
- * and the code generator all use it, and the lowering to the IR relies on it.
+/* The validator of shader models 1 to 3, which holds a shader to the rules of Direct3D 9's own. The device, the
+ * assembler and the code generator all use it, and the lowering to the IR relies on it.
  *
- * It walks the code once, from first to last. Each check returns null, or a message that says what is wrong. A check may
- * take for granted what those before it in validate.c have passed. */
+ * It walks the code once, from first to last. Each check returns null, or a message that says what is wrong. A check
+ * may take for granted what those before it in validate.c have passed. */
 #pragma once
 #include "bytecode/sm1/tables.h"
 
@@ -14,8 +14,8 @@ enum { SM1_REGISTER_TYPES = D3DSPR_PREDICATE + 1, SM1_TRACKED_REGISTERS = 32, SM
 typedef struct {
     uint8_t static_ifs, dynamic_ifs, loops, calls;
     bool lacks_counter; /* There is no `loop` to give aL a value. */
-    bool is_dynamic; /* The pixels of a quad may have parted at a branch or a call. */
-bool loop_breaks; /* The innermost loop has a break. */
+    bool is_dynamic;    /* The pixels of a quad may have parted at a branch or a call. */
+    bool loop_breaks;   /* The innermost loop has a break. */
 } Sm1Surroundings;
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     uint16_t opcode;
     Sm1Surroundings outside;
-    
+
 } Sm1OpenBracket;
 
 typedef struct {
@@ -52,9 +52,9 @@ typedef struct {
     const Sm1Shader *shader;
     Sm1Profile profile;
     bool is_software; /* A software profile has none of the limits that come from hardware. */
-    bool is_lenient; /* Only what the lowering relies on is checked. */
-bool is_basic;    /* It has the swizzles of ps_2_0 and, if `limits_textures`, its dependent reads. */
-bool limits_textures;
+    bool is_lenient;  /* Only what the lowering relies on is checked. */
+    bool is_basic;    /* It has the swizzles of ps_2_0 and, if `limits_textures`, its dependent reads. */
+    bool limits_textures;
     const Sm1Instruction *instruction, *previous;
     const Sm1Op *op;
 
