@@ -35,7 +35,7 @@ endif()
 set(RHW_DIRECT3D_HEADERS ${PROJECT_BINARY_DIR}/include/direct3d)
 rhw_find_headers(RHW_MINGW_DIR d3dx9math.inl mingw-w64-common /usr/share/mingw-w64/include
                  /usr/x86_64-w64-mingw32/include /usr/x86_64-w64-mingw32/sys-root/mingw/include)
-set(patterns d3d9*.h d3dx9* d3d10*.h d3d11.h d3d11_*.h d3d11s*.h d3dcommon.h d3dcompiler.h d3d12shader.h dxgi*.h)
+set(patterns d3d8*.h d3d9*.h d3dx9* d3d10*.h d3d11.h d3d11_*.h d3d11s*.h d3dcommon.h d3dcompiler.h d3d12shader.h dxgi*.h)
 if(NOT WIN32)
   list(APPEND patterns _mingw_unicode.h pshpack*.h poppack.h)
 endif()

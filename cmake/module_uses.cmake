@@ -29,6 +29,7 @@ rhw_module(present base format kernels render window inspect)
 
 # The devices.
 rhw_module(d3d9 base format ir bytecode render window inspect present)
+rhw_module(d3d8 base format bytecode d3d9)
 rhw_module(dxgi base format window)
 rhw_module(d3d11 base format ir bytecode render window inspect present dxgi)
 

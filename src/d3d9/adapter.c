@@ -6,8 +6,9 @@
 
 typedef struct {
     const IDirect3D9ExVtbl *vtable;
+    D3d8Vtable vtable8;
     atomic_uint references;
-    bool is_ex;
+    D3d9Version version;
     /* The modes are listed once and kept, since programs enumerate them one call at a time and listing is slow. */
     uint32_t mode_count;
     WindowMode modes[WINDOW_MAX_MODES];
@@ -30,7 +31,7 @@ static HRESULT check_adapter_and_type(const char *method, UINT adapter, D3DDEVTY
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
-    const IID *const interfaces[] = {&IID_IDirect3D9, ((D3d9Factory *)self)->is_ex ? &IID_IDirect3D9Ex : NULL, NULL};
+    const IID *const interfaces[] = {&IID_IDirect3D9, ((D3d9Factory *)self)->version == VERSION_9_EX ? &IID_IDirect3D9Ex : NULL, NULL};
     return com_find_interface(self, interfaces, iid, result);
 }
 
@@ -260,7 +261,7 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
         return REFUSE("D3DCREATE_PUREDEVICE needs D3DCREATE_HARDWARE_VERTEXPROCESSING");
 
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
-    return device_create(self, ((D3d9Factory *)self)->is_ex, &creation, parameters, parameters->Windowed ? NULL : mode,
+    return device_create(self, ((D3d9Factory *)self)->version, &creation, parameters, parameters->Windowed ? NULL : mode,
                          (D3d9Device **)result);
 }
 
@@ -295,21 +296,21 @@ static IDirect3D9ExVtbl methods = {
     .GetAdapterLUID = get_luid,
 };
 
-static D3d9Factory *create(bool is_ex) {
+IDirect3D9Ex *adapter_create_factory(D3d9Version version) {
     D3d9Factory *direct3d = memory_zeroed(1, sizeof *direct3d);
     if (!direct3d) return NULL;
 
     direct3d->vtable = &methods;
     atomic_init(&direct3d->references, 1);
-    direct3d->is_ex = is_ex;
+    direct3d->version = version;
     direct3d->mode_count = window_list_modes(direct3d->modes);
-    return direct3d;
+    return (IDirect3D9Ex *)direct3d;
 }
 
-IDirect3D9 *WINAPI Direct3DCreate9(UINT sdk_version) { return (IDirect3D9 *)create(false); }
+IDirect3D9 *WINAPI Direct3DCreate9(UINT sdk_version) { return (IDirect3D9 *)adapter_create_factory(VERSION_9); }
 
 HRESULT WINAPI Direct3DCreate9Ex(UINT sdk_version, IDirect3D9Ex **result) {
     if (!result) return REFUSE("Direct3DCreate9Ex: ppD3D is null");
-    *result = (IDirect3D9Ex *)create(true);
+    *result = adapter_create_factory(VERSION_9_EX);
     return *result ? D3D_OK : out_of_memory("Direct3D");
 }

@@ -1,6 +1,9 @@
 /* The single adapter's display modes and capabilities, as the rest of Direct3D 9 needs them. */
 #pragma once
-#include "d3d9/formats.h"
+#include "d3d9/device.h"
+
+/* Creates the object that Direct3DCreate9 and its relatives return. Null means that memory ran out. */
+IDirect3D9Ex *adapter_create_factory(D3d9Version version);
 
 /* Fills in D3DCAPS9. With `in_software`, the vertex limits are those of software vertex processing. */
 void adapter_get_caps(D3DDEVTYPE type, bool in_software, D3DCAPS9 *caps);

@@ -15,6 +15,7 @@ static void destroy(D3d9Device *device) {
      * destroying the device again. */
     atomic_store(&device->references, INT32_MAX);
     inspect_destroy(device->inspector);
+    object_drop(device->direct3d8_handles);
     object_drop(device->recording);
     state_release(&device->state);
     object_drop(device->automatic_depth);
@@ -225,7 +226,7 @@ static HRESULT create_parts(D3d9Device *device, D3DPRESENT_PARAMETERS *parameter
     return device_reset(device, parameters, mode);
 }
 
-HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATION_PARAMETERS *creation,
+HRESULT device_create(IDirect3D9Ex *direct3d, D3d9Version version, const D3DDEVICE_CREATION_PARAMETERS *creation,
                       D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, D3d9Device **result) {
     static Once once;
     thread_once(&once, add_all_methods);
@@ -235,7 +236,8 @@ HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATI
 
     device->vtable = VTABLE;
     atomic_init(&device->references, 1);
-    device->is_ex = is_ex;
+    device->is_ex = version == VERSION_9_EX;
+    device->is_direct3d8 = version == VERSION_8;
     device->is_multithreaded = creation->BehaviorFlags & D3DCREATE_MULTITHREADED;
     device->creation = *creation;
     device->direct3d = direct3d;

@@ -23,8 +23,9 @@ typedef struct {
 
 struct D3d9Device {
     const D3d9DeviceMethods *vtable;
+    D3d8Vtable vtable8;
     atomic_uint references;
-    bool is_ex, is_multithreaded, in_scene;
+    bool is_ex, is_direct3d8, is_multithreaded, in_scene;
     bool has_stale_textures; /* device_refresh_textures must run before the next draw. */
     D3DDEVICE_CREATION_PARAMETERS creation;
     Renderer *renderer;
@@ -44,6 +45,7 @@ struct D3d9Device {
     D3d9Texture *shadowed_textures; /* A linked list of the textures that have a shadow copy: see texture_update.c. */
     Table fvf_declarations, palettes;
     D3d9Declaration *recent_fvf_declarations[16];
+    D3d9Object *direct3d8_handles; /* What Direct3D 8 keeps of its own, or null. */
     D3d9Cursor cursor;
     D3DCLIPSTATUS9 clip_status;
     UINT frame_latency;
@@ -51,7 +53,9 @@ struct D3d9Device {
     D3d9State state;
 };
 
-HRESULT device_create(IDirect3D9Ex *direct3d, bool is_ex, const D3DDEVICE_CREATION_PARAMETERS *creation,
+typedef enum { VERSION_8, VERSION_9, VERSION_9_EX } D3d9Version;
+
+HRESULT device_create(IDirect3D9Ex *direct3d, D3d9Version version, const D3DDEVICE_CREATION_PARAMETERS *creation,
                       D3DPRESENT_PARAMETERS *parameters, const D3DDISPLAYMODEEX *mode, D3d9Device **result);
 ULONG WINAPI device_add_ref(void *self);
 ULONG WINAPI device_release(void *self);

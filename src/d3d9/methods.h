@@ -34,6 +34,12 @@ void target_bind_depth(D3d9Device *device, D3d9Surface *surface);
 /* Rebuilds the renderer's list of targets. Call it when a bound surface has been given a different image. */
 void target_refresh(D3d9Device *device);
 
+/* Refuses a copy between surfaces if either is null or belongs to another device. */
+HRESULT transfer_check_pair(const D3d9Device *device, const D3d9Surface *source, const D3d9Surface *destination);
+
+/* Copies a rectangle, or all if that is null, to `point` in a surface of the same format. The pools may be any. */
+HRESULT transfer_copy_rect(D3d9Surface *to, POINT point, const D3d9Surface *from, const RECT *rect);
+
 /* Implements AMD's RESZ extension: copies the bound depth buffer into the texture of sampler 0. */
 void transfer_resolve_depth(D3d9Device *device);
 

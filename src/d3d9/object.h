@@ -20,8 +20,13 @@ typedef struct {
     void (*destroy)(D3d9Object *object);
 } D3d9ObjectClass;
 
+/* The second member of every object of Direct3D 9, the device and the factory included: the vtable of its Direct3D 8
+ * interface, which d3d8/object.h explains. It is null until a program is given that interface. */
+typedef const void *_Atomic D3d8Vtable;
+
 struct D3d9Object {
     const void *vtable;
+    D3d8Vtable vtable8;
     const D3d9ObjectClass *kind;
     D3d9Device *device;
     /* The object whose counts apply: the texture for one of its levels, and otherwise the object itself. */

@@ -30,6 +30,8 @@ static void reset_state(D3d9Device *device) {
     state_release(&device->state);
     state_set_defaults(&device->state, device->automatic_depth);
     device->state.software_processing = device->creation.BehaviorFlags & D3DCREATE_SOFTWARE_VERTEXPROCESSING;
+    device->state.direct3d8[STATE8_SOFTWARE_PROCESSING] = device->state.software_processing;
+    if (device->is_direct3d8) device->state.render[D3DRS_POINTSIZE_MIN] = 0;
     device->state.viewport.MaxZ = 1;
 }
 

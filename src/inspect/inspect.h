@@ -14,6 +14,7 @@ typedef enum { INSPECT_D3D9, INSPECT_D3D11 } InspectApi;
 /* Callbacks through which the debugger asks a front end about the current draw, in the terms of the program's API. */
 typedef struct {
     InspectApi api;
+    bool is_older_api; /* The program uses the version before `api`, such as Direct3D 8, through a layer. */
     void *device;
     /* Appends the disassembly of the stage's shader, or nothing if the stage uses fixed function. */
     void (*list_shader)(void *device, IrStage stage, Text *listing);

@@ -135,7 +135,7 @@ void report_write(Inspector *inspector) {
     Text page = {0}, findings = {0};
     text_print(&page, "%s<title>rhw: frame %u</title>\n<h1>Frame %u: %u draws in Direct3D %d</h1>\n<h2>Findings</h2>\n",
                head, inspector->frame, inspector->frame, inspector->draw,
-               inspector->front_end.api == INSPECT_D3D9 ? 9 : 11);
+               (inspector->front_end.api == INSPECT_D3D9 ? 9 : 11) - inspector->front_end.is_older_api);
 
     findings_copy(&findings);
     if (!findings.length) text_add(&findings, "None.");

@@ -36,7 +36,8 @@ static ApiName name_texture_format(void *device, uint32_t sampler) {
 
 Inspector *draw_create_inspector(D3d9Device *device) {
     InspectFrontEnd front_end = {.api = INSPECT_D3D9,
-                                 .device = device,
+                                 .is_older_api = device->is_direct3d8,
+ .device = device,
                                  .list_shader = list_shader,
                                  .name_target_format = name_target_format,
                                  .name_texture_format = name_texture_format,

@@ -8,7 +8,7 @@ static bool is_plain(const D3d9Surface *surface) {
 
 static bool has_no_area(D3DBOX box) { return box.Left == box.Right || box.Top == box.Bottom; }
 
-static HRESULT check_pair(const D3d9Device *device, const D3d9Surface *source, const D3d9Surface *destination) {
+HRESULT transfer_check_pair(const D3d9Device *device, const D3d9Surface *source, const D3d9Surface *destination) {
     if (!source) return REFUSE("the source is null");
     if (!destination) return REFUSE("the destination is null");
     if (object_is_foreign(device, source)) return REFUSE("the source belongs to another device");
@@ -30,6 +30,7 @@ static HRESULT copy(D3d9Device *device, D3d9Surface *to, UINT x, UINT y, const D
 static HRESULT blit(D3d9Device *device, D3d9Surface *to, D3DBOX to_box, const D3d9Surface *from, D3DBOX from_box,
                     bool linear) {
     surface_will_change(to, to != from && surface_is_covered(to, to_box));
+    if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, to_box);
     if (!to->view.image || !from->view.image) return D3D_OK;
     inspect_note_copy(device->inspector, to->view.image);
     RenderBlit request = {to->view, from->view,           d3d9_rect_of_box(to_box), d3d9_rect_of_box(from_box),
@@ -83,7 +84,7 @@ static HRESULT WINAPI stretch_rect(IDirect3DDevice9Ex *self, IDirect3DSurface9 *
     NAME_TRIED_CALL("StretchRect");
     ENTER_DEVICE(self);
     D3d9Surface *from = (D3d9Surface *)source, *to = (D3d9Surface *)destination;
-    HRESULT status = check_pair(device, from, to);
+    HRESULT status = transfer_check_pair(device, from, to);
     if (FAILED(status)) return status;
 
     bool reads_back = from->resource.usage & D3DUSAGE_RENDERTARGET && to->resource.pool == D3DPOOL_SYSTEMMEM;
@@ -122,12 +123,24 @@ void transfer_resolve_depth(D3d9Device *device) {
     if (surface_contains(texture->surfaces, box)) blit(device, texture->surfaces, box, from, box, false);
 }
 
+HRESULT transfer_copy_rect(D3d9Surface *to, POINT point, const D3d9Surface *from, const RECT *rect) {
+    D3d9Device *device = to->resource.object.device;
+    D3DBOX box = surface_box_of_rect(from, rect);
+    UINT x = (UINT)point.x, y = (UINT)point.y;
+    D3DBOX written = {x, y, x + (box.Right - box.Left), y + (box.Bottom - box.Top), 0, 1};
+    if (!surface_contains(from, box) || !surface_contains(to, written) || !surface_is_aligned(from, box) ||
+        !surface_is_aligned(to, written))
+        return REFUSE("the rectangle is empty, reaches outside a surface, or cuts through blocks");
+
+    return to->multisample || from->multisample ? blit(device, to, written, from, box, false) : copy(device, to, x, y, from, box);
+}
+
 static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, const RECT *rect,
                                      IDirect3DSurface9 *destination, const POINT *point) {
     NAME_TRIED_CALL("UpdateSurface");
     ENTER_DEVICE(self);
     D3d9Surface *from = (D3d9Surface *)source, *to = (D3d9Surface *)destination;
-    HRESULT status = check_pair(device, from, to);
+    HRESULT status = transfer_check_pair(device, from, to);
     if (FAILED(status)) return status;
     if (from->resource.pool != D3DPOOL_SYSTEMMEM || to->resource.pool != D3DPOOL_DEFAULT)
         return REFUSE("it copies from D3DPOOL_SYSTEMMEM to D3DPOOL_DEFAULT, not from %s to %s",
@@ -136,14 +149,7 @@ static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9
         return REFUSE("the formats differ, or the destination is multisampled");
     if (from->locked || to->locked) return REFUSE("a surface is locked");
 
-    D3DBOX box = surface_box_of_rect(from, rect);
-    UINT x = point ? (UINT)point->x : 0, y = point ? (UINT)point->y : 0;
-    D3DBOX written = {x, y, x + (box.Right - box.Left), y + (box.Bottom - box.Top), 0, 1};
-    if (!surface_contains(from, box) || !surface_contains(to, written) || !surface_is_aligned(from, box) ||
-        !surface_is_aligned(to, written))
-        return REFUSE("the rectangle is empty, reaches outside a surface, or cuts through blocks");
-
-    return copy(device, to, x, y, from, box);
+    return transfer_copy_rect(to, point ? *point : (POINT){0, 0}, from, rect);
 }
 
 static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source,
@@ -151,7 +157,7 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
     NAME_TRIED_CALL("GetRenderTargetData");
     ENTER_DEVICE(self);
     D3d9Surface *from = (D3d9Surface *)source, *to = (D3d9Surface *)destination;
-    HRESULT status = check_pair(device, from, to);
+    HRESULT status = transfer_check_pair(device, from, to);
     if (FAILED(status)) return status;
     device->awaits_readback = false;
     if (from->multisample || to->multisample)
@@ -164,7 +170,6 @@ static HRESULT WINAPI get_render_target_data(IDirect3DDevice9Ex *self, IDirect3D
     if (!(from->format->traits & to->format->traits & TRAIT_TARGET))
         return REFUSE("the surfaces differ in format: %s and %s", api_name_of_d3d9_format(from->format->name).text,
                       api_name_of_d3d9_format(to->format->name).text);
-    if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, surface_box(to));
     return blit(device, to, surface_box(to), from, surface_box(from), false);
 }
 

@@ -125,6 +125,18 @@ const StateDefault sampler_state_defaults[STATE_SAMPLER_STATES] = {
     [D3DSAMP_DMAPOFFSET] = {0, VERTEX},
 };
 
+const StateDefault direct3d8_state_defaults[STATE8_COUNT] = {
+    [STATE8_VERTEX_HANDLE] = {0, VERTEX},
+    [STATE8_PIXEL_HANDLE] = {0, PIXEL},
+    [STATE8_BASE_VERTEX] = {0, IN_ALL_BLOCK},
+    [STATE8_LINE_PATTERN] = {0, PIXEL},
+    [STATE8_Z_VISIBLE] = {FALSE, PIXEL},
+    [STATE8_EDGE_ANTIALIAS] = {FALSE, PIXEL},
+    [STATE8_Z_BIAS] = {0, PIXEL},
+    [STATE8_SOFTWARE_PROCESSING] = {FALSE, VERTEX},
+    [STATE8_PATCH_SEGMENTS] = {FLOAT_ONE, VERTEX},
+};
+
 static void copy_defaults(DWORD *values, const StateDefault *defaults, size_t count) {
     for (size_t i = 0; i < count; i++) values[i] = defaults[i].value;
 }
@@ -133,6 +145,7 @@ void state_set_defaults(D3d9State *state, bool has_depth) {
     copy_defaults(state->render, render_state_defaults, STATE_RENDER_STATES);
     state->render[D3DRS_ZENABLE] = has_depth;
     state->render[D3DRS_POINTSIZE_MAX] = bits_of_float(MAX_POINT_SIZE);
+    copy_defaults(state->direct3d8, direct3d8_state_defaults, STATE8_COUNT);
 
     for (uint32_t i = 0; i < STATE_STAGES; i++) {
         copy_defaults(state->stages[i], stage_state_defaults, STATE_STAGE_STATES);

@@ -15,5 +15,6 @@ extern const StateDefault render_state_defaults[STATE_RENDER_STATES];
 /* state_set_defaults overrides each stage's D3DTSS_TEXCOORDINDEX, and stage 0's colour and alpha operations. */
 extern const StateDefault stage_state_defaults[STATE_STAGE_STATES];
 extern const StateDefault sampler_state_defaults[STATE_SAMPLER_STATES];
+extern const StateDefault direct3d8_state_defaults[STATE8_COUNT];
 
 enum { MAX_POINT_SIZE = 256 };

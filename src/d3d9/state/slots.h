@@ -15,6 +15,7 @@ typedef enum {
     SLOT_CLIP_PLANE,
     SLOT_PATCH_SEGMENTS,
     SLOT_PALETTE,
+    SLOT_DIRECT3D8, /* Indexed by D3d8State. */
     SLOT_DECLARATION,
     SLOT_STREAM,
     SLOT_FREQUENCY,
@@ -54,6 +55,7 @@ static const SlotInfo slot_table[] = {
     [SLOT_CLIP_PLANE] = SLOT_AT(float[4], clip_planes, DIRTY_CLIP_PLANES, false),
     [SLOT_PATCH_SEGMENTS] = SLOT_AT(float, patch_segments, 0, false),
     [SLOT_PALETTE] = SLOT_AT(UINT, palette, 0, false),
+    [SLOT_DIRECT3D8] = SLOT_AT(DWORD, direct3d8, 0, false),
     [SLOT_DECLARATION] = SLOT_AT(D3d9Declaration *, declaration, DIRTY_DECLARATION, true),
     [SLOT_STREAM] = SLOT_AT(D3d9Stream, streams, DIRTY_STREAMS, true),
     [SLOT_FREQUENCY] = SLOT_AT(UINT, frequencies, DIRTY_STREAMS, false),

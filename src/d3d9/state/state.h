@@ -62,6 +62,20 @@ typedef enum {
 /* The dirty bits from this one to 63 are for render states and texture stage states. draw/internal.h defines them. */
 enum { DIRTY_FIRST_FREE_BIT = 25 };
 
+/* The state that only Direct3D 8 has. It is kept here so that state blocks take it in. Draws never read it. */
+typedef enum {
+    STATE8_VERTEX_HANDLE,
+    STATE8_PIXEL_HANDLE,
+    STATE8_BASE_VERTEX,
+    STATE8_LINE_PATTERN,
+    STATE8_Z_VISIBLE,
+    STATE8_EDGE_ANTIALIAS,
+    STATE8_Z_BIAS,
+    STATE8_SOFTWARE_PROCESSING,
+    STATE8_PATCH_SEGMENTS,
+    STATE8_COUNT
+} D3d8State;
+
 typedef struct {
     D3d9Buffer *buffer;
     uint32_t offset, stride;
@@ -85,6 +99,7 @@ typedef struct {
     bool software_processing;
     float patch_segments; /* From SetNPatchMode. It has no effect on draws. */
     UINT palette;
+    DWORD direct3d8[STATE8_COUNT];
 
     D3d9Declaration *declaration;
     D3d9Stream streams[STATE_STREAMS];

@@ -196,6 +196,7 @@ static HRESULT WINAPI create_state_block(IDirect3DDevice9Ex *self, D3DSTATEBLOCK
     add_states(block, group, SLOT_RENDER, 1, render_state_defaults, STATE_RENDER_STATES);
     add_states(block, group, SLOT_STAGE, STATE_STAGES, stage_state_defaults, STATE_STAGE_STATES);
     add_states(block, group, SLOT_SAMPLER, STATE_SAMPLERS, sampler_state_defaults, STATE_SAMPLER_STATES);
+    if (device->is_direct3d8) add_states(block, group, SLOT_DIRECT3D8, 1, direct3d8_state_defaults, STATE8_COUNT);
     if (group != IN_VERTEX_BLOCK) add_shader(block, SLOT_PIXEL_SHADER, SLOT_PIXEL_FLOAT);
     if (group != IN_PIXEL_BLOCK) add_vertex_state(block);
     if (group == IN_ALL_BLOCK) add_other_state(block);
