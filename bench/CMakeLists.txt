@@ -11,8 +11,8 @@ target_include_directories(kit PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kit PUBLIC rhw_program)
 
 file(GLOB scenes CONFIGURE_DEPENDS scenes/*.c)
-add_executable(bench main.c geometry.c texture.c ${scenes})
-target_link_libraries(bench PRIVATE kit)
+add_executable(bench main.c kit8.c geometry.c texture.c ${scenes})
+target_link_libraries(bench PRIVATE rhw_program8 kit)
 
 # Each d3dx/time_NAME.c times one part of D3DX through its public calls.
 add_library(d3dx_measure STATIC d3dx/measure.c)

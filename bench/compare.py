@@ -59,13 +59,13 @@ def find_mesa(given: Path | None) -> Path | None:
 
 
 def under_wine(name: str, build: str, ours: bool, settings: dict[str, str]) -> Entrant:
-    """Only d3d9.dll and d3d11.dll differ between entrants: all use Wine's D3DX."""
+    """Only the devices' DLLs differ between entrants: all use Wine's D3DX."""
     folder = WORK / (build if ours else "peer")
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(BUILD / build / "bench/bench.exe", folder)
-    for library in ("d3d9", "d3d11", "d3dcompiler_47") if ours else ("d3dcompiler_47",):
+    for library in ("d3d8", "d3d9", "d3d11", "d3dcompiler_47") if ours else ("d3dcompiler_47",):
         shutil.copy(BUILD / build / f"{library}.dll", folder)
-    overrides = f"mscoree,mshtml,winemenubuilder.exe=;d3d9,d3d11={'n' if ours else 'b'}"
+    overrides = f"mscoree,mshtml,winemenubuilder.exe=;d3d8,d3d9,d3d11={'n' if ours else 'b'}"
     return Entrant(name, ["wine", str(folder / "bench.exe")], settings | {"WINEDLLOVERRIDES": overrides})
 
 

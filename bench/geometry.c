@@ -96,23 +96,20 @@ void draw_fullscreen(void) {
     DEV(DrawPrimitiveUP, D3DPT_TRIANGLELIST, 2, quad, sizeof *quad);
 }
 
-void clear(void) { DEV(Clear, 0, NULL, D3DCLEAR_TARGET | D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL, 0xff203040, 1, 0); }
+void clear(void) { DEV(Clear, 0, NULL, D3DCLEAR_TARGET | D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL, CLEAR_COLOR, 1, 0); }
+
+const D3DLIGHT9 sun = {.Type = D3DLIGHT_DIRECTIONAL, .Diffuse = {1, 1, .9f, 1}, .Specular = {1, 1, 1, 1}, .Direction = {.3f, -.8f, .5f}};
+const D3DMATERIAL9 clay = {.Diffuse = {.9f, .8f, .7f, 1}, .Ambient = {1, 1, 1, 1}, .Specular = {.5f, .5f, .5f, 1}, .Power = 16};
 
 void set_light(void) {
-    D3DLIGHT9 sun = {.Type = D3DLIGHT_DIRECTIONAL,
-                     .Diffuse = {1, 1, .9f, 1},
-                     .Specular = {1, 1, 1, 1},
-                     .Direction = {.3f, -.8f, .5f}};
-    D3DMATERIAL9 material = {
-        .Diffuse = {.9f, .8f, .7f, 1}, .Ambient = {1, 1, 1, 1}, .Specular = {.5f, .5f, .5f, 1}, .Power = 16};
     DEV(SetLight, 0, &sun);
     DEV(LightEnable, 0, TRUE);
-    DEV(SetMaterial, &material);
-    STATE(AMBIENT, 0x303030);
+    DEV(SetMaterial, &clay);
+    STATE(AMBIENT, AMBIENT_COLOR);
     STATE(LIGHTING, TRUE);
 }
 
-static D3DXMATRIX aim(D3DXMATRIX *view, D3DXMATRIX *projection, D3DXVECTOR3 eye) {
+D3DXMATRIX aim(D3DXMATRIX *view, D3DXMATRIX *projection, D3DXVECTOR3 eye) {
     D3DXMATRIX both;
     D3DXMatrixLookAtLH(view, &eye, &(D3DXVECTOR3){0, 0, 0}, &(D3DXVECTOR3){0, 1, 0});
     D3DXMatrixPerspectiveFovLH(projection, 1, (float)width / height, .25f, 200);

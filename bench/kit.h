@@ -2,6 +2,8 @@
  * the benchmark and the tests in tests/portable. Nothing here calls libm, so inputs have the same bits everywhere. */
 #pragma once
 
+#include "kit_common.h"
+
 #include <d3d9.h>
 #include <d3dx9.h>
 
@@ -9,8 +11,6 @@
 extern "C" {
 #endif
 
-#define CALL(object, method, ...) check((object)->lpVtbl->method(object, ##__VA_ARGS__), #method)
-#define RELEASE(object) (object)->lpVtbl->Release(object)
 #define DEV(method, ...) CALL(device, method, ##__VA_ARGS__)
 #define STATE(name, value) DEV(SetRenderState, D3DRS_##name, value)
 #define STAGE(stage, name, value) DEV(SetTextureStageState, stage, D3DTSS_##name, value)
@@ -24,15 +24,8 @@ typedef struct {
 #define SCREEN_FVF (D3DFVF_XYZRHW | D3DFVF_DIFFUSE | D3DFVF_TEX1)
 
 extern IDirect3DDevice9 *device;
-extern IDirect3DSurface9 *target, *depth; /* A8R8G8B8 and D24S8, of this size: */
-extern int width, height;
+extern IDirect3DSurface9 *target, *depth; /* A8R8G8B8 and D24S8. */
 
-/* Ends the program if the call failed. */
-void check(HRESULT result, const char *call);
-void *allocate(size_t count, size_t size);
-
-/* A window on Windows, and null elsewhere. */
-HWND open_window(int window_width, int window_height, BOOL visible);
 /* Makes a device that draws to `target` and `depth`, with the depth test on and lighting off. */
 void open_device(int target_width, int target_height);
 void close_device(void);

@@ -1,5 +1,6 @@
 /* Times one scene on whichever Direct3D it is linked with. With no arguments, lists the scenes. */
 #include "kit11.h"
+#include "kit8.h"
 #include "scene.h"
 
 #include <stdio.h>
@@ -18,11 +19,11 @@ enum { MIN_FRAMES = 5, MAX_FRAMES = 100000, MAX_SIZE = 8192 };
 static const struct {
     const char *name;
     const Scene *scenes;
-    BOOL is_direct3d11;
-} groups[] = {{"basic", basic_scenes, FALSE},         {"textures", texture_scenes, FALSE},
-              {"passes", pass_scenes, FALSE},         {"shaders", shader_scenes, FALSE},
-              {"streaming", streaming_scenes, FALSE}, {"d3d11", direct3d11_scenes, TRUE},
-              {"effects", effect_scenes, TRUE}};
+    int version; /* Of Direct3D. */
+} groups[] = {{"basic", basic_scenes, 9},         {"textures", texture_scenes, 9},
+              {"passes", pass_scenes, 9},         {"shaders", shader_scenes, 9},
+              {"streaming", streaming_scenes, 9}, {"d3d8", direct3d8_scenes, 8}, {"d3d11", direct3d11_scenes, 11},
+              {"effects", effect_scenes, 11}};
 
 static double now_ms(void) {
 #ifdef _WIN32
@@ -58,8 +59,15 @@ static double time_frame11(const Scene *scene, float seconds) {
     return now_ms() - start;
 }
 
+static double time_frame8(const Scene *scene, float seconds) {
+    double start = now_ms();
+    run_frame8(scene->draw, seconds);
+    return now_ms() - start;
+}
+
 /* A frame ends when one pixel of it has been read back: that blocks on every implementation without spinning. */
 static double time_frame(const Scene *scene, float seconds) {
+    if (device8) return time_frame8(scene, seconds);
     if (device11) return time_frame11(scene, seconds);
     static IDirect3DSurface9 *probe;
     D3DLOCKED_RECT lock;
@@ -78,7 +86,7 @@ static double time_frame(const Scene *scene, float seconds) {
 static void save_picture(const char *path) {
     DWORD *pixels = allocate(width * height, sizeof *pixels);
     BYTE *rgb = allocate(width * height, 3);
-    (device11 ? read_screen : read_target)(pixels);
+    (device11 ? read_screen : device8 ? read_target8 : read_target)(pixels);
     for (int i = 0; i < 3 * width * height; i++) rgb[i] = pixels[i / 3] >> (16 - i % 3 * 8);
     const char *extension = strrchr(path, '.');
     int saved = extension && strcmp(extension, ".bmp") == 0 ? stbi_write_bmp(path, width, height, 3, rgb)
@@ -104,12 +112,12 @@ static double median_frame(const Scene *scene, double seconds) {
 }
 
 /* With a null name, prints every scene. */
-static const Scene *find_scene(const char *name, BOOL *is_direct3d11) {
+static const Scene *find_scene(const char *name, int *version) {
     for (size_t group = 0; group < ARRAYSIZE(groups); group++) {
-        *is_direct3d11 = groups[group].is_direct3d11;
+        *version = groups[group].version;
         for (const Scene *scene = groups[group].scenes; scene->name; scene++) {
             if (!name)
-                printf("%-12s%-11s%-7s%s\n", scene->name, groups[group].name, *is_direct3d11 ? "D3D11" : "D3D9",
+                printf("%-12s%-11sD3D%-4d%s\n", scene->name, groups[group].name, *version,
                        scene->description);
             if (name && strcmp(scene->name, name) == 0) return scene;
         }
@@ -118,8 +126,8 @@ static const Scene *find_scene(const char *name, BOOL *is_direct3d11) {
 }
 
 int main(int argc, char **argv) {
-    BOOL is_direct3d11;
-    const Scene *scene = find_scene(argc > 1 ? argv[1] : NULL, &is_direct3d11);
+    int version;
+    const Scene *scene = find_scene(argc > 1 ? argv[1] : NULL, &version);
     if (argc == 1) return 0;
     int columns = argc > 3 ? atoi(argv[2]) : 0, rows = argc > 3 ? atoi(argv[3]) : 0;
     if (!scene || argc < 5 || argc > 6 || columns < 64 || rows < 64 || columns > MAX_SIZE || rows > MAX_SIZE) {
@@ -130,7 +138,7 @@ int main(int argc, char **argv) {
                 MAX_SIZE);
         return 2;
     }
-    (is_direct3d11 ? open_device11 : open_device)(columns, rows);
+    (version == 11 ? open_device11 : version == 8 ? open_device8 : open_device)(columns, rows);
     scene->prepare();
     double first = time_frame(scene, 0);
     if (argc == 6) save_picture(argv[5]);

@@ -13,7 +13,7 @@ typedef struct {
 
 /* Each list ends with a null name. */
 extern const Scene basic_scenes[], texture_scenes[], pass_scenes[], shader_scenes[], streaming_scenes[],
-    direct3d11_scenes[], effect_scenes[];
+    direct3d8_scenes[], direct3d11_scenes[], effect_scenes[];
 
 typedef struct {
     D3DXVECTOR3 position, normal;
@@ -65,8 +65,15 @@ void draw_mesh(const Mesh *mesh);
 /* Covers the viewport. */
 void draw_fullscreen(void);
 
+#define CLEAR_COLOR 0xff203040
+#define AMBIENT_COLOR 0x303030
+extern const D3DLIGHT9 sun;
+extern const D3DMATERIAL9 clay;
+
 void clear(void);
 void set_light(void);
+/* Makes the view of the origin and the projection, and returns their product. */
+D3DXMATRIX aim(D3DXMATRIX *view, D3DXMATRIX *projection, D3DXVECTOR3 eye);
 /* The view of the origin, times the projection. */
 D3DXMATRIX look_from(float x, float y, float z);
 /* Sets the fixed-function view and projection, and their transposed product in c4 to c7, which it returns as it is. */

@@ -4,6 +4,17 @@
 rhw_fix_header(d3dx9math.inl "(D3DXPlaneDot(Coord|Normal)\\(const D3DXPLANE \\*pp, const D3DXVECTOR)4" "\\13")
 rhw_fix_header(d3dx9math.inl "(D3DX[A-Za-z]+IsIdentity\\()D3DX" "\\1const D3DX")
 
+# mingw-w64 has no D3DX 8. Its math and texture headers are made from those of D3DX 9, which kept the calls as they were.
+foreach(part math.h math.inl tex.h)
+  string(REGEX REPLACE "(d3dx|D3DX|D3DVIEWPORT|IDirect3D[A-Za-z]+)9" "\\18" text_of_d3dx8${part} "${text_of_d3dx9${part}}")
+  list(APPEND headers d3dx8${part})
+endforeach()
+rhw_fix_header(d3dx8math.h "#include \"d3dx8math.inl\"" "\\0\ntypedef D3DXMATRIX __attribute__((aligned(16))) D3DXMATRIXA16;")
+rhw_fix_header(d3dx8tex.h "HRESULT WINAPI D3DX[A-Za-z]+(FromResource[A-Za-z]*|ToFileInMemory|TX)\\([^;]+;" "")
+rhw_fix_header(d3dx8tex.h "const (D3DXVECTOR[23] \\*tex)" "\\1")
+# The library has both versions, so the calls that take an interface of Direct3D 8 link to names of their own.
+rhw_fix_header(d3dx8tex.h "(WINAPI D3DX([A-Za-z]+)\\([^;]*IDirect3D[^;]+);" "\\1 __asm__(\"D3DX8\\2\");")
+
 # These members are defined in additions/d3dx9.h.
 foreach(type VECTOR2 VECTOR3 VECTOR4 MATRIX QUATERNION PLANE COLOR)
   rhw_fix_header(d3dx9math.h "    D3DX${type}\\(\\);" "\\0\n    D3DX${type}(const struct D3DXFLOAT16 *halves);")

@@ -35,6 +35,7 @@ function(rhw_add_library name alias description)
 endfunction()
 
 if(WIN32)
+  list(FILTER export_lists EXCLUDE REGEX "d3dx8") # On Windows, D3DX 8 is a static library that is already in each program.
   foreach(export_list IN LISTS export_lists)
     cmake_path(GET export_list STEM name)
     string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" module ${export_list})
@@ -69,4 +70,13 @@ if(WIN32)
   target_link_libraries(rhw_program INTERFACE d3d9 d3dx9_43 d3d11 d3dx11_43 d3dcompiler_47 dxguid)
 else()
   target_link_libraries(rhw_program INTERFACE rhw)
+endif()
+
+# What those that use Direct3D 8 link as well. mingw-w64 has no 64-bit import library for it, so they link the DLL itself.
+add_library(rhw_program8 INTERFACE)
+if(WIN32 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_dependencies(rhw_program8 d3d8_dll)
+  target_link_options(rhw_program8 INTERFACE $<TARGET_FILE:d3d8_dll>)
+elseif(WIN32)
+  target_link_libraries(rhw_program8 INTERFACE d3d8)
 endif()

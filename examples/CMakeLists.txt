@@ -9,7 +9,7 @@ if(NOT WIN32)
 endif()
 
 add_library(example STATIC example.c example_window.c)
-target_link_libraries(example PUBLIC rhw_program ${RHW_SDL2})
+target_link_libraries(example PUBLIC rhw_program rhw_program8 ${RHW_SDL2})
 
 set(folder ${PROJECT_BINARY_DIR}/demo)
 add_custom_target(demo COMMAND ${CMAKE_COMMAND} -E make_directory ${folder})

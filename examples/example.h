@@ -1,6 +1,8 @@
 /* What the examples share: a device, and either a window or a picture file. The rest of each is plain Direct3D. */
 #pragma once
 
+#include "example_window.h"
+
 #include <d3d9.h>
 #include <d3dx9.h>
 
@@ -14,23 +16,3 @@ typedef struct {
 /* Each Direct3D 9 example defines this. `PROGRAM` shows it in a window, and `PROGRAM FILE.png` saves its first frame.
  */
 extern const Example example;
-
-/* Ends the program if the command line is neither of those. */
-BOOL wants_window(int argc, char **argv);
-/* Outside Windows, one that is not visible is null. */
-HWND open_window(const char *title, int width, int height, BOOL visible);
-BOOL stays_open(void);
-DWORD milliseconds(void);
-
-/* Ends the program if a call failed. */
-#define CHECK(call) check(call, #call)
-void check(HRESULT result, const char *call);
-
-/* Direct3D takes some floats through DWORD arguments. */
-static inline DWORD as_dword(float value) {
-    union {
-        float value;
-        DWORD bits;
-    } both = {value};
-    return both.bits;
-}

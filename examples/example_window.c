@@ -1,7 +1,8 @@
 /* The examples' window, from Win32 on Windows and from SDL2 elsewhere, and their command line. */
-#include "example.h"
+#include "example_window.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #ifdef _WIN32
 static LRESULT CALLBACK handle_message(HWND window, UINT message, WPARAM w, LPARAM l) {

@@ -2,11 +2,11 @@
 #include "d3d8/shader_code.h"
 #include "format/d3d9.h"
 
-typedef enum { TOKEN_NOP, TOKEN_STREAM, TOKEN_DATA, TOKEN_TESSELLATOR, TOKEN_CONSTANTS, TOKEN_EXTENSION, TOKEN_END = 7 } TokenType;
+typedef enum { TOKEN_NOP, TOKEN_STREAM, TOKEN_DATA, TOKEN_TESSELLATOR, TOKEN_CONSTANTS, TOKEN_EXTENSION, TOKEN_END = 7 } DeclarationToken;
 enum { MOST_TOKENS = 1 << 16, REGISTER_NORMAL = 3 };
 
 static uint32_t field(DWORD token, uint32_t shift, uint32_t bits) { return token >> shift & low_bits(bits); }
-static TokenType type_of(DWORD token) { return field(token, 29, 3); }
+static DeclarationToken type_of(DWORD token) { return field(token, 29, 3); }
 static uint32_t constant_count(DWORD token) { return field(token, 25, 4); }
 static uint32_t first_constant(DWORD token) { return field(token, 0, 7); }
 
