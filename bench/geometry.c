@@ -98,8 +98,10 @@ void draw_fullscreen(void) {
 
 void clear(void) { DEV(Clear, 0, NULL, D3DCLEAR_TARGET | D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL, CLEAR_COLOR, 1, 0); }
 
-const D3DLIGHT9 sun = {.Type = D3DLIGHT_DIRECTIONAL, .Diffuse = {1, 1, .9f, 1}, .Specular = {1, 1, 1, 1}, .Direction = {.3f, -.8f, .5f}};
-const D3DMATERIAL9 clay = {.Diffuse = {.9f, .8f, .7f, 1}, .Ambient = {1, 1, 1, 1}, .Specular = {.5f, .5f, .5f, 1}, .Power = 16};
+const D3DLIGHT9 sun = {
+    .Type = D3DLIGHT_DIRECTIONAL, .Diffuse = {1, 1, .9f, 1}, .Specular = {1, 1, 1, 1}, .Direction = {.3f, -.8f, .5f}};
+const D3DMATERIAL9 clay = {
+    .Diffuse = {.9f, .8f, .7f, 1}, .Ambient = {1, 1, 1, 1}, .Specular = {.5f, .5f, .5f, 1}, .Power = 16};
 
 void set_light(void) {
     DEV(SetLight, 0, &sun);

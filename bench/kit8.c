@@ -15,7 +15,8 @@ void open_device8(int target_width, int target_height) {
     D3DPRESENT_PARAMETERS present = {64, 64, D3DFMT_X8R8G8B8, .SwapEffect = D3DSWAPEFFECT_DISCARD, .Windowed = TRUE};
     IDirect3D8 *d3d = Direct3DCreate8(D3D_SDK_VERSION);
     check(d3d ? S_OK : E_FAIL, "Direct3DCreate8");
-    CALL(d3d, CreateDevice, 0, D3DDEVTYPE_HAL, open_window(64, 64, FALSE), D3DCREATE_HARDWARE_VERTEXPROCESSING | D3DCREATE_FPU_PRESERVE, &present, &device8);
+    CALL(d3d, CreateDevice, 0, D3DDEVTYPE_HAL, open_window(64, 64, FALSE),
+         D3DCREATE_HARDWARE_VERTEXPROCESSING | D3DCREATE_FPU_PRESERVE, &present, &device8);
     RELEASE(d3d);
 
     IDirect3DSurface8 *depth8;
@@ -35,7 +36,8 @@ void read_target8(DWORD *pixels) {
     DEV(CreateImageSurface, width, height, D3DFMT_A8R8G8B8, &copy);
     DEV(CopyRects, target8, NULL, 0, copy, NULL);
     CALL(copy, LockRect, &lock, NULL, D3DLOCK_READONLY);
-    for (int y = 0; y < height; y++) memcpy(pixels + y * width, (char *)lock.pBits + y * lock.Pitch, width * sizeof *pixels);
+    for (int y = 0; y < height; y++)
+        memcpy(pixels + y * width, (char *)lock.pBits + y * lock.Pitch, width * sizeof *pixels);
     CALL(copy, UnlockRect);
     RELEASE(copy);
 }

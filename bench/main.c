@@ -20,10 +20,9 @@ static const struct {
     const char *name;
     const Scene *scenes;
     int version; /* Of Direct3D. */
-} groups[] = {{"basic", basic_scenes, 9},         {"textures", texture_scenes, 9},
-              {"passes", pass_scenes, 9},         {"shaders", shader_scenes, 9},
-              {"streaming", streaming_scenes, 9}, {"d3d8", direct3d8_scenes, 8}, {"d3d11", direct3d11_scenes, 11},
-              {"effects", effect_scenes, 11}};
+} groups[] = {{"basic", basic_scenes, 9},       {"textures", texture_scenes, 9},    {"passes", pass_scenes, 9},
+              {"shaders", shader_scenes, 9},    {"streaming", streaming_scenes, 9}, {"d3d8", direct3d8_scenes, 8},
+              {"d3d11", direct3d11_scenes, 11}, {"effects", effect_scenes, 11}};
 
 static double now_ms(void) {
 #ifdef _WIN32
@@ -116,9 +115,7 @@ static const Scene *find_scene(const char *name, int *version) {
     for (size_t group = 0; group < ARRAYSIZE(groups); group++) {
         *version = groups[group].version;
         for (const Scene *scene = groups[group].scenes; scene->name; scene++) {
-            if (!name)
-                printf("%-12s%-11sD3D%-4d%s\n", scene->name, groups[group].name, *version,
-                       scene->description);
+            if (!name) printf("%-12s%-11sD3D%-4d%s\n", scene->name, groups[group].name, *version, scene->description);
             if (name && strcmp(scene->name, name) == 0) return scene;
         }
     }

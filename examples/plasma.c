@@ -26,6 +26,8 @@ static void make_texture(void) {
     IDirect3DDevice8_SetTexture(device, 0, (IDirect3DBaseTexture8 *)texture);
     IDirect3DTexture8_Release(texture); /* The device holds it from here on. */
     IDirect3DDevice8_SetTextureStageState(device, 0, D3DTSS_MAGFILTER, D3DTEXF_LINEAR);
+    IDirect3DDevice8_SetTextureStageState(device, 0, D3DTSS_ADDRESSU, D3DTADDRESS_CLAMP);
+    IDirect3DDevice8_SetTextureStageState(device, 0, D3DTSS_ADDRESSV, D3DTADDRESS_CLAMP);
 }
 
 /* A declaration with no code describes the vertices to the fixed-function pipeline. */
@@ -41,7 +43,7 @@ static void declare_vertices(void) {
 static BYTE wave(float angle) { return (BYTE)(128 + 127 * sinf(angle)); }
 
 static void draw(float seconds) {
-    static const float corners[4][5] = {{-1, 1, 0, 0, 0}, {1, 1, 0, .99f, 0}, {-1, -1, 0, 0, .99f}, {1, -1, 0, .99f, .99f}};
+    static const float corners[4][5] = {{-1, 1, 0, 0, 0}, {1, 1, 0, 1, 0}, {-1, -1, 0, 0, 1}, {1, -1, 0, 1, 1}};
     PALETTEENTRY palette[256];
     for (int i = 0; i < 256; i++) {
         float angle = i / 20.f + 2 * seconds;
@@ -76,10 +78,12 @@ static void save_picture(const char *path) {
 
 int main(int argc, char **argv) {
     HWND window = open_window("Plasma", WIDTH, HEIGHT, wants_window(argc, argv));
-    D3DPRESENT_PARAMETERS present = {WIDTH, HEIGHT, D3DFMT_X8R8G8B8, .SwapEffect = D3DSWAPEFFECT_COPY_VSYNC, .Windowed = TRUE};
+    D3DPRESENT_PARAMETERS present = {WIDTH, HEIGHT, D3DFMT_X8R8G8B8, .SwapEffect = D3DSWAPEFFECT_COPY_VSYNC,
+                                     .Windowed = TRUE};
     IDirect3D8 *d3d = Direct3DCreate8(D3D_SDK_VERSION);
     check(d3d ? S_OK : E_FAIL, "Direct3DCreate8");
-    CHECK(IDirect3D8_CreateDevice(d3d, D3DADAPTER_DEFAULT, D3DDEVTYPE_HAL, window, D3DCREATE_HARDWARE_VERTEXPROCESSING, &present, &device));
+    CHECK(IDirect3D8_CreateDevice(d3d, D3DADAPTER_DEFAULT, D3DDEVTYPE_HAL, window, D3DCREATE_HARDWARE_VERTEXPROCESSING,
+                                  &present, &device));
     make_texture();
     declare_vertices();
 

@@ -7,7 +7,10 @@ static void *textures[8];
 
 static void prepare_calls(void) {
     Grid grid = lay_out_grid(6, 4, torus_point);
-    mesh = (Mesh8){.fvf = MESH_FVF, .stride = sizeof(MeshVertex), .vertex_count = grid.vertex_count, .triangle_count = grid.index_count / 3};
+    mesh = (Mesh8){.fvf = MESH_FVF,
+                   .stride = sizeof(MeshVertex),
+                   .vertex_count = grid.vertex_count,
+                   .triangle_count = grid.index_count / 3};
     fill_mesh8(&mesh, grid.vertices, grid.indices);
     free_grid(grid);
 

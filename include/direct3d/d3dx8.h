@@ -48,11 +48,12 @@ HRESULT WINAPI D3DXCreateBuffer(DWORD size, ID3DXBuffer **buffer);
 UINT WINAPI D3DXGetFVFVertexSize(DWORD fvf);
 
 // The shader keeps its `def` instructions, so `constants` receives an empty buffer.
-HRESULT WINAPI D3DXAssembleShader(const void *text, UINT size, DWORD flags, ID3DXBuffer **constants, ID3DXBuffer **shader,
-                                  ID3DXBuffer **errors) __asm__("D3DX8AssembleShader");
+HRESULT WINAPI D3DXAssembleShader(const void *text, UINT size, DWORD flags, ID3DXBuffer **constants,
+                                  ID3DXBuffer **shader, ID3DXBuffer **errors) __asm__("D3DX8AssembleShader");
 HRESULT WINAPI D3DXAssembleShaderFromFileA(const char *path, DWORD flags, ID3DXBuffer **constants, ID3DXBuffer **shader,
                                            ID3DXBuffer **errors) __asm__("D3DX8AssembleShaderFromFileA");
-HRESULT WINAPI D3DXAssembleShaderFromFileW(const WCHAR *path, DWORD flags, ID3DXBuffer **constants, ID3DXBuffer **shader,
+HRESULT WINAPI D3DXAssembleShaderFromFileW(const WCHAR *path, DWORD flags, ID3DXBuffer **constants,
+                                           ID3DXBuffer **shader,
                                            ID3DXBuffer **errors) __asm__("D3DX8AssembleShaderFromFileW");
 #define D3DXAssembleShaderFromFile __MINGW_NAME_AW(D3DXAssembleShaderFromFile)
 #ifdef __cplusplus

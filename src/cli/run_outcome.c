@@ -97,8 +97,8 @@ static void print_likely_cause(int status) {
         [NOTE_CRASH] = "",
         [NOTE_ERROR] = "a call failed: ",
         [NOTE_REFUSED_CALL] = "a call was refused: ",
-        [NOTE_OTHER_API] = "it made no Direct3D 9 or 11 device, and uses an API that rhw lacks: ",
-        [NOTE_FAILED_LOAD] = "it made no Direct3D 9 or 11 device, and could not load ",
+        [NOTE_OTHER_API] = "it made no Direct3D device, and uses an API that rhw lacks: ",
+        [NOTE_FAILED_LOAD] = "it made no Direct3D device, and could not load ",
     };
     const RunState *run = run_state();
     RunNote note = 0, end = run->has_device ? NOTE_OTHER_API : NOTE_COUNT;
@@ -111,9 +111,9 @@ static void print_likely_cause(int status) {
         fprintf(stderr, "it made a device, but %s before it called Present\n",
                 run->ending == ENDING_TIMEOUT ? "ran out of time" : "ended");
     else if (run->waiter.process)
-        fputs("it made no Direct3D 9 or 11 device. If it looks for its files in its own folder, give --cwd\n", stderr);
+        fputs("it made no Direct3D device. If it looks for its files in its own folder, give --cwd\n", stderr);
     else
-        fputs("it made no Direct3D 9 or 11 device through rhw. Is it linked with librhw?\n", stderr);
+        fputs("it made no Direct3D device through rhw. Is it linked with librhw?\n", stderr);
     if (status && !run->ending) fprintf(stderr, "rhw: the program's own exit status was %d\n", status);
 }
 

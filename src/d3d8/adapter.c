@@ -47,8 +47,11 @@ static HRESULT WINAPI get_identifier(IDirect3D8 *self, UINT adapter, DWORD flags
     HRESULT status = CALL(factory_of(self), GetAdapterIdentifier, adapter, flags9, result ? &found : NULL);
     if (FAILED(status) || !result) return status;
 
-    *result = (D3DADAPTER_IDENTIFIER8){.DriverVersion = found.DriverVersion, .VendorId = found.VendorId, .DeviceId = found.DeviceId,
-                                       .DeviceIdentifier = found.DeviceIdentifier, .WHQLLevel = found.WHQLLevel};
+    *result = (D3DADAPTER_IDENTIFIER8){.DriverVersion = found.DriverVersion,
+                                       .VendorId = found.VendorId,
+                                       .DeviceId = found.DeviceId,
+                                       .DeviceIdentifier = found.DeviceIdentifier,
+                                       .WHQLLevel = found.WHQLLevel};
     memcpy(result->Driver, found.Driver, sizeof result->Driver);
     memcpy(result->Description, found.Description, sizeof result->Description);
     return D3D_OK;
@@ -102,7 +105,8 @@ static HRESULT WINAPI create_device(IDirect3D8 *self, UINT adapter, D3DDEVTYPE t
     D3d9Device *device = NULL;
     HRESULT status = d3d8_convert_parameters(given, &parameters);
     if (SUCCEEDED(status))
-        status = CALL(factory_of(self), CreateDevice, adapter, type, focus, flags, &parameters, (IDirect3DDevice9 **)&device);
+        status = CALL(factory_of(self), CreateDevice, adapter, type, focus, flags, &parameters,
+                      (IDirect3DDevice9 **)&device);
     if (FAILED(status)) return status;
 
     if (!d3d8_create_handles(device)) {

@@ -2,7 +2,15 @@
 #include "d3d8/shader_code.h"
 #include "format/d3d9.h"
 
-typedef enum { TOKEN_NOP, TOKEN_STREAM, TOKEN_DATA, TOKEN_TESSELLATOR, TOKEN_CONSTANTS, TOKEN_EXTENSION, TOKEN_END = 7 } DeclarationToken;
+typedef enum {
+    TOKEN_NOP,
+    TOKEN_STREAM,
+    TOKEN_DATA,
+    TOKEN_TESSELLATOR,
+    TOKEN_CONSTANTS,
+    TOKEN_EXTENSION,
+    TOKEN_END = 7
+} DeclarationToken;
 enum { MOST_TOKENS = 1 << 16, REGISTER_NORMAL = 3 };
 
 static uint32_t field(DWORD token, uint32_t shift, uint32_t bits) { return token >> shift & low_bits(bits); }
@@ -18,11 +26,12 @@ static size_t length_of(DWORD token) {
 
 D3DVERTEXELEMENT9 d3d8_element_of_register(uint32_t index) {
     static const uint8_t meanings[D3D8_INPUT_REGISTERS][2] = {
-        {D3DDECLUSAGE_POSITION, 0}, {D3DDECLUSAGE_BLENDWEIGHT, 0}, {D3DDECLUSAGE_BLENDINDICES, 0}, {D3DDECLUSAGE_NORMAL, 0},
-        {D3DDECLUSAGE_PSIZE, 0},    {D3DDECLUSAGE_COLOR, 0},       {D3DDECLUSAGE_COLOR, 1},        {D3DDECLUSAGE_TEXCOORD, 0},
-        {D3DDECLUSAGE_TEXCOORD, 1}, {D3DDECLUSAGE_TEXCOORD, 2},    {D3DDECLUSAGE_TEXCOORD, 3},     {D3DDECLUSAGE_TEXCOORD, 4},
-        {D3DDECLUSAGE_TEXCOORD, 5}, {D3DDECLUSAGE_TEXCOORD, 6},    {D3DDECLUSAGE_TEXCOORD, 7},     {D3DDECLUSAGE_POSITION, 1},
-        {D3DDECLUSAGE_NORMAL, 1},
+        {D3DDECLUSAGE_POSITION, 0}, {D3DDECLUSAGE_BLENDWEIGHT, 0}, {D3DDECLUSAGE_BLENDINDICES, 0},
+        {D3DDECLUSAGE_NORMAL, 0},   {D3DDECLUSAGE_PSIZE, 0},       {D3DDECLUSAGE_COLOR, 0},
+        {D3DDECLUSAGE_COLOR, 1},    {D3DDECLUSAGE_TEXCOORD, 0},    {D3DDECLUSAGE_TEXCOORD, 1},
+        {D3DDECLUSAGE_TEXCOORD, 2}, {D3DDECLUSAGE_TEXCOORD, 3},    {D3DDECLUSAGE_TEXCOORD, 4},
+        {D3DDECLUSAGE_TEXCOORD, 5}, {D3DDECLUSAGE_TEXCOORD, 6},    {D3DDECLUSAGE_TEXCOORD, 7},
+        {D3DDECLUSAGE_POSITION, 1}, {D3DDECLUSAGE_NORMAL, 1},
     };
     return (D3DVERTEXELEMENT9){.Usage = meanings[index][0], .UsageIndex = meanings[index][1]};
 }
@@ -97,6 +106,7 @@ HRESULT d3d8_load_constants(const DWORD *tokens, IDirect3DDevice9 *device) {
     HRESULT status = D3D_OK;
     for (; SUCCEEDED(status) && type_of(*tokens) != TOKEN_END; tokens += length_of(*tokens))
         if (type_of(*tokens) == TOKEN_CONSTANTS)
-            status = CALL(device, SetVertexShaderConstantF, first_constant(*tokens), (const float *)(tokens + 1), constant_count(*tokens));
+            status = CALL(device, SetVertexShaderConstantF, first_constant(*tokens), (const float *)(tokens + 1),
+                          constant_count(*tokens));
     return status;
 }

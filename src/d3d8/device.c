@@ -60,7 +60,9 @@ static HRESULT WINAPI get_caps(IDirect3DDevice8 *self, D3DCAPS8 *caps) {
     return D3D_OK;
 }
 
-static HRESULT WINAPI discard_bytes(IDirect3DDevice8 *self, IGNORED DWORD bytes) { return CALL9(self, EvictManagedResources); }
+static HRESULT WINAPI discard_bytes(IDirect3DDevice8 *self, IGNORED DWORD bytes) {
+    return CALL9(self, EvictManagedResources);
+}
 
 /* GetInfo asks the driver for statistics. S_FALSE says that it keeps none, and the first four IDs are reserved. */
 static HRESULT WINAPI get_info(IGNORED IDirect3DDevice8 *self, DWORD id, IGNORED void *info, IGNORED DWORD size) {
@@ -80,7 +82,8 @@ static HRESULT WINAPI draw_indexed_up(IDirect3DDevice8 *self, D3DPRIMITIVETYPE t
                                       const void *vertices, UINT stride) {
     ENTER_DEVICE8(self);
     device->state.direct3d8[STATE8_BASE_VERTEX] = 0;
-    return CALL9(self, DrawIndexedPrimitiveUP, type, first_vertex, vertex_count, primitives, indices, format, vertices, stride);
+    return CALL9(self, DrawIndexedPrimitiveUP, type, first_vertex, vertex_count, primitives, indices, format, vertices,
+                 stride);
 }
 
 static HRESULT WINAPI process_vertices(IDirect3DDevice8 *self, UINT first, UINT destination_first, UINT count,
@@ -90,8 +93,7 @@ static HRESULT WINAPI process_vertices(IDirect3DDevice8 *self, UINT first, UINT 
 
 /* The vtable is writable, since overlays patch it. */
 static D3d8DeviceMethods methods = {
-    UNCHANGED_METHODS(LIST)
-    UNKNOWN8_METHODS(IDirect3DDevice8, query_interface),
+    UNCHANGED_METHODS(LIST) UNKNOWN8_METHODS(IDirect3DDevice8, query_interface),
     .GetDirect3D = get_direct3d,
     .GetDeviceCaps = get_caps,
     .ResourceManagerDiscardBytes = discard_bytes,

@@ -53,7 +53,8 @@ static HRESULT WINAPI chain_present(IDirect3DSwapChain8 *self, const RECT *sourc
 
 static HRESULT WINAPI chain_get_back_buffer(IDirect3DSwapChain8 *self, UINT index, D3DBACKBUFFER_TYPE type,
                                             IDirect3DSurface8 **result) {
-    return d3d8_give_resource(CALL((IDirect3DSwapChain9 *)as9(self), GetBackBuffer, index, type, (void *)result), result);
+    return d3d8_give_resource(CALL((IDirect3DSwapChain9 *)as9(self), GetBackBuffer, index, type, (void *)result),
+                              result);
 }
 
 static IDirect3DSwapChain8Vtbl chain_methods = {

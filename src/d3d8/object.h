@@ -44,7 +44,8 @@ static inline HRESULT d3d8_give_resource(HRESULT status, void *result) {
 
 #define PARAMETER(Type, name) , Type name
 #define ARGUMENT(Type, name) , name
-#define EACH_TYPE(F, ...) TENTH(F, ##__VA_ARGS__, EACH_8, EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, EACH_0, )(F, ##__VA_ARGS__)
+#define EACH_TYPE(F, ...) \
+    TENTH(F, ##__VA_ARGS__, EACH_8, EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, EACH_0, )(F, ##__VA_ARGS__)
 #define TENTH(a, b, c, d, e, f, g, h, i, tenth, ...) tenth
 #define EACH_0(F)
 #define EACH_1(F, Type) F(Type, p1)
@@ -60,4 +61,5 @@ static inline ULONG WINAPI d3d8_add_ref(void *self) { return CALL((IUnknown *)as
 static inline ULONG WINAPI d3d8_release(void *self) { return CALL((IUnknown *)as9(self), Release); }
 
 #define UNKNOWN8_METHODS(Interface, query) \
-    METHOD(Interface, QueryInterface, query), METHOD(Interface, AddRef, d3d8_add_ref), METHOD(Interface, Release, d3d8_release)
+    METHOD(Interface, QueryInterface, query), METHOD(Interface, AddRef, d3d8_add_ref), \
+        METHOD(Interface, Release, d3d8_release)

@@ -45,11 +45,13 @@ static HRESULT WINAPI get_desc(void *self, void *desc) {
     const D3d9Resource *resource = &surface->resource;
     if (!desc) return REFUSE("GetDesc: pDesc is null");
     if (resource->type == D3DRTYPE_VOLUME)
-        *(D3DVOLUME_DESC8 *)desc = (D3DVOLUME_DESC8){surface->format->name, resource->type, resource->usage, resource->pool,
-                                   size_of(surface), surface->width, surface->height, surface->depth};
+        *(D3DVOLUME_DESC8 *)desc =
+            (D3DVOLUME_DESC8){surface->format->name, resource->type, resource->usage, resource->pool,
+                              size_of(surface),      surface->width, surface->height, surface->depth};
     else
-        *(D3DSURFACE_DESC8 *)desc = (D3DSURFACE_DESC8){surface->format->name, resource->type, resource->usage, resource->pool,
-                                    size_of(surface), surface->multisample, surface->width, surface->height};
+        *(D3DSURFACE_DESC8 *)desc =
+            (D3DSURFACE_DESC8){surface->format->name, resource->type,       resource->usage, resource->pool,
+                               size_of(surface),      surface->multisample, surface->width,  surface->height};
     return D3D_OK;
 }
 
@@ -65,7 +67,8 @@ static HRESULT WINAPI get_level(void *self, UINT level, void **result) {
 }
 
 static HRESULT WINAPI get_face(void *self, D3DCUBEMAP_FACES face, UINT level, void **result) {
-    return d3d8_give_resource(CALL((IDirect3DCubeTexture9 *)as9(self), GetCubeMapSurface, face, level, (void *)result), result);
+    return d3d8_give_resource(CALL((IDirect3DCubeTexture9 *)as9(self), GetCubeMapSurface, face, level, (void *)result),
+                              result);
 }
 
 /* Direct3D 8 checks the rectangle and clears the result, except for a level of a 2D texture. */
@@ -93,7 +96,8 @@ static HRESULT WINAPI lock_face(void *self, D3DCUBEMAP_FACES face, UINT level, D
 
 static HRESULT WINAPI unlock_face(void *self, D3DCUBEMAP_FACES face, UINT level) {
     D3d9Surface *surface = find_face(self, face, level);
-    return surface ? surface_unlock(surface) : REFUSE("UnlockRect: the texture has no level %u of face %u", level, face);
+    return surface ? surface_unlock(surface)
+                   : REFUSE("UnlockRect: the texture has no level %u of face %u", level, face);
 }
 
 /* Locks a vertex or index buffer. Drivers kept the contents of a buffer that can be read, and games discard those and
@@ -134,7 +138,8 @@ FORWARD(IDirect3DIndexBuffer9, HRESULT, GetDesc, D3DINDEXBUFFER_DESC *)
 #define SAME(Kind, Base, Method) OWN(Kind, Method, FORWARDED(IDirect3D##Base##9, Method))
 #define COMMON(Kind) \
     UNKNOWN8_METHODS(IDirect3D##Kind##8, query_interface), OWN(Kind, GetDevice, get_device), \
-        SAME(Kind, Resource, SetPrivateData), SAME(Kind, Resource, GetPrivateData), SAME(Kind, Resource, FreePrivateData)
+        SAME(Kind, Resource, SetPrivateData), SAME(Kind, Resource, GetPrivateData), \
+        SAME(Kind, Resource, FreePrivateData)
 #define RESOURCE(Kind) \
     COMMON(Kind), SAME(Kind, Resource, SetPriority), SAME(Kind, Resource, GetPriority), SAME(Kind, Resource, PreLoad), \
         SAME(Kind, Resource, GetType)
@@ -142,10 +147,13 @@ FORWARD(IDirect3DIndexBuffer9, HRESULT, GetDesc, D3DINDEXBUFFER_DESC *)
     RESOURCE(Kind), SAME(Kind, BaseTexture, SetLOD), SAME(Kind, BaseTexture, GetLOD), \
         SAME(Kind, BaseTexture, GetLevelCount), OWN(Kind, GetLevelDesc, get_level_desc)
 #define LEVEL(Kind) COMMON(Kind), OWN(Kind, GetContainer, get_container), OWN(Kind, GetDesc, get_desc)
-#define BUFFER(Kind) RESOURCE(Kind), OWN(Kind, Lock, lock_buffer), SAME(Kind, VertexBuffer, Unlock), SAME(Kind, Kind, GetDesc)
+#define BUFFER(Kind) \
+    RESOURCE(Kind), OWN(Kind, Lock, lock_buffer), SAME(Kind, VertexBuffer, Unlock), SAME(Kind, Kind, GetDesc)
 
-static IDirect3DSurface8Vtbl surface_methods = {LEVEL(Surface), OWN(Surface, LockRect, lock_surface), SAME(Surface, Surface, UnlockRect)};
-static IDirect3DVolume8Vtbl volume_methods = {LEVEL(Volume), SAME(Volume, Volume, LockBox), SAME(Volume, Volume, UnlockBox)};
+static IDirect3DSurface8Vtbl surface_methods = {LEVEL(Surface), OWN(Surface, LockRect, lock_surface),
+                                                SAME(Surface, Surface, UnlockRect)};
+static IDirect3DVolume8Vtbl volume_methods = {LEVEL(Volume), SAME(Volume, Volume, LockBox),
+                                              SAME(Volume, Volume, UnlockBox)};
 static IDirect3DVertexBuffer8Vtbl vertex_methods = {BUFFER(VertexBuffer)};
 static IDirect3DIndexBuffer8Vtbl index_methods = {BUFFER(IndexBuffer)};
 static IDirect3DTexture8Vtbl texture_methods = {
@@ -172,12 +180,9 @@ static IDirect3DVolumeTexture8Vtbl volume_texture_methods = {
 
 void *d3d8_resource(void *resource) {
     static const void *const vtables[] = {
-        [D3DRTYPE_SURFACE] = &surface_methods,
-        [D3DRTYPE_VOLUME] = &volume_methods,
-        [D3DRTYPE_TEXTURE] = &texture_methods,
-        [D3DRTYPE_VOLUMETEXTURE] = &volume_texture_methods,
-        [D3DRTYPE_CUBETEXTURE] = &cube_methods,
-        [D3DRTYPE_VERTEXBUFFER] = &vertex_methods,
+        [D3DRTYPE_SURFACE] = &surface_methods,   [D3DRTYPE_VOLUME] = &volume_methods,
+        [D3DRTYPE_TEXTURE] = &texture_methods,   [D3DRTYPE_VOLUMETEXTURE] = &volume_texture_methods,
+        [D3DRTYPE_CUBETEXTURE] = &cube_methods,  [D3DRTYPE_VERTEXBUFFER] = &vertex_methods,
         [D3DRTYPE_INDEXBUFFER] = &index_methods,
     };
     return resource ? as8(resource, vtables[resource_get_type(resource)]) : NULL;

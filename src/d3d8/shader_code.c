@@ -1,12 +1,15 @@
-/* Validates and translates Direct3D 8's shaders, and has the exports through which D3DX 8 validates what it assembles. */
+/* Validates and translates Direct3D 8's shaders, and has the exports through which D3DX 8 validates what it assembles.
+ */
 #include "d3d8/shader_code.h"
 #include "bytecode/sm1/sm1.h"
 
 enum { SHADER_INPUTS = 16 };
 
 static void note_register(D3d8Translation *translation, Sm1Register reg, uint32_t rows) {
-    if (reg.type == D3DSPR_CONST && !reg.relative) translation->constant_count = MAX(translation->constant_count, reg.index + rows);
-    if (reg.type == D3DSPR_INPUT && reg.index < SHADER_INPUTS) translation->inputs |= low_bits(rows) << reg.index & low_bits(SHADER_INPUTS);
+    if (reg.type == D3DSPR_CONST && !reg.relative)
+        translation->constant_count = MAX(translation->constant_count, reg.index + rows);
+    if (reg.type == D3DSPR_INPUT && reg.index < SHADER_INPUTS)
+        translation->inputs |= low_bits(rows) << reg.index & low_bits(SHADER_INPUTS);
 }
 
 /* Notes the registers that the code reads, and drops any dcl. Some games were built by an assembler that writes those,
@@ -36,10 +39,11 @@ static bool declare_inputs(Sm1Shader *shader, uint32_t inputs) {
 
     FOR_EACH_BIT (index, inputs) {
         D3DVERTEXELEMENT9 element = d3d8_element_of_register(index);
-        *next++ = (Sm1Instruction){.opcode = D3DSIO_DCL,
-                                   .destination = {.reg = {.type = D3DSPR_INPUT, .index = (uint16_t)index}, .mask = SM1_ALL_COMPONENTS},
-                                   .usage = element.Usage,
-                                   .usage_index = element.UsageIndex};
+        *next++ = (Sm1Instruction){
+            .opcode = D3DSIO_DCL,
+            .destination = {.reg = {.type = D3DSPR_INPUT, .index = (uint16_t)index}, .mask = SM1_ALL_COMPONENTS},
+            .usage = element.Usage,
+            .usage_index = element.UsageIndex};
     }
     return true;
 }
@@ -59,7 +63,8 @@ static HRESULT translate(const DWORD *tokens, bool pixel, Sm1Shader *shader, D3d
     translation->token_count = shader->token_count;
     shader->profile.version = MAX(shader->profile.version, SM1_1_1);
     scan(shader, translation);
-    if (translation->constant_count > D3D8_VERTEX_CONSTANTS) return refuse(translation, "there is no such constant register");
+    if (translation->constant_count > D3D8_VERTEX_CONSTANTS)
+        return refuse(translation, "there is no such constant register");
     if (!pixel && !declare_inputs(shader, translation->inputs)) return E_OUTOFMEMORY;
     if (!sm1_validate(shader, &translation->error)) return D3DERR_INVALIDCALL;
 
@@ -75,7 +80,8 @@ HRESULT d3d8_translate_shader(const DWORD *tokens, bool pixel, D3d8Translation *
 }
 
 #ifdef _WIN32
-static HRESULT check_use(const DWORD *tokens, bool pixel, const DWORD *declared, const D3DCAPS8 *caps, D3d8Translation *translation) {
+static HRESULT check_use(const DWORD *tokens, bool pixel, const DWORD *declared, const D3DCAPS8 *caps,
+                         D3d8Translation *translation) {
     if (caps && *tokens > (pixel ? caps->PixelShaderVersion : caps->VertexShaderVersion))
         return refuse(translation, "the device lacks the shader's version");
     if (caps && !pixel && translation->constant_count > caps->MaxVertexShaderConst)
@@ -85,26 +91,31 @@ static HRESULT check_use(const DWORD *tokens, bool pixel, const DWORD *declared,
     D3d8Declaration declaration;
     const char *problem = d3d8_read_declaration(declared, false, &declaration);
     if (problem) return refuse(translation, problem);
-    return translation->inputs & ~declaration.registers ? refuse(translation, "an input register is not declared") : S_OK;
+    return translation->inputs & ~declaration.registers ? refuse(translation, "an input register is not declared")
+                                                        : S_OK;
 }
 
 /* `errors` receives a string from the process's heap, which is empty unless the caller `wants_errors`. */
-static HRESULT validate(const DWORD *tokens, bool pixel, const DWORD *declaration, const D3DCAPS8 *caps, BOOL wants_errors, char **errors) {
+static HRESULT validate(const DWORD *tokens, bool pixel, const DWORD *declaration, const D3DCAPS8 *caps,
+                        BOOL wants_errors, char **errors) {
     D3d8Translation translation = {0};
     HRESULT status = d3d8_translate_shader(tokens, pixel, &translation);
     if (SUCCEEDED(status)) status = check_use(tokens, pixel, declaration, caps, &translation);
 
     const char *message = wants_errors ? text_string(&translation.error) : "";
-    if (errors && (*errors = HeapAlloc(GetProcessHeap(), 0, strlen(message) + 1))) memcpy(*errors, message, strlen(message) + 1);
+    if (errors && (*errors = HeapAlloc(GetProcessHeap(), 0, strlen(message) + 1)))
+        memcpy(*errors, message, strlen(message) + 1);
     text_free(&translation.tokens);
     text_free(&translation.error);
     return FAILED(status) ? E_FAIL : S_OK;
 }
 
-HRESULT WINAPI ValidateVertexShader(const DWORD *tokens, const DWORD *declaration, const D3DCAPS8 *caps, BOOL wants_errors, char **errors);
+HRESULT WINAPI ValidateVertexShader(const DWORD *tokens, const DWORD *declaration, const D3DCAPS8 *caps,
+                                    BOOL wants_errors, char **errors);
 HRESULT WINAPI ValidatePixelShader(const DWORD *tokens, const D3DCAPS8 *caps, BOOL wants_errors, char **errors);
 
-HRESULT WINAPI ValidateVertexShader(const DWORD *tokens, const DWORD *declaration, const D3DCAPS8 *caps, BOOL wants_errors, char **errors) {
+HRESULT WINAPI ValidateVertexShader(const DWORD *tokens, const DWORD *declaration, const D3DCAPS8 *caps,
+                                    BOOL wants_errors, char **errors) {
     return validate(tokens, false, declaration, caps, wants_errors, errors);
 }
 

@@ -33,7 +33,8 @@ static HRESULT keep_tokens(GivenTokens *copy, const DWORD *tokens, size_t count)
     return copy->tokens ? D3D_OK : out_of_memory("a shader");
 }
 
-static HRESULT load_declaration(IDirect3DDevice8 *self, D3d8Shader *shader, const DWORD *tokens, bool is_fixed_function) {
+static HRESULT load_declaration(IDirect3DDevice8 *self, D3d8Shader *shader, const DWORD *tokens,
+                                bool is_fixed_function) {
     D3d8Declaration declaration;
     const char *problem = d3d8_read_declaration(tokens, is_fixed_function, &declaration);
     if (problem) return REFUSE("the declaration is malformed: %s", problem);
@@ -62,7 +63,8 @@ static HRESULT load_code(IDirect3DDevice8 *self, D3d8Shader *shader, const DWORD
     return keep_tokens(&shader->given_code, tokens, translation.token_count);
 }
 
-static HRESULT create(IDirect3DDevice8 *self, HandleKind kind, const DWORD *declaration, const DWORD *code, DWORD *handle) {
+static HRESULT create(IDirect3DDevice8 *self, HandleKind kind, const DWORD *declaration, const DWORD *code,
+                      DWORD *handle) {
     static const D3d9ObjectClass shader_class = {.destroy = destroy};
     ENTER_DEVICE8(self);
     if (!handle) return REFUSE("pHandle is null");
@@ -102,7 +104,8 @@ static HRESULT WINAPI set_vertex_shader(IDirect3DDevice8 *self, DWORD handle) {
     ENTER_DEVICE8(self);
     if (!(handle & D3DFVF_RESERVED0)) {
         D3d9Declaration *declaration = handle ? declaration_of_fvf(device, handle) : NULL;
-        return declaration || !handle ? bind_vertex_stage(device, handle, declaration, NULL) : out_of_memory("a vertex declaration");
+        return declaration || !handle ? bind_vertex_stage(device, handle, declaration, NULL)
+                                      : out_of_memory("a vertex declaration");
     }
 
     const D3d8Shader *shader = d3d8_find_handle(device, HANDLE_VERTEX_SHADER, handle);
@@ -142,14 +145,16 @@ static HRESULT WINAPI delete_pixel_shader(IDirect3DDevice8 *self, DWORD handle) 
 }
 
 /* Copies a shader's code or declaration for the program, or only gives its size if `bytes` is null. */
-static HRESULT give_tokens(IDirect3DDevice8 *self, HandleKind kind, DWORD handle, bool of_code, void *bytes, DWORD *size) {
+static HRESULT give_tokens(IDirect3DDevice8 *self, HandleKind kind, DWORD handle, bool of_code, void *bytes,
+                           DWORD *size) {
     ENTER_DEVICE8(self);
     const D3d8Shader *shader = d3d8_find_handle(device, kind, handle);
     if (!shader) return REFUSE("there is no shader with the handle %#x", (unsigned)handle);
     if (!size) return REFUSE("pSizeOfData is null");
 
     GivenTokens given = of_code ? shader->given_code : shader->given_declaration;
-    if (bytes && *size < given.size) return REFUSE("it needs %u bytes, and has %u", (unsigned)given.size, (unsigned)*size);
+    if (bytes && *size < given.size)
+        return REFUSE("it needs %u bytes, and has %u", (unsigned)given.size, (unsigned)*size);
     if (bytes && given.size) memcpy(bytes, given.tokens, given.size);
     *size = (DWORD)given.size;
     return D3D_OK;
@@ -173,7 +178,8 @@ static HRESULT WINAPI get_pixel_function(IDirect3DDevice8 *self, DWORD handle, v
 /* Software vertex processing has no more constants than hardware in Direct3D 8. */
 static HRESULT check_constants(const char *method, DWORD first, DWORD count) {
     if (LIKELY((uint64_t)first + count <= D3D8_VERTEX_CONSTANTS)) return D3D_OK;
-    return REFUSE("%s: %u constants from register %u do not fit in %d", method, (unsigned)count, (unsigned)first, D3D8_VERTEX_CONSTANTS);
+    return REFUSE("%s: %u constants from register %u do not fit in %d", method, (unsigned)count, (unsigned)first,
+                  D3D8_VERTEX_CONSTANTS);
 }
 
 static HRESULT WINAPI set_vertex_constants(IDirect3DDevice8 *self, DWORD first, const void *values, DWORD count) {

@@ -54,16 +54,11 @@ static HRESULT WINAPI get_render_state(IDirect3DDevice8 *self, D3DRENDERSTATETYP
 /* Returns the sampler state that a texture stage state became, or 0 if it stayed a texture stage state. */
 static D3DSAMPLERSTATETYPE sampler_state(D3DTEXTURESTAGESTATETYPE type) {
     static const uint8_t states[] = {
-        [D3DTSS_ADDRESSU] = D3DSAMP_ADDRESSU,
-        [D3DTSS_ADDRESSV] = D3DSAMP_ADDRESSV,
-        [D3DTSS_ADDRESSW] = D3DSAMP_ADDRESSW,
-        [D3DTSS_BORDERCOLOR] = D3DSAMP_BORDERCOLOR,
-        [D3DTSS_MAGFILTER] = D3DSAMP_MAGFILTER,
-        [D3DTSS_MINFILTER] = D3DSAMP_MINFILTER,
-        [D3DTSS_MIPFILTER] = D3DSAMP_MIPFILTER,
-        [D3DTSS_MIPMAPLODBIAS] = D3DSAMP_MIPMAPLODBIAS,
-        [D3DTSS_MAXMIPLEVEL] = D3DSAMP_MAXMIPLEVEL,
-        [D3DTSS_MAXANISOTROPY] = D3DSAMP_MAXANISOTROPY,
+        [D3DTSS_ADDRESSU] = D3DSAMP_ADDRESSU,       [D3DTSS_ADDRESSV] = D3DSAMP_ADDRESSV,
+        [D3DTSS_ADDRESSW] = D3DSAMP_ADDRESSW,       [D3DTSS_BORDERCOLOR] = D3DSAMP_BORDERCOLOR,
+        [D3DTSS_MAGFILTER] = D3DSAMP_MAGFILTER,     [D3DTSS_MINFILTER] = D3DSAMP_MINFILTER,
+        [D3DTSS_MIPFILTER] = D3DSAMP_MIPFILTER,     [D3DTSS_MIPMAPLODBIAS] = D3DSAMP_MIPMAPLODBIAS,
+        [D3DTSS_MAXMIPLEVEL] = D3DSAMP_MAXMIPLEVEL, [D3DTSS_MAXANISOTROPY] = D3DSAMP_MAXANISOTROPY,
     };
     return (UINT)type < COUNT_OF(states) ? states[type] : 0;
 }
@@ -112,8 +107,10 @@ static HRESULT WINAPI get_indices(IDirect3DDevice8 *self, IDirect3DIndexBuffer8 
 static HRESULT WINAPI set_viewport(IDirect3DDevice8 *self, const D3DVIEWPORT8 *viewport) {
     ENTER_DEVICE8(self);
     const D3d9Surface *target = device->state.colors[0];
-    if (viewport && ((uint64_t)viewport->X + viewport->Width > target->width || (uint64_t)viewport->Y + viewport->Height > target->height))
-        return REFUSE("SetViewport: the viewport reaches outside the render target of %u by %u", target->width, target->height);
+    if (viewport && ((uint64_t)viewport->X + viewport->Width > target->width ||
+                     (uint64_t)viewport->Y + viewport->Height > target->height))
+        return REFUSE("SetViewport: the viewport reaches outside the render target of %u by %u", target->width,
+                      target->height);
     return CALL9(self, SetViewport, viewport);
 }
 
@@ -125,7 +122,8 @@ static HRESULT WINAPI set_render_target(IDirect3DDevice8 *self, IDirect3DSurface
     const D3d9Surface *target = new_target ? as9(new_target) : device->state.colors[0], *depth = as9(new_depth);
     if (object_is_foreign(device, depth) || (depth && !(depth->resource.usage & D3DUSAGE_DEPTHSTENCIL)))
         return REFUSE("pNewZStencil is not one of the device's depth buffers");
-    if (depth && (depth->width < target->width || depth->height < target->height || depth->multisample != target->multisample))
+    if (depth &&
+        (depth->width < target->width || depth->height < target->height || depth->multisample != target->multisample))
         return REFUSE("the depth buffer is smaller than the render target, or differs in multisampling");
 
     HRESULT status = new_target ? CALL9(self, SetRenderTarget, 0, as9(new_target)) : D3D_OK;

@@ -31,7 +31,8 @@ static HRESULT check_adapter_and_type(const char *method, UINT adapter, D3DDEVTY
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static HRESULT WINAPI query_interface(IDirect3D9Ex *self, REFIID iid, void **result) {
-    const IID *const interfaces[] = {&IID_IDirect3D9, ((D3d9Factory *)self)->version == VERSION_9_EX ? &IID_IDirect3D9Ex : NULL, NULL};
+    const IID *const interfaces[] = {&IID_IDirect3D9,
+                                     ((D3d9Factory *)self)->version == VERSION_9_EX ? &IID_IDirect3D9Ex : NULL, NULL};
     return com_find_interface(self, interfaces, iid, result);
 }
 
@@ -261,8 +262,8 @@ static HRESULT WINAPI create_device_ex(IDirect3D9Ex *self, UINT adapter, D3DDEVT
         return REFUSE("D3DCREATE_PUREDEVICE needs D3DCREATE_HARDWARE_VERTEXPROCESSING");
 
     D3DDEVICE_CREATION_PARAMETERS creation = {adapter, type, focus, flags};
-    return device_create(self, ((D3d9Factory *)self)->version, &creation, parameters, parameters->Windowed ? NULL : mode,
-                         (D3d9Device **)result);
+    return device_create(self, ((D3d9Factory *)self)->version, &creation, parameters,
+                         parameters->Windowed ? NULL : mode, (D3d9Device **)result);
 }
 
 static HRESULT WINAPI create_device(IDirect3D9Ex *self, UINT adapter, D3DDEVTYPE type, HWND focus, DWORD flags,

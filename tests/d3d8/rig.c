@@ -4,8 +4,13 @@
 IDirect3DDevice8 *device8;
 
 D3DPRESENT_PARAMETERS rig_parameters(void) {
-    return (D3DPRESENT_PARAMETERS){RIG_SIZE, RIG_SIZE, D3DFMT_A8R8G8B8, .SwapEffect = D3DSWAPEFFECT_DISCARD, .Windowed = TRUE,
-                                   .EnableAutoDepthStencil = TRUE, .AutoDepthStencilFormat = D3DFMT_D16};
+    return (D3DPRESENT_PARAMETERS){RIG_SIZE,
+                                   RIG_SIZE,
+                                   D3DFMT_A8R8G8B8,
+                                   .SwapEffect = D3DSWAPEFFECT_DISCARD,
+                                   .Windowed = TRUE,
+                                   .EnableAutoDepthStencil = TRUE,
+                                   .AutoDepthStencilFormat = D3DFMT_D16};
 }
 
 static void ignore(void *context, LogLevel level, const char *message) { (void)context, (void)level, (void)message; }

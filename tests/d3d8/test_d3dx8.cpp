@@ -30,7 +30,8 @@ TEST(a_texture_is_filled_saved_and_loaded_again) {
     SUCCEEDS(D3DXCreateTexture(device8, 4, 2, 1, 0, D3DFMT_A8R8G8B8, D3DPOOL_MANAGED, &made));
     SUCCEEDS(D3DXFillTexture(made, fill_green, NULL));
     SUCCEEDS(D3DXSaveTextureToFileA(path, D3DXIFF_DDS, (IDirect3DBaseTexture8 *)made, NULL));
-    SUCCEEDS(D3DXCreateTextureFromFileExA(device8, path, 8, 16, D3DX_DEFAULT, 0, D3DFMT_DXT1, D3DPOOL_DEFAULT, D3DX_DEFAULT, D3DX_DEFAULT, 0, &info, NULL, &loaded));
+    SUCCEEDS(D3DXCreateTextureFromFileExA(device8, path, 8, 16, D3DX_DEFAULT, 0, D3DFMT_DXT1, D3DPOOL_DEFAULT,
+                                          D3DX_DEFAULT, D3DX_DEFAULT, 0, &info, NULL, &loaded));
     remove(path);
 
     D3DSURFACE_DESC desc;
@@ -62,7 +63,8 @@ TEST(surfaces_and_volumes_are_loaded_and_filtered) {
     D3DLOCKED_BOX locked;
     SUCCEEDS(D3DXCreateVolumeTexture(device8, 2, 2, 2, 0, 0, D3DFMT_A8R8G8B8, D3DPOOL_MANAGED, &texture));
     OK(texture, GetVolumeLevel, 0, &volume);
-    SUCCEEDS(D3DXLoadVolumeFromMemory(volume, NULL, NULL, &BLUE, D3DFMT_A8R8G8B8, 4, 4, NULL, &box, D3DX_FILTER_POINT, 0));
+    SUCCEEDS(
+        D3DXLoadVolumeFromMemory(volume, NULL, NULL, &BLUE, D3DFMT_A8R8G8B8, 4, 4, NULL, &box, D3DX_FILTER_POINT, 0));
     SUCCEEDS(D3DXFilterTexture((IDirect3DBaseTexture8 *)texture, NULL, 0, D3DX_DEFAULT));
     OK(texture, LockBox, 1, &locked, NULL, D3DLOCK_READONLY);
     assert_int_equal(*(D3DCOLOR *)locked.pBits, BLUE);

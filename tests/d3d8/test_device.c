@@ -23,7 +23,8 @@ static HRESULT create_shader(const DWORD *declaration, const char *source, DWORD
     ID3DXBuffer *code;
     assert_int_equal(D3DXAssembleShader(source, (UINT)strlen(source), 0, NULL, &code, NULL), D3D_OK);
     const DWORD *tokens = CALL(code, GetBufferPointer);
-    HRESULT status = declaration ? CALL(device8, CreateVertexShader, declaration, tokens, handle, 0) : CALL(device8, CreatePixelShader, tokens, handle);
+    HRESULT status = declaration ? CALL(device8, CreateVertexShader, declaration, tokens, handle, 0)
+                                 : CALL(device8, CreatePixelShader, tokens, handle);
     RELEASE(code);
     return status;
 }
@@ -136,8 +137,10 @@ TEST(reset_has_its_own_rules_and_keeps_handles) {
 }
 
 TEST(a_declaration_feeds_fixed_function_from_several_streams) {
-    static const DWORD declaration[] = {D3DVSD_NOP(), D3DVSD_STREAM(0), D3DVSD_REG(D3DVSDE_POSITION, D3DVSDT_FLOAT3), D3DVSD_STREAM(3),
-                                        D3DVSD_SKIP(1), D3DVSD_REG(D3DVSDE_DIFFUSE, D3DVSDT_D3DCOLOR), D3DVSD_END()};
+    static const DWORD declaration[] = {
+        D3DVSD_NOP(),     D3DVSD_STREAM(0), D3DVSD_REG(D3DVSDE_POSITION, D3DVSDT_FLOAT3),
+        D3DVSD_STREAM(3), D3DVSD_SKIP(1),   D3DVSD_REG(D3DVSDE_DIFFUSE, D3DVSDT_D3DCOLOR),
+        D3DVSD_END()};
     DWORD handle, copy[COUNT_OF(declaration)], size = sizeof copy;
     OK(device8, CreateVertexShader, declaration, NULL, &handle, 0);
     OK(device8, GetVertexShaderDeclaration, handle, copy, &size);
@@ -172,7 +175,8 @@ TEST(malformed_declarations_and_later_shaders_are_refused) {
 
 TEST(shaders_read_numbered_registers_and_the_declaration_s_constants) {
     enum { ONE = 0x3f800000 };
-    static const DWORD declaration[] = {D3DVSD_CONST(7, 1), 0, 0, ONE, ONE, D3DVSD_STREAM(0), D3DVSD_REG(12, D3DVSDT_FLOAT3), D3DVSD_END()};
+    static const DWORD declaration[] = {
+        D3DVSD_CONST(7, 1), 0, 0, ONE, ONE, D3DVSD_STREAM(0), D3DVSD_REG(12, D3DVSDT_FLOAT3), D3DVSD_END()};
     OK(device8, SetVertexShader, make_shader(declaration, "vs.1.0\n mov oPos, v12\n mov oD0, c7"));
     OK(device8, DrawPrimitiveUP, D3DPT_TRIANGLELIST, 1, triangle, sizeof *triangle);
     assert_int_equal(rig_center(), BLUE);

@@ -20,7 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     D3d8Declaration declaration;
     DWORD *tokens = pad(data, count, UINT32_MAX);
-    if (!d3d8_read_declaration(tokens, size & 1, &declaration) && declaration.elements[__builtin_popcount(declaration.registers)].Stream != 0xff) abort();
+    if (!d3d8_read_declaration(tokens, size & 1, &declaration) &&
+        declaration.elements[__builtin_popcount(declaration.registers)].Stream != 0xff)
+        abort();
     free(tokens);
 
     D3d8Translation translation = {0};

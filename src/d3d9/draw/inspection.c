@@ -37,7 +37,7 @@ static ApiName name_texture_format(void *device, uint32_t sampler) {
 Inspector *draw_create_inspector(D3d9Device *device) {
     InspectFrontEnd front_end = {.api = INSPECT_D3D9,
                                  .is_older_api = device->is_direct3d8,
- .device = device,
+                                 .device = device,
                                  .list_shader = list_shader,
                                  .name_target_format = name_target_format,
                                  .name_texture_format = name_texture_format,

@@ -132,7 +132,8 @@ HRESULT transfer_copy_rect(D3d9Surface *to, POINT point, const D3d9Surface *from
         !surface_is_aligned(to, written))
         return REFUSE("the rectangle is empty, reaches outside a surface, or cuts through blocks");
 
-    return to->multisample || from->multisample ? blit(device, to, written, from, box, false) : copy(device, to, x, y, from, box);
+    return to->multisample || from->multisample ? blit(device, to, written, from, box, false)
+                                                : copy(device, to, x, y, from, box);
 }
 
 static HRESULT WINAPI update_surface(IDirect3DDevice9Ex *self, IDirect3DSurface9 *source, const RECT *rect,
