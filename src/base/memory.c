@@ -3,25 +3,35 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static atomic_size_t allocations_until_failure;
+static atomic_size_t allocations_until_failure, largest_allowed = PTRDIFF_MAX, failures;
 
 size_t memory_fail_nth(size_t nth) { return atomic_exchange(&allocations_until_failure, nth); }
+void memory_fail_above(size_t size) { atomic_store(&largest_allowed, size); }
+size_t memory_failures(void) { return atomic_load(&failures); }
 
 static bool must_fail(size_t size) {
     size_t left = atomic_load_explicit(&allocations_until_failure, memory_order_relaxed);
     while (left && !atomic_compare_exchange_weak(&allocations_until_failure, &left, left - 1)) {
     }
-    return left == 1 || size > PTRDIFF_MAX;
+    return left == 1 || size > atomic_load_explicit(&largest_allowed, memory_order_relaxed);
 }
 
-void *memory_allocate(size_t size) { return must_fail(size) ? NULL : malloc(size ? size : 1); }
+static void *count_if_null(void *block) {
+    if (UNLIKELY(!block)) atomic_fetch_add(&failures, 1);
+    return block;
+}
+
+void *memory_allocate(size_t size) { return count_if_null(must_fail(size) ? NULL : malloc(size ? size : 1)); }
 
 void *memory_zeroed(size_t count, size_t size) {
     size_t total;
-    return __builtin_mul_overflow(count, size, &total) || must_fail(total) ? NULL : calloc(total ? total : 1, 1);
+    if (__builtin_mul_overflow(count, size, &total)) return NULL;
+    return count_if_null(must_fail(total) ? NULL : calloc(total ? total : 1, 1));
 }
 
-void *memory_resize(void *block, size_t size) { return must_fail(size) ? NULL : realloc(block, size ? size : 1); }
+void *memory_resize(void *block, size_t size) {
+    return count_if_null(must_fail(size) ? NULL : realloc(block, size ? size : 1));
+}
 
 void *memory_duplicate(const void *bytes, size_t size) {
     void *copy = memory_allocate(size);

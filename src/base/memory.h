@@ -16,9 +16,14 @@ void *memory_allocate_aligned(size_t size);
 void *memory_zeroed_aligned(size_t size);
 void memory_free_aligned(void *block);
 
+/* Returns how many allocations have failed so far, on all threads. */
+size_t memory_failures(void);
+
 /* For tests: makes the nth allocation from now fail, once, or none if `nth` is 0. Returns what was left of the previous
  * countdown. */
 size_t memory_fail_nth(size_t nth);
+/* For tests: makes all allocations of more than `size` bytes fail. PTRDIFF_MAX ends that. */
+void memory_fail_above(size_t size);
 
 /* A growable array, empty when zeroed. It lives either on the heap, through the macros below, or in an arena, through
  * ARENA_PUSH. */

@@ -7,7 +7,8 @@ HRESULT d3d11_device_status(D3d11Device *device) {
 }
 
 static HRESULT WINAPI get_removed_reason(D3d11Device *device) {
-    return FAILED(d3d11_device_status(device)) ? DXGI_ERROR_DEVICE_HUNG : S_OK;
+    if (SUCCEEDED(d3d11_device_status(device))) return S_OK;
+    return render_has_left_work_out(device->renderer) ? DXGI_ERROR_DRIVER_INTERNAL_ERROR : DXGI_ERROR_DEVICE_HUNG;
 }
 
 static D3D_FEATURE_LEVEL WINAPI get_feature_level(D3d11Device *device) { return device->level; }
@@ -88,6 +89,7 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
     device->swap_chain_maker = (D3d11Interface){&d3d11_swap_chain_maker_vtable, device};
 
     device->renderer = render_create();
+    if (device->renderer) render_lose_on_failure(device->renderer);
     device->immediate = device->renderer ? d3d11_create_context(device, false) : NULL;
     if (!device->immediate) {
         com_release(device);

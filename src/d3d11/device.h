@@ -47,7 +47,7 @@ D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count
 /* Creates the debugger for this device. Returns null unless a setting asks for it. */
 Inspector *d3d11_create_inspector(D3d11Device *device);
 
-/* Returns DXGI_ERROR_DEVICE_REMOVED once a shader has looped for too long, and S_OK until then. */
+/* Returns DXGI_ERROR_DEVICE_REMOVED once the renderer is lost, and S_OK until then. */
 HRESULT d3d11_device_status(D3d11Device *device);
 
 /* Starts a Create method: names the call for the log, and clears the result. A null `result` means that the program

@@ -24,9 +24,11 @@ static bool copy_target(const PixelReplay *replay, RenderImage **copy, RenderSur
     RenderImageDesc desc = {format, replay->width, replay->height,
                             .samples = render_image_desc(surface.image)->samples};
     uint32_t x = (uint32_t)replay->x, y = (uint32_t)replay->y;
-    return (*copy = render_image_create(renderer_of(replay), &desc)) &&
-           render_copy(renderer_of(replay), (RenderSurface){.image = *copy}, x, y, 0, surface,
-                       (RenderBox){x, y, 0, 1, 1, 1});
+    *copy = render_image_create(renderer_of(replay), &desc);
+    if (*copy)
+        render_copy(renderer_of(replay), (RenderSurface){.image = *copy}, x, y, 0, surface,
+                    (RenderBox){x, y, 0, 1, 1, 1});
+    return *copy;
 }
 
 bool replay_copy_targets(PixelReplay *replay) {

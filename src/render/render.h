@@ -24,9 +24,15 @@ void render_destroy(Renderer *renderer);
 void render_flush(Renderer *renderer);
 /* Waits until all recorded work is done. */
 void render_finish(Renderer *renderer);
-/* Whether a shader has run without end. A lost renderer draws nothing until render_recover is called. */
+/* Whether a shader has run without end, or work has been left out with no caller to tell. A lost renderer draws nothing
+ * until render_recover is called. */
 bool render_is_lost(const Renderer *renderer);
+/* Whether it was for the second of those reasons. */
+bool render_has_left_work_out(const Renderer *renderer);
 void render_recover(Renderer *renderer);
+/* From now on, a call that fails to record its work also loses the renderer. This is for an API whose draws and copies
+ * return nothing. */
+void render_lose_on_failure(Renderer *renderer);
 
 /* Creates a shader from IR. Takes ownership of the program, even on failure. A failure is logged and returns null. */
 RenderShader *render_shader_create(Renderer *renderer, IrProgram *program);
@@ -66,8 +72,8 @@ typedef struct {
     bool restarts;            /* Primitive restart: an index of all ones ends a strip. */
 } RenderDraw;
 
-/* The functions below that return a bool return false, and log the reason, when memory runs out or a shader cannot be
- * compiled. */
+/* The functions below that return a bool return false, and log the reason, when a shader cannot be compiled, or when
+ * memory runs out even after the caches have been freed. */
 
 bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *draw);
 /* Draws with the counts and the starting positions from `arguments`, in Direct3D 11's layout. Nothing is drawn if they
@@ -100,7 +106,7 @@ bool render_clear(Renderer *renderer, const RenderTargets *targets, const Render
 bool render_clear_uav(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats);
 
 /* Copies as much of the range as lies inside both buffers. They may be the same buffer. */
-bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
+void render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
                         uint32_t from_offset, uint32_t size);
 
 typedef struct {
@@ -109,7 +115,7 @@ typedef struct {
 
 /* Copies texels or compressed blocks without conversion, as far as they lie inside both surfaces. The formats must have
  * the same number of bytes in a block, and the images the same number of samples. */
-bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, uint32_t z, RenderSurface from,
+void render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, uint32_t z, RenderSurface from,
                  RenderBox box);
 
 /* The arguments of render_blit. Only the source may be compressed. Depth can be blitted only to depth, and never

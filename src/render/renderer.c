@@ -5,29 +5,14 @@
 /* A 32-bit process has little address space to spare. */
 enum { PIPELINE_MEGABYTES = sizeof(void *) == 4 ? 96 : 512 };
 
-bool renderer_out_of_memory(const char *what) {
-    log_error("there is no memory for %s", what);
-    return false;
-}
-
-void renderer_note_lost_work(Renderer *renderer) { atomic_store(&renderer->ran_out_of_memory, true); }
-
-static void free_passes(RenderPass *pass) {
-    while (pass) {
-        RenderPass *next = pass->next;
-        arena_free(&pass->arena);
-        memory_free(pass);
-        pass = next;
-    }
-}
-
 static void free_renderer(Renderer *renderer) {
     /* Threads that the process has ended may have left their memory in any state. */
     for (uint32_t i = 0; i < renderer->worker_count && !thread_is_last_survivor(); i++)
         worker_destroy(renderer->workers[i]);
-    free_passes(renderer->pass);
-    free_passes(renderer->spare_passes);
+    pass_free_spares(renderer);
+    memory_free(renderer->pass);
     memory_free_aligned(renderer->strands.memory);
+    if (!thread_is_last_survivor()) arena_free(&renderer->reserve.arena);
     memory_free(renderer->blit_state);
     ARRAY_FREE(renderer->sorting);
     memory_free_aligned(renderer);
@@ -40,7 +25,7 @@ static Renderer *allocate_renderer(uint32_t worker_count) {
 
     renderer->worker_count = worker_count;
     renderer->pass = memory_zeroed(1, sizeof(RenderPass));
-    bool is_complete = renderer->pass;
+    bool is_complete = renderer->pass && reserve_create(&renderer->reserve);
     for (uint32_t i = 0; is_complete && i < worker_count; i++) {
         renderer->workers[i] = worker_create();
         is_complete = renderer->workers[i];
@@ -54,13 +39,14 @@ static Renderer *allocate_renderer(uint32_t worker_count) {
 Renderer *render_create(void) {
     Renderer *renderer = allocate_renderer(settings()->threads);
     if (!renderer) {
-        renderer_out_of_memory("a renderer");
+        log_error("there is no memory for a renderer");
         return NULL;
     }
 
     renderer->pipeline_budget = (size_t)PIPELINE_MEGABYTES << 20;
     renderer->kernels = kernels_choose();
     renderer->stale = RENDER_DIRTY_ALL;
+    renderer->seen_memory_failures = memory_failures();
     renderer->pass_count = 1;
     renderer->pass->renderer = renderer;
     renderer->pass->number = 1;
@@ -95,5 +81,7 @@ bool render_is_lost(const Renderer *renderer) { return atomic_load_explicit(&ren
 
 void render_recover(Renderer *renderer) {
     render_finish(renderer);
+    renderer_make_room(renderer);
     atomic_store(&renderer->is_lost, false);
+    atomic_store(&renderer->has_left_work_out, false);
 }

@@ -7,6 +7,7 @@
 #include "render/resources/buffer.h"
 #include "render/resources/image.h"
 #include "render/scheduling/pass.h"
+#include "render/scheduling/shortage.h"
 #include "render/scheduling/strands.h"
 #include "render/scheduling/thread_pool.h"
 #include "render/scheduling/worker.h"
@@ -49,7 +50,10 @@ struct Renderer {
     const KernelTable *kernels;
     Worker *workers[MAX_THREADS];
     uint32_t worker_count;
-    atomic_bool is_lost, ran_out_of_memory;
+    atomic_bool is_lost, has_left_work_out;
+    bool is_lost_by_failures; /* See render_lose_on_failure. */
+    size_t seen_memory_failures;
+    BinReserve reserve;
 
     RenderPass *pass;                         /* The current pass, which is being recorded. */
     RenderPass *first_running, *last_running; /* The passes that have ended but are not yet retired, oldest first. */
@@ -81,8 +85,3 @@ struct Renderer {
     RenderState *blit_state;
     RenderShader *blit_vertex_shader, *blit_pixel_shaders[BLIT_PIXEL_SHADERS];
 };
-
-/* Logs that there is no memory for `what`, and returns false. */
-bool renderer_out_of_memory(const char *what);
-/* Notes that a worker, which has no caller to tell, ran out of memory. That is logged when a pass is next retired. */
-void renderer_note_lost_work(Renderer *renderer);

@@ -158,7 +158,7 @@ static void what_is_appended_is_consumed_once(void **state) {
     RenderBuffer *counter = canvas.state.bindings[IR_COMPUTE].uavs[0].counter = stages_buffer(4, NULL);
     stages_dispatch(30, 1, 1);
     RenderBuffer *arguments = stages_buffer(16, (const uint32_t[]){9, 0, 1, 1});
-    assert_true(render_copy_buffer(canvas.renderer, arguments, 4, counter, 0, 4));
+    render_copy_buffer(canvas.renderer, arguments, 4, counter, 0, 4);
     stages_use(IR_COMPUTE,
                "ConsumeStructuredBuffer<uint> list : register(u0); RWStructuredBuffer<uint> seen : register(u1);"
                "[numthreads(1, 1, 1)] void main() { InterlockedAdd(seen[list.Consume()], 1); }");

@@ -186,9 +186,10 @@ static void a_failed_allocation_spoils_only_its_own_call(void **state) {
                                 "{v[0], 1}; s.Append(o); }");
         memory_fail_nth(nth);
         canvas.state.dirty = RENDER_DIRTY_ALL;
-        failures += !render_draw(canvas.renderer, &canvas.state, &(RenderDraw){RENDER_POINTS, .count = 1});
+        assert_true(render_draw(canvas.renderer, &canvas.state, &(RenderDraw){RENDER_POINTS, .count = 1}));
         render_finish(canvas.renderer);
         left = memory_fail_nth(0);
+        failures += !left;
         stages_draw((RenderDraw){RENDER_POINTS, .count = (uint32_t)nth + 1});
         render_finish(canvas.renderer);
         assert_true(*pixel == (float)nth);

@@ -276,7 +276,7 @@ static void a_change_to_part_of_a_texture_reaches_the_next_draw(void **state) {
                      row = canvas_random(HEIGHT / info->block_height);
             uint32_t x = column * info->block_width, y = row * info->block_height;
             if (canvas_random(2)) {
-                assert_true(render_copy(canvas.renderer, texture, x, y, 0, other, (RenderBox){4, 8, 0, 8, 4, 1}));
+                render_copy(canvas.renderer, texture, x, y, 0, other, (RenderBox){4, 8, 0, 8, 4, 1});
             } else {
                 RenderPixels pixels = render_image_map(texture, RENDER_MAP_WRITE);
                 pixels.bytes[row * pixels.row_pitch + column * info->bytes] ^= 0xa5;

@@ -63,8 +63,10 @@ static bool copy_box(Renderer *renderer, RenderSurface to, const D3d9Surface *fr
     box.Back = MIN(box.Back, MIN(from->depth, MAX(desc->depth >> to.level, 1)));
     if (!surface_contains(from, box)) return true;
 
-    if (have_same_blocks(desc->format, from->format->format))
-        return render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, d3d9_render_box(box));
+    if (have_same_blocks(desc->format, from->format->format)) {
+        render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, d3d9_render_box(box));
+        return true;
+    }
 
     RenderRect rect = {(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
     bool copied = true;

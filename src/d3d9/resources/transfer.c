@@ -24,7 +24,8 @@ static HRESULT copy(D3d9Device *device, D3d9Surface *to, UINT x, UINT y, const D
 
     if (!to->view.image || !from->view.image) return D3D_OK;
     inspect_note_copy(device->inspector, to->view.image);
-    return render_copy(device->renderer, to->view, x, y, 0, from->view, area) ? D3D_OK : E_OUTOFMEMORY;
+    render_copy(device->renderer, to->view, x, y, 0, from->view, area);
+    return D3D_OK;
 }
 
 static HRESULT blit(D3d9Device *device, D3d9Surface *to, D3DBOX to_box, const D3d9Surface *from, D3DBOX from_box,

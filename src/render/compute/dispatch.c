@@ -239,9 +239,8 @@ bool render_dispatch(Renderer *renderer, RenderState *state, const uint32_t grou
     }
 
     renderer->statistics.compute_invocations += dispatch.group_count * dispatch.threads;
-    if (record_dispatch(renderer, state, &dispatch)) return true;
-    log_error("a dispatch is left out, for want of memory or of its shader");
-    return false;
+    return TRY_WITH_MORE_ROOM(renderer, record_dispatch(renderer, state, &dispatch)) ||
+           renderer_leave_out(renderer, "a dispatch");
 }
 
 bool render_dispatch_indirect(Renderer *renderer, RenderState *state, RenderBuffer *arguments, uint32_t offset) {

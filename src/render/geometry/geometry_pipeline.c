@@ -78,7 +78,7 @@ static bool feed_stage(GeometryPipeline *pipeline, GeometryStage *stage, const G
  * if the draw cannot go on. */
 static bool finish_round(GeometryPipeline *pipeline, GeometryStage *stage) {
     if (!stage->task_count) return true;
-    if (!bind_stage(pipeline, stage)) return false;
+    if (!TRY_WITH_MORE_ROOM(pipeline->renderer, bind_stage(pipeline, stage))) return false;
 
     run_tasks(pipeline->renderer, stage);
     if (render_is_lost(pipeline->renderer)) return false;
@@ -204,7 +204,7 @@ static bool set_up_stages(GeometryPipeline *pipeline) {
                                               .topology = TOPOLOGY_POINTS};
 
     for (uint32_t i = 0; i < count; i++)
-        if (!find_memory(pipeline, &pipeline->stages[i])) return false;
+        if (!TRY_WITH_MORE_ROOM(pipeline->renderer, find_memory(pipeline, &pipeline->stages[i]))) return false;
     return true;
 }
 
@@ -215,7 +215,5 @@ bool geometry_pipeline_draw(Renderer *renderer, RenderState *state, const Render
                                  .call = call,
                                  .most_tasks = MAX(LEAST_TASKS, TASKS_FOR_EACH_WORKER * renderer->worker_count)};
     if ((set_up_stages(&pipeline) && feed_vertices(&pipeline, assembler)) || render_is_lost(renderer)) return true;
-
-    log_error("part of a draw is left out, for want of memory or of its shaders");
-    return false;
+    return renderer_leave_out(renderer, "part of a draw");
 }

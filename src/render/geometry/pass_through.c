@@ -87,7 +87,7 @@ static bool sort_by_destination(SortedPrimitives *sorted, const PassThrough *thr
     uint32_t key_shift = by_layer_only ? (uint32_t)__builtin_ctz(RENDER_MAX_VIEWPORTS) : 0;
     size_t keys = through->layers * RENDER_MAX_VIEWPORTS >> key_shift, corners = mesh->corners;
 
-    if (!ARRAY_RESERVE(renderer->sorting, keys + 1 + (2 + corners) * count)) return false;
+    if (!TRY_WITH_MORE_ROOM(renderer, ARRAY_RESERVE(renderer->sorting, keys + 1 + (2 + corners) * count))) return false;
     uint32_t *starts = renderer->sorting.items, *destinations = starts + keys + 1;
     uint32_t *sorted_destinations = destinations + count, *sorted_indices = sorted_destinations + count;
 
@@ -179,8 +179,8 @@ static void bind_vertex_shader(RenderState *state, RenderShader *shader, uint32_
 bool pass_through_draw(const GeometryStage *stage, RenderState *state) {
     uint32_t stream = state->stages.stream_output ? state->stages.stream_output->rasterized_stream : 0;
     if (stream >= IR_MAX_STREAMS) return true;
-    RenderShader *shader = find_vertex_shader(stage->shader, stream);
-    if (!shader) return false;
+    RenderShader *shader;
+    if (!TRY_WITH_MORE_ROOM(stage->renderer, shader = find_vertex_shader(stage->shader, stream))) return false;
 
     /* The front end's state is borrowed, and restored afterwards. memcpy keeps the pipeline state's padding zero. */
     RenderPipelineState saved_pipeline;

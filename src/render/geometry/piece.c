@@ -34,17 +34,22 @@ static Binner *find_binner(WorkerBins *bins, const RenderPass *pass, uint32_t la
     return binner->bins || bins_start(binner, &bins->arena, framebuffer->width, framebuffer->height) ? binner : NULL;
 }
 
-void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index) {
-    const RenderPass *pass = context;
+bool piece_bin(const RenderPass *pass, uint32_t index, Worker *worker, WorkerBins *bins) {
     const Piece *piece = &pass->pieces[index];
     Renderer *renderer = pass->renderer;
-    Worker *worker = renderer->workers[worker_index];
-    if (!piece->draw || render_is_lost(renderer)) return;
+    if (!piece->draw || render_is_lost(renderer)) return true;
 
-    WorkerBins *bins = worker_switch_bins(renderer, worker, pass->number);
     Binner *binner = find_binner(bins, pass, piece->draw->origin.layer);
-    bool is_shaded = binner && piece_shade(renderer, worker, piece, &bins->arena);
-    if (is_shaded && !render_is_lost(renderer))
+    if (!binner || !piece_shade(renderer, worker, piece, &bins->arena)) return false;
+    if (!render_is_lost(renderer))
         renderer->kernels->bin(&worker->geometry, piece->draw, binner, index << TAG_PIECE_SHIFT);
-    if (!is_shaded || binner->failed) renderer_note_lost_work(renderer);
+    return !binner->failed;
+}
+
+void piece_shade_and_bin(void *context, uint32_t index, uint32_t worker_index) {
+    RenderPass *pass = context;
+    Worker *worker = pass->renderer->workers[worker_index];
+    if (atomic_load_explicit(&pass->is_short_of_memory, memory_order_relaxed)) return;
+    if (!piece_bin(pass, index, worker, worker_switch_bins(pass->renderer, worker, pass->number)))
+        atomic_store(&pass->is_short_of_memory, true);
 }

@@ -48,7 +48,7 @@ bool render_process_draw(Renderer *renderer, RenderState *state, const RenderDra
     }
     cpu_restore_float_mode(mode);
     arena_free(&arena);
-    return succeeded || renderer_out_of_memory("processing vertices");
+    return succeeded || renderer_leave_out(renderer, "processing vertices");
 }
 
 bool render_process_vertices(Renderer *renderer, RenderState *state, uint32_t first, uint32_t count,

@@ -78,10 +78,7 @@ const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
     if (pipeline) return pipeline;
 
     pipeline = memory_zeroed(1, sizeof *pipeline);
-    if (!pipeline) {
-        renderer_out_of_memory("a pipeline");
-        return NULL;
-    }
+    if (!pipeline) return NULL;
     pipeline->release.run = free_pipeline;
     for (uint32_t i = 0; i < RENDER_STAGES; i++) {
         pipeline->shaders[i] = key->state.shaders[i];
@@ -96,7 +93,7 @@ const Pipeline *pipeline_find(Renderer *renderer, const PipelineKey *key) {
         status = status_out_of_memory();
     if (status_is_ok(status)) return pipeline;
 
-    log_error("a draw's shaders cannot be compiled: %s", status.message);
+    if (status.code == STATUS_REFUSED) log_error("a draw's shaders cannot be compiled: %s", status.message);
     free_pipeline(&pipeline->release, renderer);
     return NULL;
 }

@@ -270,27 +270,24 @@ static void draw_entries(TileRenderer *tiler, const BinEntry *entries, uint32_t 
     }
 }
 
-/* Opens the tile's bin of clears, and its bin in each worker that binned geometry for this pass and layer. */
-static void open_bins(BinReader *reader, const RenderPass *pass, uint32_t layer) {
-    const Renderer *renderer = pass->renderer;
+/* Starts a reader on a tile's bin of clears. */
+static void open_clears(BinReader *reader, const RenderPass *pass, uint32_t index) {
+    uint32_t columns = DIVIDE_UP(pass->framebuffer.width, TILE_SIZE),
+             in_layer = index % framebuffer_tiles(&pass->framebuffer);
+    reader->column = (int32_t)(in_layer % columns);
+    reader->row = (int32_t)(in_layer / columns);
     if (pass->clears.bins) bins_open(reader, &pass->clears);
-    for (uint32_t i = 0; i < renderer->worker_count; i++) {
-        const WorkerBins *bins = &renderer->workers[i]->bins[pass->number % MOST_PASSES];
-        if (bins->pass_number == pass->number && bins->binners[layer].bins) bins_open(reader, &bins->binners[layer]);
-    }
 }
 
-void tile_draw(void *context, uint32_t index, uint32_t worker_index) {
-    const RenderPass *pass = context;
-    Renderer *renderer = pass->renderer;
-    Worker *worker = renderer->workers[worker_index];
-    uint32_t columns = DIVIDE_UP(pass->framebuffer.width, TILE_SIZE), tiles = framebuffer_tiles(&pass->framebuffer);
-    uint32_t layer = index / tiles, in_layer = index % tiles;
+static void open_geometry(BinReader *reader, const RenderPass *pass, const WorkerBins *bins, uint32_t layer) {
+    if (bins->pass_number == pass->number && bins->binners[layer].bins) bins_open(reader, &bins->binners[layer]);
+}
 
-    BinCursor cursors[2 * (MAX_THREADS + 1)];
-    BinReader reader = {cursors, .column = (int32_t)(in_layer % columns), .row = (int32_t)(in_layer / columns)};
-    open_bins(&reader, pass, layer);
-    if (!reader.count || render_is_lost(renderer)) return;
+/* Draws the reader's entries, as far as they belong to the pieces from `first` up to `end`. */
+static void draw_bins(const RenderPass *pass, Worker *worker, BinReader *reader, uint32_t layer, uint32_t first,
+                      uint32_t end) {
+    Renderer *renderer = pass->renderer;
+    if (!reader->count || render_is_lost(renderer)) return;
     if (!worker_reserve_planes(worker, pass->framebuffer.plane_count)) {
         renderer_note_lost_work(renderer);
         return;
@@ -304,12 +301,41 @@ void tile_draw(void *context, uint32_t index, uint32_t worker_index) {
                           .unloaded = low_bits(ATTACHMENTS),
                           .late_group = RASTER_GROUP / 2};
     worker->executor.pieces = pass->pieces;
-    worker->tile.x = reader.column * TILE_SIZE;
-    worker->tile.y = reader.row * TILE_SIZE;
+    worker->tile.x = reader->column * TILE_SIZE;
+    worker->tile.y = reader->row * TILE_SIZE;
     assert(!worker->tile.fragment_count && !worker->tile.primitive_count);
 
     BinEntry entries[ENTRIES_AT_ONCE];
-    while (reader.count) draw_entries(&tiler, entries, bins_read(&reader, entries, ENTRIES_AT_ONCE));
+    while (reader->count) {
+        uint32_t count = bins_read(reader, entries, ENTRIES_AT_ONCE), skipped = 0;
+        while (skipped < count && entries[skipped].tag >> TAG_PIECE_SHIFT < first) skipped++;
+        while (count > skipped && entries[count - 1].tag >> TAG_PIECE_SHIFT >= end) count--;
+        draw_entries(&tiler, entries + skipped, count - skipped);
+    }
     shade_waiting_fragments(&tiler);
     FOR_EACH_BIT (attachment, tiler.changed) load_or_store(&tiler, attachment, false);
+}
+
+void tile_draw(void *context, uint32_t index, uint32_t worker) {
+    const RenderPass *pass = context;
+    const Renderer *renderer = pass->renderer;
+    if (atomic_load_explicit(&pass->is_short_of_memory, memory_order_relaxed)) return;
+
+    BinCursor cursors[2 * (MAX_THREADS + 1)];
+    BinReader reader = {.cursors = cursors};
+    uint32_t layer = index / framebuffer_tiles(&pass->framebuffer);
+    open_clears(&reader, pass, index);
+    for (uint32_t i = 0; i < renderer->worker_count; i++)
+        open_geometry(&reader, pass, &renderer->workers[i]->bins[pass->number % MOST_PASSES], layer);
+    draw_bins(pass, renderer->workers[worker], &reader, layer, 0, pass->piece_count);
+}
+
+void tile_draw_part(const RenderPass *pass, uint32_t index, Worker *worker, const WorkerBins *bins, uint32_t first,
+                    uint32_t end) {
+    BinCursor cursors[2 * 2];
+    BinReader reader = {.cursors = cursors};
+    uint32_t layer = index / framebuffer_tiles(&pass->framebuffer);
+    open_clears(&reader, pass, index);
+    open_geometry(&reader, pass, bins, layer);
+    draw_bins(pass, worker, &reader, layer, first, end);
 }

@@ -1,6 +1,7 @@
 /* The second of a render pass's two kinds of job: drawing its tiles, once all its geometry is binned. */
 #pragma once
-#include "render/raster/framebuffer.h"
+#include "render/scheduling/pass.h"
+#include "render/scheduling/worker.h"
 
 /* A clear as a tile reads it. Its bin entries point here instead of at a shaded vertex. */
 typedef struct {
@@ -12,4 +13,7 @@ typedef struct {
 
 /* Draws one tile. This is a JobFunction whose context is the RenderPass. The tiles are numbered row by row, and then
  * layer by layer. */
-void tile_draw(void *context, uint32_t index, uint32_t worker_index);
+void tile_draw(void *context, uint32_t index, uint32_t worker);
+/* Draws just the pieces from `first` up to `end`, whose geometry is all in `bins`. */
+void tile_draw_part(const RenderPass *pass, uint32_t index, Worker *worker, const WorkerBins *bins, uint32_t first,
+                    uint32_t end);

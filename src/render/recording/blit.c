@@ -154,8 +154,9 @@ static bool draw_triangle(Renderer *renderer, RenderState *state, const BlitVert
 static bool draw_blit(Renderer *renderer, const RenderBlit *blit, float slice, BlitFormat format) {
     const RenderImageDesc *source = &blit->from.image->desc;
     bool has_slices = source->samples > 1 || source->depth > 1;
-    RenderState *state = find_state(renderer, has_slices ? source->samples : NO_SLICES);
-    if (!state) return renderer_out_of_memory("a blit");
+    RenderState *state;
+    if (!TRY_WITH_MORE_ROOM(renderer, state = find_state(renderer, has_slices ? source->samples : NO_SLICES)))
+        return renderer_leave_out(renderer, "a blit");
 
     uint32_t mode = cpu_enter_float_mode();
     BlitVertex vertices[3];
@@ -221,7 +222,8 @@ bool render_blit(Renderer *renderer, const RenderBlit *blit) {
     /* With a pitch of 0, every sample of the destination gets the source's first. */
     if (from->samples != to->samples && !is_averaged) transfer.from.slice_pitch = 0;
     render_image_note_change(blit->to, blit->to_rect);
-    return !starts_on_block(blit->to, blit->to_rect) || transfer_record(renderer, &transfer);
+    if (starts_on_block(blit->to, blit->to_rect)) transfer_record(renderer, &transfer);
+    return true;
 }
 
 static Rect level_rect(const RenderImageDesc *desc, uint32_t level) {

@@ -43,7 +43,14 @@ static void pack_values(RecordedClear *packed, const Framebuffer *framebuffer, c
 }
 
 /* Adds the clear to the current pass. Returns false when memory runs out, and some tiles may then lack it. */
-static bool bin_clear(Renderer *renderer, const RecordedClear *packed) {
+static bool bin_clear(Renderer *renderer, const RenderTargets *targets, const Framebuffer *framebuffer,
+                      const RecordedClear *packed) {
+    /* The next draw must check that the pass still has its own targets. */
+    pass_attach(renderer, targets, framebuffer);
+    renderer->stale |= RENDER_DIRTY_TARGETS;
+    FOR_EACH_BIT (i, packed->attachments)
+        record_use(renderer, attachment_surface(targets, i).image->storage, USE_WRITTEN);
+
     RenderPass *pass = renderer->pass;
     Binner *binner = &pass->clears;
     const RecordedClear *recorded = arena_duplicate(&pass->arena, packed, sizeof *packed);
@@ -72,15 +79,12 @@ bool render_clear(Renderer *renderer, const RenderTargets *targets, const Render
     pack_values(&packed, &framebuffer, clear);
     if (!packed.attachments || rect_is_empty(packed.rect)) return true;
 
-    /* The next draw must check that the pass still has its own targets. */
-    pass_attach(renderer, targets, &framebuffer);
-    renderer->stale |= RENDER_DIRTY_TARGETS;
-    bool succeeded = bin_clear(renderer, &packed) || renderer_out_of_memory("a clear");
+    bool succeeded = TRY_WITH_MORE_ROOM(renderer, bin_clear(renderer, targets, &framebuffer, &packed)) ||
+                     renderer_leave_out(renderer, "a clear");
 
     bool must_finish = false;
     FOR_EACH_BIT (i, packed.attachments) {
         RenderSurface surface = attachment_surface(targets, i);
-        record_use(renderer, surface.image->storage, USE_WRITTEN);
         image_note_change(surface.image, surface.level, &image_whole_level);
         must_finish |= surface.image->storage->is_borrowed;
     }

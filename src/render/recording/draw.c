@@ -208,12 +208,8 @@ bool draw_once(Renderer *renderer, RenderState *state, const RenderDraw *call, D
     uint32_t end_instance = origin.instance + MAX(call->instances, 1), primitives;
     Piece next = {.first_instance = origin.instance};
     while (next.first_instance < end_instance && !render_is_lost(renderer)) {
-        next.draw = record_draw(renderer, state, call, origin, &primitives);
-        if (!next.draw) {
-            renderer->stale = RENDER_DIRTY_ALL;
-            log_error("a draw is left out, for want of memory or of its shaders");
-            return false;
-        }
+        if (!TRY_WITH_MORE_ROOM(renderer, next.draw = record_draw(renderer, state, call, origin, &primitives)))
+            return renderer_leave_out(renderer, "a draw");
         if (!primitives) break;
         add_pieces(renderer, &next, primitives, end_instance);
     }

@@ -98,8 +98,9 @@ void render_query_release(RenderQuery *query) {
 /* Copies the renderer's statistics so far to `snapshot`. Its counts of samples and pixels are filled in later, when the
  * current pass is retired. */
 static bool take_snapshot(RenderQuery *query, QuerySnapshot *snapshot) {
-    QueryInterval *interval = add_interval(query->renderer);
-    if (!interval) return renderer_out_of_memory("a query");
+    QueryInterval *interval;
+    if (!TRY_WITH_MORE_ROOM(query->renderer, interval = add_interval(query->renderer)))
+        return renderer_leave_out(query->renderer, "a query");
 
     interval->snapshot = snapshot;
     snapshot->statistics = query->renderer->statistics;

@@ -3,8 +3,9 @@
 
 RenderBuffer *render_buffer_create(Renderer *renderer, size_t size) {
     RenderBuffer *buffer = memory_allocate(sizeof *buffer);
-    ResourceStorage *storage = buffer ? storage_create(size, NULL) : NULL;
-    if (!storage) {
+    ResourceStorage *storage = NULL;
+    if (!buffer || !TRY_WITH_MORE_ROOM(renderer, storage = storage_create(size, NULL))) {
+        log_error("there is no memory for a buffer of %lu KiB", (unsigned long)(size >> 10));
         memory_free(buffer);
         return NULL;
     }

@@ -11,24 +11,23 @@ static TransferSide bytes_at(ResourceStorage *storage, uint8_t *bytes, uint32_t 
 
 /* Transfers `size` bytes: first as many whole rows as fit, which the workers can share out, and then the rest. Within
  * one storage the two ranges may overlap, so there all the bytes go as one row. */
-static bool transfer_bytes(Renderer *renderer, TransferSide to, TransferSide from, uint32_t size) {
+static void transfer_bytes(Renderer *renderer, TransferSide to, TransferSide from, uint32_t size) {
     uint32_t rows = to.storage == from.storage ? 0 : size / ROW_BYTES;
-    if (!transfer_record(renderer, &(Transfer){to, from, .width = ROW_BYTES, .height = rows, .slices = 1}))
-        return false;
+    transfer_record(renderer, &(Transfer){to, from, .width = ROW_BYTES, .height = rows, .slices = 1});
 
     to.bytes += (size_t)rows * to.row_pitch;
     from.bytes += (size_t)rows * from.row_pitch;
-    return transfer_record(renderer, &(Transfer){to, from, .width = size - rows * ROW_BYTES, .height = 1, .slices = 1});
+    transfer_record(renderer, &(Transfer){to, from, .width = size - rows * ROW_BYTES, .height = 1, .slices = 1});
 }
 
-bool render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
+void render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset, RenderBuffer *from,
                         uint32_t from_offset, uint32_t size) {
     ResourceStorage *target = to->storage, *source = from->storage;
-    if (to_offset >= target->size || from_offset >= source->size) return true;
+    if (to_offset >= target->size || from_offset >= source->size) return;
 
-    return transfer_bytes(renderer, bytes_at(target, target->bytes + to_offset, ROW_BYTES, 0),
-                          bytes_at(source, source->bytes + from_offset, ROW_BYTES, 0),
-                          (uint32_t)MIN(size, MIN(target->size - to_offset, source->size - from_offset)));
+    transfer_bytes(renderer, bytes_at(target, target->bytes + to_offset, ROW_BYTES, 0),
+                   bytes_at(source, source->bytes + from_offset, ROW_BYTES, 0),
+                   (uint32_t)MIN(size, MIN(target->size - to_offset, source->size - from_offset)));
 }
 
 /* Bytes from the application that wait for their turn to be written. */
@@ -73,7 +72,8 @@ void render_buffer_write(RenderBuffer *buffer, uint32_t offset, const void *byte
 }
 
 /* Returns `size` bytes that repeat the clear value in the given format, or null when memory runs out. */
-static ResourceStorage *make_row(Format format, const uint32_t words[4], bool are_floats, uint32_t size) {
+static ResourceStorage *make_row(Renderer *renderer, Format format, const uint32_t words[4], bool are_floats,
+                                 uint32_t size) {
     const FormatInfo *info = format_info(format);
     uint32_t texel[4] = {0};
     if (are_floats) {
@@ -85,8 +85,11 @@ static ResourceStorage *make_row(Format format, const uint32_t words[4], bool ar
         }
     }
 
-    ResourceStorage *row = storage_create(size, NULL);
-    if (!row) return NULL;
+    ResourceStorage *row;
+    if (!TRY_WITH_MORE_ROOM(renderer, row = storage_create(size, NULL))) {
+        renderer_leave_out(renderer, "a clear");
+        return NULL;
+    }
 
     /* Write one texel, for which even an empty storage has the slack, and keep doubling what is there. */
     memcpy(row->bytes, texel, sizeof texel);
@@ -99,13 +102,13 @@ static bool clear_buffer(Renderer *renderer, const RenderView *view, const uint3
     BufferRange range = buffer_view_range(view);
     uint32_t size = range.count * range.stride;
     Format format = view->format ? view->format : FORMAT_R32_UINT;
-    ResourceStorage *row = make_row(format, words, are_floats && view->format, MIN(size, ROW_BYTES));
+    ResourceStorage *row = make_row(renderer, format, words, are_floats && view->format, MIN(size, ROW_BYTES));
     if (!row) return false;
 
-    bool succeeded = transfer_bytes(renderer, bytes_at(view->buffer->storage, range.bytes, ROW_BYTES, 0),
-                                    bytes_at(row, row->bytes, 0, 0), size);
+    transfer_bytes(renderer, bytes_at(view->buffer->storage, range.bytes, ROW_BYTES, 0),
+                   bytes_at(row, row->bytes, 0, 0), size);
     storage_release(renderer, row);
-    return succeeded;
+    return true;
 }
 
 static bool clear_image(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats) {
@@ -116,7 +119,7 @@ static bool clear_image(Renderer *renderer, const RenderView *view, const uint32
     ImageRange range = image_view_range(view, true);
     RenderPixels pixels = image_pixels(image, image->storage, range.first_level, range.first_layer);
     uint32_t size = (uint32_t)format_row_bytes(format, pixels.width);
-    ResourceStorage *row = make_row(format, words, are_floats, size);
+    ResourceStorage *row = make_row(renderer, format, words, are_floats, size);
     if (!row) return false;
 
     uint32_t layer_pitch = image->desc.depth > 1 ? pixels.slice_pitch : (uint32_t)image->storage->layout.layer_pitch;
@@ -126,9 +129,9 @@ static bool clear_image(Renderer *renderer, const RenderView *view, const uint32
                          .height = pixels.height,
                          .slices = range.layer_count};
     image_note_change(image, range.first_level, &image_whole_level);
-    bool succeeded = transfer_record(renderer, &transfer);
+    transfer_record(renderer, &transfer);
     storage_release(renderer, row);
-    return succeeded;
+    return true;
 }
 
 bool render_clear_uav(Renderer *renderer, const RenderView *view, const uint32_t words[4], bool are_floats) {

@@ -68,7 +68,8 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
     renderer->has_eight_samples |= desc->samples > MAX_SAMPLES;
     if (desc->buffer) return create_in_buffer(&image);
 
-    image.storage = image_create_storage(&image.desc);
+    if (!TRY_WITH_MORE_ROOM(renderer, image.storage = image_create_storage(&image.desc)))
+        log_error("there is no memory for an image of %u by %u", desc->width, desc->height);
     RenderImage *created = image.storage ? memory_duplicate(&image, sizeof image) : NULL;
     if (!created) storage_release(renderer, image.storage);
     return created;

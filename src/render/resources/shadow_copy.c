@@ -37,7 +37,7 @@ static bool create_copy(RenderImage *image) {
 }
 
 /* Records the transfers that refresh the stale part of one mip level. An image with a shadow copy has no blocks. */
-static bool refresh_level(const RenderImage *image, uint32_t level) {
+static void refresh_level(const RenderImage *image, uint32_t level) {
     const ShadowCopy *copy = &image->shadow_copy;
     const ImagePart *part = &copy->stale_parts[level];
     uint32_t last_layer = MIN(part->last_layer, image->desc.layers - 1);
@@ -53,9 +53,8 @@ static bool refresh_level(const RenderImage *image, uint32_t level) {
                              .width = (uint32_t)rect.right - x,
                              .height = (uint32_t)rect.bottom - y,
                              .slices = to.depth};
-        if (!transfer_record(image->renderer, &transfer)) return false;
+        transfer_record(image->renderer, &transfer);
     }
-    return true;
 }
 
 bool shadow_copy_refresh(RenderImage *image, uint32_t levels) {
@@ -66,7 +65,7 @@ bool shadow_copy_refresh(RenderImage *image, uint32_t levels) {
      * write the copy. */
     while (levels & copy->stale_levels) {
         uint32_t level = 31 - (uint32_t)__builtin_clz(levels & copy->stale_levels);
-        if (!refresh_level(image, level)) return false;
+        refresh_level(image, level);
         copy->stale_levels &= ~(1u << level);
     }
     return true;

@@ -18,10 +18,7 @@ ResourceStorage *storage_create(size_t size, void *borrowed) {
     size_t header = ALIGN_UP(sizeof(ResourceStorage), CACHE_LINE);
     bool fits = size <= INT32_MAX - 2 * header;
     ResourceStorage *storage = fits ? memory_zeroed_aligned(header + (borrowed ? 0 : size + SLACK)) : NULL;
-    if (!storage) {
-        log_error("there is no memory for a resource of %lu KiB", (unsigned long)(size >> 10));
-        return NULL;
-    }
+    if (!storage) return NULL;
 
     storage->size = size;
     storage->is_borrowed = borrowed;

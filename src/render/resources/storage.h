@@ -33,8 +33,8 @@ typedef struct {
     size_t size; /* The total size of the queued storages, in bytes. */
 } StorageQueue;
 
-/* Allocates `size` bytes of zeros, unless `borrowed` points at the application's own memory. A failure is logged and
- * returns null. */
+/* Allocates `size` bytes of zeros, unless `borrowed` points at the application's own memory. Returns null when
+ * memory runs out. */
 ResourceStorage *storage_create(size_t size, void *borrowed);
 /* Frees the storage as soon as no pass uses it. */
 void storage_release(Renderer *renderer, ResourceStorage *storage);

@@ -79,11 +79,18 @@ static void move_all(void *context, uint32_t item, uint32_t worker) {
     for (uint32_t slice = 0; slice < transfer->slices; slice++) move_rows(transfer, slice, 0, transfer->height);
 }
 
-static bool submit_transfer(Renderer *renderer, const Transfer *transfer) {
+static void submit_transfer(Renderer *renderer, const Transfer *transfer) {
     ResourceStorage *to = transfer->to.storage, *from = transfer->from.storage;
     prepare_for_copy(renderer, to, from);
     Job job = {"copy", move_all, arena_duplicate(&renderer->pass->arena, transfer, sizeof *transfer), .end = 1};
-    if (!job.context) return renderer_out_of_memory("a copy");
+
+    /* Doing the transfer here takes no memory. */
+    if (!job.context) {
+        storage_wait_for_users(renderer, to);
+        storage_wait_for_writers(renderer, from);
+        move_all((void *)transfer, 0, 0);
+        return;
+    }
 
     /* Within one storage the boxes may overlap, so the rows cannot be shared out. */
     if (to != from) {
@@ -92,23 +99,21 @@ static bool submit_transfer(Renderer *renderer, const Transfer *transfer) {
     }
     submit_copy(renderer, job, to, from);
     if (to->is_borrowed || from->is_borrowed) render_finish(renderer);
-    return true;
 }
 
-bool transfer_record(Renderer *renderer, const Transfer *transfer) {
-    if (!transfer->width || !transfer->height || !transfer->slices) return true;
+void transfer_record(Renderer *renderer, const Transfer *transfer) {
+    if (!transfer->width || !transfer->height || !transfer->slices) return;
 
     /* This thread does a small transfer itself, if no recorded work is in the way. */
     size_t slice_bytes = format_row_bytes(transfer->to.format, transfer->width) * transfer->height;
     if (slice_bytes > STRIP_BYTES / transfer->slices || storage_has_users(renderer, transfer->to.storage) ||
         storage_has_writers(renderer, transfer->from.storage))
-        return submit_transfer(renderer, transfer);
-
-    move_all((void *)transfer, 0, 0);
-    return true;
+        submit_transfer(renderer, transfer);
+    else
+        move_all((void *)transfer, 0, 0);
 }
 
-bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, uint32_t z, RenderSurface from,
+void render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, uint32_t z, RenderSurface from,
                  RenderBox box) {
     RenderPixels target = image_pixels(to.image, to.image->storage, to.level, to.layer);
     RenderPixels source = image_pixels(from.image, from.image->storage, from.level, from.layer);
@@ -121,7 +126,7 @@ bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, u
     }
     if (to_info->bytes != from_info->bytes || x >= target.width || y >= target.height || z >= target.depth ||
         box.x >= source.width || box.y >= source.height || box.z >= source.depth)
-        return true;
+        return;
 
     /* One format may be compressed and the other not. So the room in the destination is counted in blocks, and the
      * transfer treats both sides as having the source's format. */
@@ -138,5 +143,5 @@ bool render_copy(Renderer *renderer, RenderSurface to, uint32_t x, uint32_t y, u
     uint32_t width = DIVIDE_UP(transfer.width, from_info->block_width) * to_info->block_width;
     uint32_t height = DIVIDE_UP(transfer.height, from_info->block_height) * to_info->block_height;
     render_image_note_change(to, (Rect){(int32_t)x, (int32_t)y, (int32_t)(x + width), (int32_t)(y + height)});
-    return transfer_record(renderer, &transfer);
+    transfer_record(renderer, &transfer);
 }

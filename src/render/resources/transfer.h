@@ -22,5 +22,5 @@ typedef struct {
 TransferSide transfer_side(ResourceStorage *storage, Format format, RenderPixels pixels, uint32_t x, uint32_t y,
                            uint32_t z);
 /* Does a transfer on the spot or submits it as a job, in order with all other recorded work. This may end the current
- * pass. Returns false when memory runs out. */
-bool transfer_record(Renderer *renderer, const Transfer *transfer);
+ * pass. */
+void transfer_record(Renderer *renderer, const Transfer *transfer);

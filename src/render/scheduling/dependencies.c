@@ -72,6 +72,7 @@ void prepare_for_copy(Renderer *renderer, const ResourceStorage *to, const Resou
 void submit_copy(Renderer *renderer, Job job, ResourceStorage *to, ResourceStorage *from) {
     RenderPass *pass = renderer->pass;
     job.after = submit_users(renderer, to);
+    pass->has_stale_inputs |= to->uses != 0;
     if (from) job_set_add(&job.after, from->writer);
     JobSet submitted = pass_submit(renderer, &job);
 
@@ -102,12 +103,8 @@ bool storage_has_writers(const Renderer *renderer, const ResourceStorage *storag
 }
 
 bool storage_has_users(const Renderer *renderer, const ResourceStorage *storage) {
-    if (storage->last_use <= renderer->finished_pass) return false;
-
-    const RenderPass *pass = renderer->pass;
-    if (storage->uses & ~USE_IN_GEOMETRY || !pool_has_done(&renderer->pool, users_of(storage))) return true;
-    return storage->uses &&
-           (pass->submitted_pieces < pass->piece_count || !pool_has_done(&renderer->pool, pass->geometry_jobs));
+    return storage->last_use > renderer->finished_pass &&
+           (storage->uses || !pool_has_done(&renderer->pool, users_of(storage)));
 }
 
 void storage_wait_for_writers(Renderer *renderer, const ResourceStorage *storage) {
@@ -118,4 +115,8 @@ void storage_wait_for_writers(Renderer *renderer, const ResourceStorage *storage
 void storage_wait_for_users(Renderer *renderer, const ResourceStorage *storage) {
     if (storage->uses & ~USE_IN_GEOMETRY) pass_end(renderer);
     pool_wait(&renderer->pool, submit_users(renderer, storage));
+
+    /* A pass that is short of memory will run its geometry again. */
+    if (storage->uses && atomic_load(&renderer->pass->is_short_of_memory)) render_finish(renderer);
+    renderer->pass->has_stale_inputs |= storage->uses != 0;
 }

@@ -35,6 +35,6 @@ JobSet submit_reader(Renderer *renderer, Job job, ResourceStorage *storage);
 /* Whether recorded work has yet to write the storage, and whether it has yet to use it in any way. */
 bool storage_has_writers(const Renderer *renderer, const ResourceStorage *storage);
 bool storage_has_users(const Renderer *renderer, const ResourceStorage *storage);
-/* These two wait until the above are false. They end the current pass only if its tiles are among that work. */
+/* These two wait for that work. They end the current pass only if its tiles are among that work. */
 void storage_wait_for_writers(Renderer *renderer, const ResourceStorage *storage);
 void storage_wait_for_users(Renderer *renderer, const ResourceStorage *storage);

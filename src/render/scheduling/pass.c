@@ -94,8 +94,6 @@ static void retire_oldest(Renderer *renderer) {
         next = epilogue->next;
         epilogue->run(epilogue, renderer);
     }
-    if (atomic_exchange(&renderer->ran_out_of_memory, false))
-        renderer_out_of_memory("drawing, and part of a picture is lost");
 
     renderer->bytes_in_flight -= bytes_of(pass);
     arena_reset(&pass->arena);
@@ -146,10 +144,10 @@ static void open_pass(Renderer *renderer, uint64_t number) {
     renderer->sample_counters = NULL;
 }
 
-/* Lets the workers reuse the memory of the pass's bins. */
+/* Draws the pass if its tiles could not, and lets the workers reuse the memory of its bins. */
 static void finish_tiles(void *context, uint32_t worker) {
-    (void)worker;
     const RenderPass *pass = context;
+    if (atomic_load(&pass->is_short_of_memory)) draw_pass_in_parts(pass, worker);
     atomic_fetch_and(&pass->renderer->undrawn_passes, ~pass_bit(pass));
 }
 
@@ -184,4 +182,15 @@ void pass_wait(Renderer *renderer, uint64_t number) {
     assert(number <= renderer->pass->number);
     if (number == renderer->pass->number) end_even_if_empty(renderer);
     while (renderer->finished_pass < number) retire_oldest(renderer);
+}
+
+void pass_free_spares(Renderer *renderer) {
+    if (renderer->pass) arena_free_spare_blocks(&renderer->pass->arena);
+    while (renderer->spare_passes) {
+        RenderPass *pass = renderer->spare_passes;
+        renderer->spare_passes = pass->next;
+        renderer->pass_count--;
+        arena_free(&pass->arena);
+        memory_free(pass);
+    }
 }

@@ -29,6 +29,9 @@ typedef struct RenderPass {
     JobSet before_geometry, before_tiles; /* What its next geometry and its tiles must wait for. */
     ResourceStorage *first_used;          /* The list of the storages that its draws use. */
 
+    atomic_bool is_short_of_memory; /* Some piece could not be binned (see shortage.h). */
+    bool has_stale_inputs;          /* What its geometry reads may be overwritten before its tiles are drawn. */
+
     Framebuffer framebuffer;
     bool is_ordered;           /* A draw has ordered accesses to UAVs, so tiles are shaded one after another. */
     atomic_uint next_tile;     /* If so, the first tile that no worker has taken. */
@@ -57,3 +60,5 @@ void pass_end(Renderer *renderer);
 /* Test and wait for the completion of the pass with the given number. Waiting for the current pass ends it. */
 bool pass_is_done(Renderer *renderer, uint64_t number);
 void pass_wait(Renderer *renderer, uint64_t number);
+/* Frees the memory that is kept for later passes. */
+void pass_free_spares(Renderer *renderer);

@@ -1,6 +1,9 @@
 /* Allocates a worker's memory. Its registers and its tile's planes grow on demand, and never shrink. */
 #include "render/renderer.h"
 
+/* A worker starts with enough for most draws, because it cannot free anything if it finds no memory for more. */
+enum { USUAL_REGISTERS = 256, USUAL_PLANES = 16 };
+
 Worker *worker_create(void) {
     Worker *worker = memory_zeroed_aligned(sizeof *worker);
     if (!worker) return NULL;
@@ -8,7 +11,10 @@ Worker *worker_create(void) {
     worker->executor.geometry = &worker->geometry;
     worker->executor.tile = &worker->tile;
     worker->executor.block_cache = &worker->block_cache;
-    return worker;
+    if (worker_reserve_registers(worker, USUAL_REGISTERS) && worker_reserve_planes(worker, USUAL_PLANES)) return worker;
+
+    worker_destroy(worker);
+    return NULL;
 }
 
 void worker_destroy(Worker *worker) {
