@@ -63,9 +63,9 @@ def under_wine(name: str, build: str, ours: bool, settings: dict[str, str]) -> E
     folder = WORK / (build if ours else "peer")
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(BUILD / build / "bench/bench.exe", folder)
-    for library in ("d3d8", "d3d9", "d3d11", "d3dcompiler_47") if ours else ("d3dcompiler_47",):
+    for library in ("d3d8", "d3d9", "d3d10", "d3d11", "dxgi", "d3dcompiler_47") if ours else ("d3dcompiler_47",):
         shutil.copy(BUILD / build / f"{library}.dll", folder)
-    overrides = f"mscoree,mshtml,winemenubuilder.exe=;d3d8,d3d9,d3d11={'n' if ours else 'b'}"
+    overrides = f"mscoree,mshtml,winemenubuilder.exe=;d3d8,d3d9,d3d10,d3d11,dxgi={'n' if ours else 'b'}"
     return Entrant(name, ["wine", str(folder / "bench.exe")], settings | {"WINEDLLOVERRIDES": overrides})
 
 

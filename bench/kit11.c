@@ -15,16 +15,28 @@ void keep(void *object) {
     kept[kept_count++] = object;
 }
 
-void open_device11(int target_width, int target_height) {
-    check(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, &(D3D_FEATURE_LEVEL){D3D_FEATURE_LEVEL_11_0}, 1,
-                            D3D11_SDK_VERSION, &device11, NULL, &context),
-          "D3D11CreateDevice");
+static void open_screen(int target_width, int target_height) {
     width = target_width;
     height = target_height;
     screen = make_image(width, height, DXGI_FORMAT_R8G8B8A8_UNORM, D3D11_BIND_RENDER_TARGET, 1, NULL);
     screen_depth = make_image(width, height, DXGI_FORMAT_D24_UNORM_S8_UINT, D3D11_BIND_DEPTH_STENCIL, 1, NULL);
     set_targets(1, &screen, &screen_depth);
     DO(IASetPrimitiveTopology, D3D11_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
+}
+
+void open_device11(int target_width, int target_height) {
+    check(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, &(D3D_FEATURE_LEVEL){D3D_FEATURE_LEVEL_11_0}, 1,
+                            D3D11_SDK_VERSION, &device11, NULL, &context),
+          "D3D11CreateDevice");
+    open_screen(target_width, target_height);
+}
+
+void switch_to_device10(ID3D10Device *device10) {
+    close_device11();
+    keep(device10);
+    CALL(device10, QueryInterface, &IID_ID3D11Device, (void **)&device11);
+    device11->lpVtbl->GetImmediateContext(device11, &context);
+    open_screen(width, height);
 }
 
 void close_device11(void) {
@@ -135,7 +147,7 @@ ID3DBlob *compile_hlsl(const char *source, const char *function, const char *pro
 #define BYTES(blob) (blob)->lpVtbl->GetBufferPointer(blob), (blob)->lpVtbl->GetBufferSize(blob)
 #define ADD_STAGE(name, Kind) \
     if (strstr(source, " " #name "(")) { \
-        ID3DBlob *code = compile_hlsl(source, #name, #name "_5_0"); \
+        ID3DBlob *code = compile_hlsl(source, #name, has_model_5 ? #name "_5_0" : #name "_4_0"); \
         MAKE(Kind##Shader, &program.name, BYTES(code), NULL); \
         if (element_count && !program.layout) \
             MAKE(InputLayout, &program.layout, elements, element_count, BYTES(code)); \
@@ -143,6 +155,7 @@ ID3DBlob *compile_hlsl(const char *source, const char *function, const char *pro
     }
 
 Program make_program(const char *source, const D3D11_INPUT_ELEMENT_DESC *elements, UINT element_count) {
+    BOOL has_model_5 = device11->lpVtbl->GetFeatureLevel(device11) >= D3D_FEATURE_LEVEL_11_0;
     Program program = {0};
     ADD_STAGE(vs, Vertex)
     ADD_STAGE(hs, Hull)

@@ -32,6 +32,8 @@ extern Image screen, screen_depth; /* R8G8B8A8_UNORM and D24_UNORM_S8_UINT, of k
 
 /* Makes a device that draws lists of triangles to `screen`. */
 void open_device11(int target_width, int target_height);
+/* Replaces the device with one of Direct3D 10, which these functions then reach through its Direct3D 11 interfaces. */
+void switch_to_device10(ID3D10Device *device10);
 void close_device11(void);
 void keep(void *object);
 

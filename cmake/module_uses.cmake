@@ -35,6 +35,7 @@ rhw_module(d3d11 base format ir bytecode render window inspect present dxgi)
 
 # The helper libraries. They reach a device only through its public interfaces, so they work over any Direct3D.
 rhw_module(d3dcompiler base ir bytecode hlsl)
+rhw_module(d3d10 base ir bytecode hlsl d3dcompiler) # Its device is in d3d11.
 rhw_module(d3dx9 base format image ir bytecode hlsl d3dcompiler)
 rhw_module(d3dx8 base d3d8) # The exception: it converts rhw's own interfaces, and calls D3DX 9.
 rhw_module(d3dx11 base format image)

@@ -1,7 +1,7 @@
 # Each folder of src/ is a module, made of every C file in it.
 
 include(${CMAKE_CURRENT_LIST_DIR}/module_uses.cmake)
-set(RHW_FRONT_ENDS d3d8 d3d9 dxgi d3d11 d3dcompiler d3dx8 d3dx9 d3dx11)
+set(RHW_FRONT_ENDS d3d8 d3d9 dxgi d3d11 d3dcompiler d3d10 d3dx8 d3dx9 d3dx11)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.h)
 add_custom_command(

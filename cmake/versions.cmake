@@ -2,6 +2,16 @@
 
 add_library(versions_entry OBJECT src/versions/entry.c)
 
+# Writes a C file that has `code` and makes its DLL forward exports. Each further argument is NAME=DLL.NAME. They go to
+# the linker as directives: in a .def file, lld 19 puts an underscore before a 32-bit DLL's name.
+function(rhw_write_forwarders file code)
+  list(JOIN ARGN " -export:" forwarders)
+  file(CONFIGURE OUTPUT ${file} CONTENT [[
+@code@
+__asm__(".section .drectve\n.ascii \" -export:@forwarders@\"\n.text");
+]] @ONLY)
+endfunction()
+
 # rhw_add_versions(<family> <first> <last> <newest> [<rule>...])
 #
 # Adds FAMILY_FIRST.dll to FAMILY_LAST.dll. Each forwards every export of FAMILY_NEWEST.dll, except as the rules say:
@@ -40,20 +50,15 @@ function(rhw_add_versions family first last newest)
       list(APPEND exports ${name}=${target})
     endforeach()
 
-    # Forwarders go to the linker as directives: in a .def file, lld 19 puts an underscore before a 32-bit DLL's name.
     set(forwarders ${exports})
     list(FILTER forwarders INCLUDE REGEX "\\.")
     list(FILTER exports EXCLUDE REGEX "\\.")
-    list(JOIN forwarders " -export:" forwarders)
     list(JOIN exports "\n" exports)
 
     set(dll ${family}_${version})
     set(stem ${PROJECT_BINARY_DIR}/versions/${dll})
     file(CONFIGURE OUTPUT ${stem}.def CONTENT "EXPORTS\n${exports}")
-    file(CONFIGURE OUTPUT ${stem}.c CONTENT [[
-const unsigned dll_version = @version@;
-__asm__(".section .drectve\n.ascii \" -export:@forwarders@\"\n.text");
-]] @ONLY)
+    rhw_write_forwarders(${stem}.c "const unsigned dll_version = ${version};" ${forwarders})
     add_library(${dll}_dll MODULE ${stem}.def ${stem}.c)
     set_target_properties(${dll}_dll PROPERTIES OUTPUT_NAME ${dll} PREFIX "")
     target_link_libraries(${dll}_dll PRIVATE versions_entry $<TARGET_NAME_IF_EXISTS:${family}_versions>)
@@ -62,6 +67,14 @@ __asm__(".section .drectve\n.ascii \" -export:@forwarders@\"\n.text");
   endforeach()
   set(RHW_DLLS ${RHW_DLLS} PARENT_SCOPE)
 endfunction()
+
+# d3d10_1.dll creates its own devices, and leaves all else to d3d10.dll.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/d3d10/d3d10.def)
+file(STRINGS src/d3d10/d3d10.def forwarders REGEX "^(D3D|Revert)")
+list(TRANSFORM forwarders REPLACE "^([A-Za-z0-9_]+).*" "\\1=d3d10.\\1")
+list(FILTER forwarders EXCLUDE REGEX "CreateDevice")
+rhw_write_forwarders(${PROJECT_BINARY_DIR}/versions/d3d10_1.c "" ${forwarders})
+target_sources(d3d10_1_dll PRIVATE ${PROJECT_BINARY_DIR}/versions/d3d10_1.c)
 
 foreach(form "" Ex FromFileA FromFileW FromFileExA FromFileExW FromResourceA FromResourceW FromResourceExA
              FromResourceExW)

@@ -227,6 +227,54 @@ static void draw_instances(float seconds) {
     DO(DrawIndexedInstanced, torus.index_count, CROWD, 0, 0, 0);
 }
 
+static void prepare_draws11(void) {
+    prepare_world();
+    torus = make_model(12, 6, torus_point);
+    programs[0] = make_program(COMMON OBJECT_VS SUNLIT_PS, elements, MESH_ELEMENTS);
+}
+
+static void draw_draws11(float seconds) {
+    set_frame(4, 28, -62);
+    begin_pass(&programs[0], 1, &screen, &screen_depth);
+    for (int i = 0; i < CROWD; i++) draw_model(&torus, grid_cell(i, CROWD_SIDE, 2.5f, seconds));
+}
+
+static ID3D10Device *device10;
+static ID3D10Buffer *vertices10, *indices10, *constants10;
+
+static ID3D10Buffer *buffer10_of(ID3D11Buffer *buffer) {
+    void *older;
+    CALL(buffer, QueryInterface, &IID_ID3D10Buffer, &older);
+    keep(older);
+    return older;
+}
+
+static void prepare_draws10(void) {
+    check(D3D10CreateDevice(NULL, D3D10_DRIVER_TYPE_HARDWARE, NULL, 0, D3D10_SDK_VERSION, &device10),
+          "D3D10CreateDevice");
+    switch_to_device10(device10);
+    prepare_draws11();
+    vertices10 = buffer10_of(torus.vertices);
+    indices10 = buffer10_of(torus.indices);
+    constants10 = buffer10_of(object_constants);
+}
+
+/* Makes draw_model's calls through Direct3D 10. */
+static void draw_draws10(float seconds) {
+    set_frame(4, 28, -62);
+    begin_pass(&programs[0], 1, &screen, &screen_depth);
+    for (int i = 0; i < CROWD; i++) {
+        D3DXMATRIX world = grid_cell(i, CROWD_SIDE, 2.5f, seconds);
+        void *mapped;
+        CALL(constants10, Map, D3D10_MAP_WRITE_DISCARD, 0, &mapped);
+        memcpy(mapped, D3DXMatrixTranspose(&world, &world), sizeof world);
+        constants10->lpVtbl->Unmap(constants10);
+        device10->lpVtbl->IASetVertexBuffers(device10, 0, 1, &vertices10, &(UINT){sizeof(MeshVertex)}, &(UINT){0});
+        device10->lpVtbl->IASetIndexBuffer(device10, indices10, DXGI_FORMAT_R16_UINT, 0);
+        device10->lpVtbl->DrawIndexed(device10, torus.index_count, 0, 0);
+    }
+}
+
 /* Each group keeps a run of 128 pixels and its margins in shared memory. */
 #define BLUR(axis) \
     "Texture2D source : register(t0);\n" \
@@ -292,6 +340,8 @@ const Scene direct3d11_scenes[] = {
     {"deferred11", "Three targets, eight lights into a float target, and tone mapping", prepare_deferred,
      draw_deferred},
     {"crowd11", "2,304 instances in one draw", prepare_instances, draw_instances},
+    {"draws11", "The same crowd in 2,304 draws", prepare_draws11, draw_draws11},
+    {"draws10", "The same draws through Direct3D 10", prepare_draws10, draw_draws10},
     {"blur11", "A blur in two compute passes, through shared memory", prepare_blur, draw_blur},
     {"dp4", "16 column-major matrix products for each of 1.3 million vertices", prepare_dp4, draw_instances},
     {"mad", "The same, row-major", prepare_mad, draw_instances},

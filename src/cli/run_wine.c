@@ -122,7 +122,7 @@ static bool set_overrides(const char *command) {
     Text folder = {0}, overrides = {0};
     text_add_bytes(&folder, command, (size_t)(strrchr(command, '/') - command));
     file_list(text_string(&folder), add_override, &overrides);
-    text_print(&overrides, "%s%s;d3d8,d3d9,d3d11,dxgi=n,b", run_state()->is_unattended ? "winedbg.exe=;" : "",
+    text_print(&overrides, "%s%s;d3d8,d3d9,d3d10core,d3d11,dxgi=n,b", run_state()->is_unattended ? "winedbg.exe=;" : "",
                variable_or("WINEDLLOVERRIDES", ""));
     bool is_set = !overrides.failed && run_set_variable("WINEDLLOVERRIDES", overrides.characters);
     text_free(&folder);

@@ -79,7 +79,7 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
 
     D3d11Device *device = memory_zeroed(1, sizeof *device);
     if (!device) return out_of_memory("a device");
-    device->object = (D3d11Object){&vtable, &kind, device, 1, 1, NULL};
+    device->object = (D3d11Object){&vtable, &kind, device, 1, 1, NULL, {d3d10_device_vtable(), device}};
 
     device->level = level;
     device->flags = flags;

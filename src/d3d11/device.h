@@ -19,6 +19,8 @@ struct D3d11Device {
     atomic_bool is_protected;
     D3D_FEATURE_LEVEL level;
     UINT flags, exception_mode, frame_latency;
+    atomic_bool has_d3d10; /* As on Windows, the device answers to ID3D10Device once it has created a context state. */
+    UINT text_filter_size[2];
     INT thread_priority;
     IDXGIAdapter *adapter;
     D3d11Context *immediate;

@@ -5,7 +5,7 @@
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size) {
     D3d11Object *object = memory_zeroed(1, size);
     if (!object) return NULL;
-    *object = (D3d11Object){kind->vtable, kind, device, 1, 1, NULL};
+    *object = (D3d11Object){kind->vtable, kind, device, 1, 1, NULL, {d3d10_vtable_of(kind), object}};
     d3d11_hold(com_retain(device));
     return object;
 }
@@ -38,9 +38,9 @@ void d3d11_destroy(D3d11Object *object) {
 
 HRESULT WINAPI d3d11_query_interface(D3d11Object *object, REFIID iid, void **result) {
     HRESULT status = com_find_interface(object, object->kind->interfaces, iid, result);
-    if (status != E_NOINTERFACE || !iid || !object->kind->find_interface) return status;
-    *result = com_retain(object->kind->find_interface(object, iid));
-    return *result ? S_OK : E_NOINTERFACE;
+    if (status != E_NOINTERFACE || !iid) return status;
+    if (object->kind->find_interface) *result = com_retain(object->kind->find_interface(object, iid));
+    return *result ? S_OK : d3d10_query_interface(object, iid, result);
 }
 
 ULONG WINAPI d3d11_add_ref(D3d11Object *object) {

@@ -20,20 +20,27 @@ typedef struct {
     void *(*find_interface)(void *object, REFIID iid);
 } D3d11ObjectClass;
 
-struct D3d11Object {
-    const void *vtable;
-    const D3d11ObjectClass *kind;
-    D3d11Device *device;
-    atomic_uint references, holds; /* While `references` is not 0, it adds 1 to `holds`. */
-    PrivateData *private_data;
-};
-
 /* A secondary COM interface of an object, such as a device's IDXGIDevice. It has a vtable of its own, and shares its
  * owner's reference count. */
 typedef struct {
     const void *vtable;
     void *owner;
 } D3d11Interface;
+
+struct D3d11Object {
+    const void *vtable;
+    const D3d11ObjectClass *kind;
+    D3d11Device *device;
+    atomic_uint references, holds; /* While `references` is not 0, it adds 1 to `holds`. */
+    PrivateData *private_data;
+    D3d11Interface d3d10; /* See d3d10/d3d10.h. Its vtable is null if Direct3D 10 has no such object. */
+};
+
+/* The Direct3D 10 vtable of the device, and that of a kind of object or null. */
+const void *d3d10_device_vtable(void);
+const void *d3d10_vtable_of(const D3d11ObjectClass *kind);
+/* Does QueryInterface for the IIDs of Direct3D 10. `*result` is null on entry. */
+HRESULT d3d10_query_interface(D3d11Object *object, REFIID iid, void **result);
 
 /* Allocates a zeroed object of `size` bytes, with one reference. Returns null when memory runs out. */
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size);

@@ -16,6 +16,12 @@ typedef union {
     D3D11_SAMPLER_DESC sampler;
 } StateDesc;
 
+/* Copies the blend factors and operations between any two of the descriptions that have them. */
+#define COPY_EQUATIONS(to, from) \
+    ((to)->SrcBlend = (from)->SrcBlend, (to)->DestBlend = (from)->DestBlend, (to)->BlendOp = (from)->BlendOp, \
+     (to)->SrcBlendAlpha = (from)->SrcBlendAlpha, (to)->DestBlendAlpha = (from)->DestBlendAlpha, \
+     (to)->BlendOpAlpha = (from)->BlendOpAlpha)
+
 /* A blend, depth-stencil, rasterizer or sampler state. Equal descriptions share one object. */
 typedef struct {
     D3d11Object object;

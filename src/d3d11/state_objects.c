@@ -58,12 +58,8 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
     return sampler;
 }
 
-/* D3D11_BLEND_DESC and D3D11_BLEND_DESC1 differ in layout. COPY_EQUATIONS and COPY_BLEND copy the fields that both
- * have, in either direction. */
-#define COPY_EQUATIONS(to, from) \
-    ((to)->SrcBlend = (from)->SrcBlend, (to)->DestBlend = (from)->DestBlend, (to)->BlendOp = (from)->BlendOp, \
-     (to)->SrcBlendAlpha = (from)->SrcBlendAlpha, (to)->DestBlendAlpha = (from)->DestBlendAlpha, \
-     (to)->BlendOpAlpha = (from)->BlendOpAlpha)
+/* D3D11_BLEND_DESC and D3D11_BLEND_DESC1 differ in layout. This copies the fields that both have, in either direction.
+ */
 #define COPY_BLEND(to, from) \
     (to)->AlphaToCoverageEnable = (from)->AlphaToCoverageEnable; \
     (to)->IndependentBlendEnable = (from)->IndependentBlendEnable; \

@@ -14,10 +14,9 @@ MISSING(D3D11CoreRegisterLayers, 2)
 MISSING(D3D11CreateDeviceForD3D12, 9)
 MISSING(D3D11On12CreateDevice, 10)
 
-/* Windows' own Direct3D 10 creates its devices through this export. Programs probe for Direct3D 10 and fall back, so
- * the failure is logged as information. */
+/* Windows' own Direct3D 10 creates its devices through this export, whose parameters are not documented. */
 HRESULT WINAPI D3D11CoreCreateDevice(WORDS_10);
 HRESULT WINAPI D3D11CoreCreateDevice(WORDS_10) {
-    log_info("Direct3D 10 is not implemented");
+    log_error("Direct3D 10 needs rhw's d3d10.dll and d3d10_1.dll beside its d3d11.dll");
     return E_NOTIMPL;
 }

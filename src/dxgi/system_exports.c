@@ -23,12 +23,11 @@ MISSING(PIXEndCapture, 1)
 WITHOUT_EFFECT(DXGIDeclareAdapterRemovalSupport, 0)
 WITHOUT_EFFECT(DXGIDisableVBlankVirtualization, 0)
 
-/* Wine's Direct3D 10, and so its Direct2D, create their devices through this export. The seven parameters are Wine's:
+/* Wine's own d3d10core.dll creates its devices through this export. The seven parameters are Wine's:
  * Windows 7 passed one fewer, and later versions of Windows don't call it. */
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7);
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7) {
-    /* Programs probe for Direct3D 10 and fall back, so this is no more an error than a missing feature level is. */
-    log_info("Direct3D 10 is not implemented, nor is Direct2D, which draws through it");
+    log_error("Direct3D 10 needs rhw's d3d10core.dll beside its dxgi.dll");
     return DXGI_ERROR_UNSUPPORTED;
 }
 

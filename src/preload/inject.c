@@ -12,11 +12,9 @@
 static const struct {
     const WCHAR *file;
     const char *function;
-} preloaded[] = {{L"rhw_run.dll", "rhw_preloaded"},
-                 {L"dxgi.dll", "CreateDXGIFactory"},
-                 {L"d3d11.dll", "D3D11CreateDevice"},
-                 {L"d3d9.dll", "Direct3DCreate9"},
-                 {L"d3d8.dll", "Direct3DCreate8"}};
+} preloaded[] = {{L"rhw_run.dll", "rhw_preloaded"},   {L"dxgi.dll", "CreateDXGIFactory"},
+                 {L"d3d11.dll", "D3D11CreateDevice"}, {L"d3d10core.dll", "D3D10CoreCreateDevice"},
+                 {L"d3d9.dll", "Direct3DCreate9"},    {L"d3d8.dll", "Direct3DCreate8"}};
 enum { PRELOADED = COUNT_OF(preloaded), MOST_IMPORTS = 1024, SETTINGS_LENGTH = 16384, ALLOCATION_GRANULE = 1 << 16 };
 
 #define MARKER "rhw's imports"

@@ -13,7 +13,7 @@ enum { OWN_BITS = 8 * sizeof(void *), LONGEST_PATH = 1024 };
 
 /* Returns the folder of rhw's DLLs and rhw.exe for 32 or 64 bits. The folder may not exist. */
 const WCHAR *inject_folder(int bits);
-/* Whether `name` is d3d8.dll, d3d9.dll, d3d11.dll or dxgi.dll. */
+/* Whether `name` is one of the DLLs that create devices, which every process gets. */
 bool inject_is_renderer(const WCHAR *name);
 
 /* Sets the search path of this process and its children, as SetDllDirectory does, with rhw's folders after `folder`. */

@@ -30,6 +30,22 @@ static const struct {
     INTERFACE_ENTRY(IDirect3DPixelShader9),
     INTERFACE_ENTRY(IDirect3DStateBlock9),
     INTERFACE_ENTRY(IDirect3DQuery9),
+    INTERFACE_ENTRY(ID3D10Asynchronous),
+    INTERFACE_ENTRY(ID3D10BlendState1),
+    INTERFACE_ENTRY(ID3D10Buffer),
+    INTERFACE_ENTRY(ID3D10DepthStencilState),
+    INTERFACE_ENTRY(ID3D10DepthStencilView),
+    INTERFACE_ENTRY(ID3D10Device1),
+    INTERFACE_ENTRY(ID3D10InputLayout),
+    INTERFACE_ENTRY(ID3D10Predicate),
+    INTERFACE_ENTRY(ID3D10RasterizerState),
+    INTERFACE_ENTRY(ID3D10RenderTargetView),
+    INTERFACE_ENTRY(ID3D10SamplerState),
+    INTERFACE_ENTRY(ID3D10ShaderResourceView1),
+    INTERFACE_ENTRY(ID3D10Texture1D),
+    INTERFACE_ENTRY(ID3D10Texture2D),
+    INTERFACE_ENTRY(ID3D10Texture3D),
+    INTERFACE_ENTRY(ID3D10VertexShader),
     INTERFACE_ENTRY(ID3D11Asynchronous),
     INTERFACE_ENTRY(ID3D11BlendState),
     INTERFACE_ENTRY(ID3D11BlendState1),
@@ -231,10 +247,10 @@ static void direct3d_11(IGNORED void **state) {
     assert_int_equal(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION,
                                                    &desc, &swap_chain, (void *)&gpu, NULL, NULL),
                      S_OK);
-    check(gpu);
     check_dxgi(swap_chain);
     check_resources(gpu);
     check_states(gpu);
+    check(gpu); /* Only now that it has created a context state does it answer to Direct3D 10. */
     check_shaders(gpu);
 
     ID3D11DeviceContext *deferred;

@@ -91,6 +91,7 @@ static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, cons
     if (chosen) *chosen = level;
 
     if (!result) return S_FALSE;
+    device->has_d3d10 = true;
     *result = create_context_state(device);
     return *result ? S_OK : out_of_memory("a context's state");
 }
