@@ -66,7 +66,12 @@ static HRESULT translate(const DWORD *tokens, bool pixel, Sm1Shader *shader, D3d
     if (translation->constant_count > D3D8_VERTEX_CONSTANTS)
         return refuse(translation, "there is no such constant register");
     if (!pixel && !declare_inputs(shader, translation->inputs)) return E_OUTOFMEMORY;
-    if (!sm1_validate(shader, &translation->error)) return D3DERR_INVALIDCALL;
+
+    Sm1Fault fault = sm1_find_fault(shader, SM1_DIRECT3D_8_RULES);
+    if (fault.reason) {
+        sm1_describe_fault(shader, fault, &translation->error);
+        return D3DERR_INVALIDCALL;
+    }
 
     sm1_write(shader, NULL, 0, &translation->tokens);
     return translation->tokens.failed ? E_OUTOFMEMORY : D3D_OK;

@@ -74,7 +74,10 @@ static HRESULT parse(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
     const char *kind = pixel ? "pixel" : "vertex";
     Text error = {0};
     Status status = sm1_read(tokens, SM1_MAX_TOKENS, &shader->code, &error);
-    if (status_failed(status) || !sm1_validate(&shader->code, &error)) {
+    Sm1Rules rules = shader->object.device->is_direct3d8 ? SM1_DIRECT3D_8_RULES : SM1_DEVICE_RULES;
+    Sm1Fault fault = status_failed(status) ? (Sm1Fault){0} : sm1_find_fault(&shader->code, rules);
+    if (fault.reason) sm1_describe_fault(&shader->code, fault, &error);
+    if (status_failed(status) || fault.reason) {
         bool lacks_memory = status.code == STATUS_OUT_OF_MEMORY;
         HRESULT result =
             lacks_memory ? E_OUTOFMEMORY : REFUSE("the %s shader is malformed: %s", kind, text_string(&error));
