@@ -123,6 +123,7 @@ static void load(void) {
     current.threads = read_number("RHW_THREADS", 1, MAX_THREADS, MIN(cores, MAX_THREADS));
     current.isa = read_isa();
     current.has_fixed_order = read_number("RHW_FIXED_ORDER", 0, 1, 1);
+    current.jit = (JitSetting)read_number("RHW_JIT", JIT_NEVER, JIT_AT_FIRST_USE, JIT_WHEN_HOT);
     current.out = read_string("RHW_OUT", out, NULL);
     current.frame_rate = read_number("RHW_FPS", 0, 1000, 0);
     current.honours_interval = read_number("RHW_VSYNC", 0, 1, 1);

@@ -10,6 +10,9 @@ enum { MAX_THREADS = 64 };
 #define ADAPTER_DRIVER_VERSION 0x001f0000000f270f
 #define ADAPTER_LUID 0x776872
 
+/* When programs are compiled to machine code. The first two are the values of RHW_JIT. */
+typedef enum { JIT_NEVER, JIT_AT_FIRST_USE, JIT_WHEN_HOT } JitSetting;
+
 typedef struct {
     bool skips_drawing; /* RHW_NO_DRAW */
     bool has_stats;     /* RHW_STATS */
@@ -23,6 +26,7 @@ typedef struct {
     uint32_t threads;      /* RHW_THREADS: how many threads draw, the calling thread included. */
     Isa isa;               /* RHW_ISA */
     bool has_fixed_order;  /* RHW_FIXED_ORDER */
+    JitSetting jit;        /* RHW_JIT */
     LogLevel log_level;    /* RHW_LOG */
     const char *out;       /* RHW_OUT: the folder for presented frames, or null. */
     uint32_t frame_rate;   /* RHW_FPS: the most frames presented in a second, or 0 for no limit. */

@@ -1,5 +1,4 @@
-/* Elementary functions and half-precision floats on vectors. They are written out here because libm and the processors'
- * own estimates give different bits from one machine to the next. */
+/* NaNs, interpolation and half-precision floats on vectors. */
 #pragma once
 #include "base/simd.h"
 
@@ -8,45 +7,6 @@
 
 ALWAYS_INLINE VInt v_is_nan(VFloat a) { return a != a; } /* NOLINT(misc-redundant-expression) */
 ALWAYS_INLINE VFloat v_lerp(VFloat a, VFloat b, VFloat t) { return (b - a) * t + a; }
-
-/* Returns 2 to the power of x. It is exact for whole numbers, and otherwise has a relative error below 2^-22. */
-ALWAYS_INLINE VFloat v_exp2(VFloat x) {
-    x = v_min(v_float(128), v_max(v_float(-127), x));
-    VFloat whole = v_floor(x), f = x - whole;
-    VFloat power = (((((1.8671300e-3f * f + 9.0170303e-3f) * f) + 5.5799913e-2f) * f + 0.24016445f) * f + 0.69315131f);
-    return (power * f + 1) * (VFloat)(((VUint)v_truncate(whole) + 127) << 23);
-}
-
-/* Returns the base-2 logarithm of a positive, normal x. It is exact for powers of two. */
-ALWAYS_INLINE VFloat v_log2_of_normal(VFloat x) {
-    /* Split x so that its mantissa lies between the square roots of 1/2 and 2, where the series is shortest. */
-    enum { ROOT_OF_HALF = 0x3f3504f3 };
-    VInt exponent = (VInt)((VUint)x - ROOT_OF_HALF) >> 23;
-    VFloat mantissa = (VFloat)((VUint)x - ((VUint)exponent << 23));
-
-    VFloat s = (mantissa - 1) / (mantissa + 1), square = s * s;
-    return (((0.43425594f * square + 0.57658454f) * square + 0.96180076f) * square + 2.8853901f) * s +
-           v_to_float(exponent);
-}
-
-ALWAYS_INLINE VFloat v_log2(VFloat x) {
-    VFloat not_positive = v_select(x == 0, -V_INFINITY, V_NAN);
-    return v_select(x > 0, v_select(x < V_INFINITY, v_log2_of_normal(x), x), not_positive);
-}
-
-/* Returns the sine of x plus `quarters` right angles. */
-ALWAYS_INLINE VFloat v_sine(VFloat x, uint32_t quarters) {
-    /* Reduce the angle by whole right angles. Pi/2 is subtracted in three parts, which keeps the remainder precise. */
-    VFloat turns = v_round(x * 0.63661977f);
-    VFloat r = ((x - turns * 1.5703125f) - turns * 4.8375130e-4f) - turns * 7.5497900e-8f;
-    r = v_min(v_float(1), v_max(v_float(-1), r)); /* Huge angles have no precision left, but must stay in range. */
-
-    VFloat square = r * r;
-    VFloat sine = ((-1.9515296e-4f * square + 8.3321609e-3f) * square - 0.16666655f) * square * r + r;
-    VFloat cosine = (((2.4433157e-5f * square - 1.3887316e-3f) * square + 4.1666646e-2f) * square - 0.5f) * square + 1;
-    VUint quadrant = (VUint)v_truncate(turns) + quarters;
-    return (VFloat)((VUint)v_select((quadrant & 1) == 0, sine, cosine) ^ (quadrant & 2) << 30);
-}
 
 #if LANES == 4
 /* widen_halves converts the low (0) or the high (1) half-precision float of each word, and makes a NaN quiet.

@@ -37,6 +37,6 @@ uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments) {
 
     /* The kernels apply IR_ZERO_WINS only where the plain result is a NaN. Doing the same here gives a zero the same
      * sign. */
-    VUint plain = ir_arithmetic(op, false, vectors);
-    return (flags & IR_ZERO_WINS) && v_is_nan((VFloat)plain)[0] ? ir_arithmetic(op, true, vectors)[0] : plain[0];
+    VUint plain = ir_arithmetic(op, vectors);
+    return (flags & IR_ZERO_WINS) && v_is_nan((VFloat)plain)[0] ? formula_of(op, true, vectors)[0] : plain[0];
 }

@@ -1,6 +1,6 @@
 /* The operations that a shader can hold. Each is listed once, as X(NAME, argument count, traits), and that entry yields
  * its enumerator IR_NAME, its printed name and the validator's checks. The comments call the arguments a, b and c.
- * An arithmetic operation means what ir/arithmetic.h computes, both when it is folded and when it is run. */
+ * An arithmetic operation means what ir/formulas.h says, both when it is folded and when it is run. */
 #pragma once
 
 /* The traits of an operation. */

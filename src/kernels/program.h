@@ -1,4 +1,4 @@
-/* A shader as the renderer runs it. No machine code is generated. A program is a list of steps, and each step calls a
+/* A shader as the renderer runs it. A program is a list of steps, and each step calls a
  * kernel: a precompiled function that does one operation for a whole batch of vertices, pixels or threads. Each of
  * those is a lane of the batch.
  *
@@ -6,9 +6,11 @@
  * that all lanes share: a constant, a word of a constant buffer, or something computed from those. Most uniforms are
  * computed once for each draw. Batch uniforms, such as loop counters, change while the program runs.
  *
- * compiler/ makes programs from the IR, and simd/ holds the kernels. */
+ * compiler/ makes programs from the IR, and simd/ holds the kernels. Once a program proves hot, jit/ replaces runs of
+ * its steps with machine code. */
 #pragma once
 #include "ir/renderer_ops.h"
+#include <stdatomic.h>
 
 enum {
     BATCH = 128,    /* The lanes of a batch. */
@@ -99,11 +101,15 @@ typedef struct {
 struct KernelStep {
     Kernel *run;
     uint32_t result; /* The byte offset of a register. */
+    /* These four repeat the step's KernelVariant, for the JIT. */
+    uint8_t op, uniform_operands, held_operands;
+    bool zero_wins;
     StepImmediates imm;
     union {
         uint32_t operands[STEP_OPERANDS]; /* Byte offsets of registers, or of uniforms where the variant says so. */
         const WideOperands *wide;         /* For a tuple or a variadic operation. */
         const BatchUniformOp *batch_ops;  /* For KERNEL_BATCH_OPS. */
+        const uint32_t *constants;        /* For a step that runs machine code. */
     };
 };
 
@@ -153,9 +159,21 @@ typedef struct {
 /* Values of UnitUse.sampler for an SRV that is read without a sampler, and for a UAV. */
 enum { UNIT_UNSAMPLED = 254, UNIT_UAV };
 
+/* A program's second tier. The workers change it while they run the program: see jit/jit.h. */
+typedef struct {
+    _Atomic(const KernelStep *) steps; /* The steps to run from now on, or null while the program is not hot. */
+    atomic_uint heat;                  /* About how many steps have been run. */
+    atomic_bool is_claimed;            /* Some worker has begun to compile the program. */
+    struct MachineCode *code;
+} ProgramTier;
+
 typedef struct {
     const KernelStep *steps;
     uint32_t step_count, register_count;
+    /* The registers below this byte offset hold variables and arrays. Each of the others holds one value at a time,
+     * which no step outside the value's bracket reads. */
+    uint32_t first_temporary;
+    ProgramTier *tier;
 
     /* The uniforms are laid out in this order: `constants`, the words of `copies`, and the results of `draw_ops`. */
     const uint32_t *constants;

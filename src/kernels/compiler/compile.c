@@ -1,5 +1,6 @@
 /* Runs the passes that turn the IR into a KernelProgram. */
 #include "kernels/compiler/compiler.h"
+#include "kernels/jit/jit.h"
 
 void compiler_fail(KernelCompiler *compiler, const char *reason) {
     compiler->status = status_refused(reason);
@@ -21,6 +22,7 @@ static bool compile(KernelCompiler *compiler, const KernelVariant *const *varian
     compiler->cells = ARENA_NEW(&compiler->scratch, ValueCell, 4 * compiler->source->code.count);
     compiler_lay_out_uniforms(compiler);
     compiler_schedule(compiler, variant_lists);
+    compiler->program->tier = ARENA_NEW(&compiler->program->arena, ProgramTier, 1);
     return true;
 }
 
@@ -41,6 +43,7 @@ Status program_compile(KernelProgram *program, const IrProgram *source, const Ke
 }
 
 void program_free(KernelProgram *program) {
+    if (program->tier) jit_free(program->tier);
     arena_free(&program->arena);
     *program = (KernelProgram){0};
 }

@@ -109,7 +109,11 @@ static void free_dead_cells(Scheduler *scheduler, IrValue value) {
 static KernelStep *add_step(Scheduler *scheduler, const KernelVariant *variant) {
     if (!variant) compiler_fail(scheduler->compiler, "the shader uses an operation that the renderer lacks");
     KernelStep *step = &scheduler->steps[scheduler->step_count++];
-    step->run = variant->run;
+    *step = (KernelStep){.run = variant->run,
+                         .op = variant->op,
+                         .uniform_operands = variant->uniform_operands,
+                         .held_operands = variant->held_operands,
+                         .zero_wins = variant->zero_wins};
     scheduler->held = 0;
     if (!variant->held_operands) {
         scheduler->fused_run = NULL;
@@ -471,6 +475,7 @@ void compiler_schedule(KernelCompiler *compiler, const KernelVariant *const *var
     find_last_uses(&scheduler);
     make_room_for_batch_ops(&scheduler);
     allocate_variables(&scheduler);
+    program->first_temporary = program->register_count * REGISTER_STRIDE;
     find_next_stores(&scheduler);
 
     for (IrValue value = 1; value < count; value++) {

@@ -3,7 +3,7 @@
  *
  * That kernel is a threaded interpreter. Macros expand one template into a labelled piece of code for each operation
  * and each arrangement of its operands, and every piece jumps straight to the next step's. What the operations compute
- * is defined in ir/arithmetic.h. */
+ * is defined in ir/formulas.h. */
 #include "ir/arithmetic.h"
 #include "kernels/simd/kernel.h"
 
@@ -25,20 +25,24 @@ typedef struct {
     VUint uniforms[MOST_OPERANDS];
 } OperandSources;
 
-ALWAYS_INLINE VFloat compute(OperationShape shape, const OperandSources *operands, VUint held, uint32_t vector,
-                             bool zero_wins) {
-    VUint arguments[MOST_OPERANDS] = {0};
+ALWAYS_INLINE void find_arguments(VUint arguments[MOST_OPERANDS], OperationShape shape, const OperandSources *operands,
+                                  VUint held, uint32_t vector) {
     UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
-        if (i >= shape.count) continue;
-        if (shape.uniforms >> i & 1)
+        if (i >= shape.count)
+            arguments[i] = v_uint(0);
+        else if (shape.uniforms >> i & 1)
             arguments[i] = operands->uniforms[i];
         else if (shape.held >> i & 1)
             arguments[i] = held;
         else
             arguments[i] = operands->registers[i][vector];
     }
-    return (VFloat)((int)shape.op == KERNEL_SPLAT ? arguments[OPERAND_A]
-                                                  : ir_arithmetic(shape.op, zero_wins, arguments));
+}
+
+ALWAYS_INLINE VFloat compute(OperationShape shape, const OperandSources *operands, VUint held, uint32_t vector) {
+    VUint arguments[MOST_OPERANDS];
+    find_arguments(arguments, shape, operands, held, vector);
+    return (VFloat)((int)shape.op == KERNEL_SPLAT ? arguments[OPERAND_A] : ir_arithmetic(shape.op, arguments));
 }
 
 /* Forces the held vectors into the processor's registers 0 to 7. Otherwise the C compiler picks other registers for
@@ -85,7 +89,7 @@ ALWAYS_INLINE void run_fused_step(OperationShape shape, VUint held[HELD_VECTORS]
         if (shape.uniforms >> i & 1) operands.uniforms[i] = v_uint(word_load(uniforms + current->operands[i]));
     }
     VFloat results[HELD_VECTORS];
-    EACH_HELD(i) results[i] = compute(shape, &operands, held[i], i, false);
+    EACH_HELD(i) results[i] = compute(shape, &operands, held[i], i);
 
     /* Direct3D 9's rule that 0 times anything is 0 only ever replaces a NaN. NaNs are rare, so the rule is applied only
      * when one turns up. */
@@ -93,8 +97,11 @@ ALWAYS_INLINE void run_fused_step(OperationShape shape, VUint held[HELD_VECTORS]
     EACH_HELD(i) if (shape.zero_wins && i % 2) are_numbers &= v_are_ordered(results[i], results[i - 1]);
     if (shape.zero_wins && UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
         __asm__ volatile("" : : : "memory"); /* Makes this rare path load its operands again. */
-        EACH_HELD(i)
-        results[i] = v_select(v_is_nan(results[i]), compute(shape, &operands, held[i], i, true), results[i]);
+        EACH_HELD(i) {
+            VUint arguments[MOST_OPERANDS];
+            find_arguments(arguments, shape, &operands, held[i], i);
+            results[i] = (VFloat)formula_with_zero_winning(shape.op, (VUint)results[i], arguments);
+        }
     }
     EACH_HELD(i) held[i] = (VUint)results[i];
 }
@@ -200,7 +207,7 @@ ALWAYS_INLINE const KernelStep *run_alone(const KernelStep *step, const Executor
     OperandSources operands = {
         .registers = {words_at(executor, step->operands[OPERAND_A]), words_at(executor, step->operands[OPERAND_B])}};
     VFloat *result = floats_at(executor, step->result);
-    FOR_EACH_BIT (vector, executor->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector, false);
+    FOR_EACH_BIT (vector, executor->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector);
     return step + 1;
 }
 

@@ -2,6 +2,7 @@
  * an execution mask says which lanes are active. Vectors without an active lane are skipped, and so is the rest of an
  * IF or LOOP. Only stores obey the mask: any other value is invisible outside its bracket, so what inactive lanes hold
  * does not matter. */
+#include "kernels/jit/jit.h"
 #include "kernels/simd/kernel.h"
 
 void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
@@ -13,9 +14,19 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
 
     executor->steps_left = executor->loops_forever ? 0 : WATCHDOG_STEPS;
     executor->deadline = 0;
-    const KernelStep *step = executor->bound->program->steps;
+    const KernelProgram *program = executor->bound->program;
+    const KernelStep *step = atomic_load_explicit(&program->tier->steps, memory_order_acquire);
+    bool is_settled = step;
+    if (!is_settled) {
+        jit_note_work(program, program->step_count);
+        step = atomic_load_explicit(&program->tier->steps, memory_order_acquire);
+        if (!step) step = program->steps;
+    }
+
     do step = step->run(step, executor);
     while (step);
+    if (!is_settled && executor->steps_left < WATCHDOG_STEPS)
+        jit_note_work(program, (uint32_t)(WATCHDOG_STEPS - (executor->deadline ? 0 : executor->steps_left)));
 }
 
 KERNEL(end) {

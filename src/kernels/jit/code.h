@@ -1,0 +1,132 @@
+/* The JIT's own form of one region, between the steps and the machine's instructions. It is a list of instructions on
+ * numbered values, each close to one SIMD instruction, with labels and jumps for control flow.
+ *
+ * The machine code goes through the batch in groups of one to four vectors. It repeats each instruction for every
+ * vector of the group, so that the processor has independent work while it waits for a result. A value therefore has a
+ * copy for each vector, unless it is `shared`. */
+#pragma once
+#include "ir/primitives.h"
+#include "kernels/executor.h"
+
+enum {
+    JIT_MOST_COPIES = 4,
+    JIT_SCRATCH_REGISTERS = 2, /* The first registers of each kind belong to the emitter. */
+    JIT_MOST_FRAME_SLOTS = 256,
+};
+
+/* The comments call an instruction's arguments x, y and z. */
+typedef enum {
+#define X(name, function, meaning) JIT_##name,
+    /* A shift without a y shifts by `number`. A SELECT without a z gives 0 where the mask is clear. */
+    PRIMITIVES(X, X, X)
+#undef X
+        JIT_MOVE,
+    JIT_TO_MASK,   /* Converts a vector of all ones and zeros, on a machine with mask registers. */
+    JIT_TO_VECTOR, /* The reverse. */
+    JIT_ANY,       /* Gives a shared mask, with some lane set if the mask x has one set in any copy. */
+    JIT_ANY_NAN,   /* Likewise, if x has a NaN. */
+    JIT_PERMUTE,   /* For each lane, the lane of y that x names. */
+    JIT_LOAD,      /* Reads `place`. From a LaneSet it gives a mask, or without mask registers each vector's byte. */
+
+    /* The next six address memory by a pointer x, and add `number` to it. */
+    JIT_POINTER_AT, /* Loads a pointer, from the executor if there is no x. In place of null it gives some memory. */
+    JIT_ADDRESS, /* Adds the first lane of y to the pointer, or to the group's part of register 0 if there is no x. */
+    JIT_WORD_AT, /* Loads one word into all lanes. */
+    JIT_PERMUTE_AT,  /* For each lane, loads the word that y names among a vector's worth. */
+    JIT_GATHER,      /* For each lane, loads the word at the byte offset y. */
+    JIT_REGISTER_AT, /* Loads consecutive vectors, one for each copy. */
+
+    /* The rest have no result. */
+    JIT_STORE,             /* Writes x to `place`. */
+    JIT_STORE_REGISTER_AT, /* The reverse of JIT_REGISTER_AT, for the value y. */
+    JIT_LABEL,             /* In this and the next five, `label` is the label's number. */
+    JIT_JUMP,
+    JIT_JUMP_IF_ANY, /* Tests the shared mask x. */
+    JIT_JUMP_IF_NONE,
+    JIT_LOOP,     /* A label at which a loop begins. */
+    JIT_END_LOOP, /* Jumps back to the loop's label, after counting `number` steps for the watchdog. */
+    JIT_NOTHING,
+} JitOp;
+
+typedef enum { JIT_VECTOR, JIT_MASK, JIT_POINTER, JIT_KINDS } JitKind;
+
+typedef enum {
+    JIT_NOWHERE,
+    JIT_IN_REGISTERS, /* The program's registers, which lie in memory. */
+    JIT_IN_UNIFORMS,  /* One word, for all lanes. */
+    JIT_IN_CONSTANTS, /* One vector, for all copies. */
+    JIT_IN_LANE_SET,  /* A LaneSet in the executor. */
+    JIT_IN_FRAME,     /* A slot on the stack. Its offset is the slot's number. */
+} JitSpace;
+
+typedef struct {
+    JitSpace space;
+    uint32_t offset;
+} JitPlace;
+
+/* The first two constants, by their number. */
+enum { JIT_LANE_NUMBERS, JIT_ALL_ONES };
+
+typedef uint32_t JitValue; /* 0 means none. */
+
+typedef struct {
+    uint8_t op;   /* JitOp */
+    bool is_cold; /* It seldom runs, so its code goes after the rest. A cold stretch is entered and left by jumps. */
+    JitValue result, arguments[3];
+    uint32_t number, label;
+    JitPlace place;
+} JitInstruction;
+
+typedef struct {
+    uint8_t kind; /* JitKind */
+    bool is_shared;
+    bool is_variable; /* More than one instruction may set it. */
+    uint32_t definition, uses;
+    JitPlace home; /* Where the copies are kept that get no register. */
+    /* The register of each copy, or 0. jit_allocate sets them, and gives a home to a value that needs one. */
+    uint8_t registers[JIT_MOST_COPIES];
+} JitValueInfo;
+
+typedef struct JitTarget JitTarget;
+typedef ARRAY_OF(uint32_t) JitWords;
+typedef ARRAY_OF(uint8_t) JitBytes;
+
+typedef struct {
+    const JitTarget *target;
+    Arena *arena, *constants_arena; /* They have an `escape`, so nothing here reports a lack of memory. */
+    JitWords *constants;            /* Whole vectors, which all regions of a program share. */
+    ARRAY_OF(JitInstruction) instructions;
+    ARRAY_OF(JitValueInfo) values;
+    uint32_t label_count;
+    bool is_cold; /* Given to each instruction from now on. */
+
+    uint32_t step_count;         /* How many steps the code stands for. */
+    uint32_t copies, slot_count; /* jit_allocate sets these. */
+} JitCode;
+
+/* What the JIT must know of an instruction set. */
+struct JitTarget {
+    uint32_t lanes;
+    uint32_t register_counts[JIT_KINDS]; /* Without mask registers, masks are vectors. Pointers stay on the stack. */
+    bool reads_uniforms;                 /* An instruction can take one word from memory for all its lanes. */
+    /* Appends a Kernel's machine code, which must work at any address that is a multiple of a cache line. The kernel
+     * finds the constants in its step's `constants`. */
+    void (*emit)(const JitCode *code, Arena *arena, JitBytes *bytes);
+};
+
+/* Returns the target for the instruction set in use, or null if there is none. */
+const JitTarget *jit_x86_target(void);
+
+static inline JitValueInfo *jit_value(const JitCode *code, JitValue value) { return &code->values.items[value]; }
+static inline JitKind jit_mask_kind(const JitCode *code) {
+    return code->target->register_counts[JIT_MASK] ? JIT_MASK : JIT_VECTOR;
+}
+static inline uint32_t jit_copies_of(const JitCode *code, JitValue value) {
+    return jit_value(code, value)->is_shared ? 1 : code->copies;
+}
+
+/* Computes a primitive of constants. */
+uint32_t jit_fold(JitOp op, uint32_t x, uint32_t y, uint32_t z);
+/* Removes dead code, chooses how many vectors make a group, and allocates registers. Returns false if the code needs
+ * too large a frame. */
+bool jit_allocate(JitCode *code);
