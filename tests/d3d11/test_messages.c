@@ -73,12 +73,11 @@ static void probes_are_quiet(IGNORED void **state) {
 HRESULT WINAPI DXGID3D10CreateDevice(WORDS_7);
 HRESULT WINAPI D3D11CoreCreateDevice(WORDS_10);
 
-static void probing_for_direct3d_10_is_quiet(IGNORED void **state) {
-    warnings_listen();
-
+static void another_direct3d_10_is_told_which_dlls_to_use(IGNORED void **state) {
     assert_int_equal(DXGID3D10CreateDevice(0, 0, 0, 0, 0, 0, 0), DXGI_ERROR_UNSUPPORTED);
+    assert_logged("rhw's d3d10core.dll");
     assert_int_equal(D3D11CoreCreateDevice(0, 0, 0, 0, 0, 0, 0, 0, 0, 0), E_NOTIMPL);
-    assert_string_equal(warnings_take(), "");
+    assert_logged("rhw's d3d10.dll");
 }
 
 int main(void) {
@@ -87,7 +86,7 @@ int main(void) {
         RIG_TEST(creating_with_a_null_result_is_quiet),
         RIG_TEST(a_shader_is_told_which_level_it_needs),
         RIG_TEST(probes_are_quiet),
-        RIG_TEST(probing_for_direct3d_10_is_quiet),
+        RIG_TEST(another_direct3d_10_is_told_which_dlls_to_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

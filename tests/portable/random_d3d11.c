@@ -1,4 +1,4 @@
-/* Random scenes in Direct3D 11, through all six stages. No shader's result depends on the order of its threads. */
+/* Random scenes in Direct3D 11, through all six stages. */
 #include "kit11.h"
 #include "random.h"
 
@@ -51,6 +51,7 @@ static const char geometry_shader[] =
 static const char compute_shader[] =
     "cbuffer Numbers : register(b0) { float4 k[8]; };\n"
     "RWTexture2D<unorm float4> result : register(u0);\n"
+    "RWTexture2D<uint> tickets : register(u1);\n"
     "groupshared float4 cells[64];\n"
     "groupshared uint total;\n"
     "[numthreads(8, 8, 1)] void cs(uint3 id : SV_DispatchThreadID, uint i : SV_GroupIndex) {\n"
@@ -59,7 +60,9 @@ static const char compute_shader[] =
     "    GroupMemoryBarrierWithGroupSync();\n"
     "    InterlockedAdd(total, (uint)(abs(cells[i].x) * 100));\n"
     "    GroupMemoryBarrierWithGroupSync();\n"
-    "    result[id.xy] = frac(cells[63 - i] + cells[i ^ 9] + total / 4096.0);\n"
+    "    uint ticket = 0;\n"
+    "    [loop] for (uint n = total % 3; n; n--) InterlockedAdd(tickets[uint2(i % 2, 0)], 1, ticket);\n"
+    "    result[id.xy] = frac(cells[63 - i] + cells[i ^ 9] + (total + ticket) / 4096.0);\n"
     "}";
 
 static void set_random_numbers(void) {
@@ -75,6 +78,9 @@ static Image random_image(void) {
         Program program = make_program(compute_shader, NULL, 0);
         set_program(&program);
         DO(CSSetUnorderedAccessViews, 0, 1, &image.unordered, NULL);
+        Image tickets = make_image(2, 1, DXGI_FORMAT_R32_UINT, D3D11_BIND_UNORDERED_ACCESS, 1, NULL);
+        DO(ClearUnorderedAccessViewUint, tickets.unordered, (const UINT[4]){0});
+        DO(CSSetUnorderedAccessViews, 1, 1, &tickets.unordered, NULL);
         DO(Dispatch, TEXTURE_SIDE / 8, TEXTURE_SIDE / 8, 1);
         DO(CSSetUnorderedAccessViews, 0, 1, (ID3D11UnorderedAccessView *[1]){0}, NULL);
         return image;
