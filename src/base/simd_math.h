@@ -23,15 +23,15 @@ ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
 
 ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
     VFloat size = v_abs(x);
-    VUint normal = ((VUint)size - (112u << 23) + 0xfff + ((VUint)size >> 13 & 1)) >> 13;
-    return v_choose_bits(size < 0x1p-14f, (VUint)v_round_to_int(size * 0x1p24f), normal) | ((VUint)x >> 16 & 0x8000);
+    VUint normal = ((VUint)size - (112u << 23)) >> 13;
+    return v_choose_bits(size < 0x1p-14f, (VUint)v_truncate(size * 0x1p24f), normal) | ((VUint)x >> 16 & 0x8000);
 }
 #endif
 
 /* Converts the half-precision float in each lane's low 16 bits. */
 ALWAYS_INLINE VFloat v_from_half(VUint half) { return widen_halves(half, 0); }
 
-/* Converts to half precision, rounding to nearest. Finite values stay finite, as Direct3D requires, and every NaN
+/* Converts to half precision, rounding towards zero as Direct3D requires. Finite values stay finite, and every NaN
  * becomes the same one. */
 ALWAYS_INLINE VUint v_to_half(VFloat x) {
     if (LIKELY(v_bits(v_abs(x) <= 65504) == ALL_LANES)) return narrow_to_halves(x);

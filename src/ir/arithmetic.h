@@ -47,9 +47,7 @@ ALWAYS_INLINE VUint ir_arithmetic(IrOp op, const VUint *arguments) {
     VFloat a = (VFloat)x;
 
     switch (op) {
-    /* F32TOF16 rounds towards zero. Where the nearest half is too large, the comparison gives -1, which steps the half
-     * down. */
-    case IR_F32TOF16: return v_to_half(a) + (VUint)(v_abs(v_from_half(v_to_half(a))) > v_abs(a));
+    case IR_F32TOF16: return v_to_half(a);
     case IR_F16TOF32: return (VUint)v_from_half(x);
     case IR_UMULHI: return ir_high_product(x, y);
     case IR_IMULHI: return ir_high_product(x, y) - (x & (VUint)((VInt)y < 0)) - (y & (VUint)((VInt)x < 0));

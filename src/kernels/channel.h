@@ -1,13 +1,20 @@
 /* Converts between floats and the channels that a format stores, on vectors. Vertex fetch, texture reads, UAV writes
  * and the output merger all use these.
  *
- * format/channels.c converts channels too, for copies between formats, and its results differ on purpose. It rounds
- * exactly, with integers, divisions and doubles. The pipeline cannot afford that, so here a UNORM is multiplied by a
- * reciprocal, which may be off in the last bit. A float that is too large for a half also stays finite here, as
- * Direct3D requires of a render target, and becomes infinite there. */
+ * format/channels.c converts channels too, for copies between formats, and some of its results differ on purpose. It
+ * rounds a UNORM in doubles, which the pipeline cannot afford. It also rounds a half to nearest, where Direct3D
+ * requires a render target to round towards zero. */
 #pragma once
 #include "base/simd_math.h"
 #include "format/format.h"
+
+/* Returns exactly what dividing a whole number of up to `bits` bits by 2^bits - 1 gives, but faster. Multiplying by the
+ * reciprocal would not be exact. Both forms have been tried on every number, for 8 bits and for up to 24. */
+ALWAYS_INLINE VFloat channel_normalize(VFloat whole, uint32_t bits) {
+    if (__builtin_constant_p(bits) && bits == 8) return whole * 3 * (1.0f / (3 * 255));
+    float step = float_of_bits((127 - bits) << 23);
+    return whole * step + whole * (1 / (float)low_bits(bits) * step);
+}
 
 /* Decodes the channel that has `bits` bits from bit `shift` of `word`. A UINT or SINT channel stays an integer, in the
  * bits of the float. */
@@ -15,11 +22,11 @@ ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift
     if (type == CHANNEL_SNORM || type == CHANNEL_SSCALED || type == CHANNEL_SINT) {
         VInt whole = (VInt)(word << (32 - shift - bits)) >> (32 - bits);
         if (type != CHANNEL_SNORM) return type == CHANNEL_SINT ? (VFloat)whole : v_to_float(whole);
-        return v_max(v_to_float(whole) * (1 / (float)low_bits(bits - 1)), v_float(-1));
+        return v_max(channel_normalize(v_to_float(whole), bits - 1), v_float(-1));
     }
 
     VUint whole = word >> shift & low_bits(bits);
-    if (type == CHANNEL_UNORM) return v_to_float((VInt)whole) * (1 / (float)low_bits(bits));
+    if (type == CHANNEL_UNORM) return channel_normalize(v_to_float((VInt)whole), bits);
     if (type == CHANNEL_USCALED) return v_to_float((VInt)whole);
     /* Floats of 10 and 11 bits are halves without the sign and the last digits. */
     if (type == CHANNEL_FLOAT && bits < 16) return v_from_half(whole << (15 - bits));

@@ -37,6 +37,10 @@ static int address(int texel, int size, RenderAddress mode) {
     }
 }
 
+static double reduce(const RenderSampler *sampler, double a, double b) {
+    return sampler->reduction == RENDER_MINIMUM ? fmin(a, b) : fmax(a, b);
+}
+
 static double sample_level(const RenderSampler *sampler, int level, double u, double v, bool is_linear, int channel) {
     int width = WIDTH >> level, height = HEIGHT >> level;
     double x = u * width - (is_linear ? 0.5 : 0), y = v * height - (is_linear ? 0.5 : 0), sum = 0;
@@ -49,7 +53,10 @@ static double sample_level(const RenderSampler *sampler, int level, double u, do
         bool is_border = (column < 0 || row < 0) && format_stores(&format_info(format)->channels[channel]);
         float texel = is_border ? sampler->border[channel] : texels[level][MAX(row, 0)][MAX(column, 0)][channel];
         int outcome = REFERENCE < texel ? 0 : REFERENCE == texel ? 1 : 2;
-        sum += weight * (sampler->compare ? (float)((sampler->compare - 1) >> outcome & 1) : texel);
+        if (sampler->reduction)
+            sum = i ? reduce(sampler, sum, texel) : texel;
+        else
+            sum += weight * (sampler->compare ? (float)((sampler->compare - 1) >> outcome & 1) : texel);
     }
     return sum;
 }
@@ -59,7 +66,8 @@ static double sample(const RenderSampler *sampler, double lod, double u, double 
     lod = sampler->mip_filter == RENDER_MIP_NONE ? 0 : CLAMP(lod, 0, LEVELS - 1);
     if (sampler->mip_filter == RENDER_MIP_POINT) lod = round(lod);
     double first = sample_level(sampler, (int)lod, u, v, is_linear, channel);
-    return first + (lod - floor(lod)) * (sample_level(sampler, (int)ceil(lod), u, v, is_linear, channel) - first);
+    double second = sample_level(sampler, (int)ceil(lod), u, v, is_linear, channel);
+    return sampler->reduction ? reduce(sampler, first, second) : first + (lod - floor(lod)) * (second - first);
 }
 
 /* Binds a pixel shader that samples at its input. `offset` may be null, or else is in texels along u and v. */
@@ -84,6 +92,13 @@ static bool is_near_edge(double coordinate, int size) {
     return is_near;
 }
 
+/* Near a texel's centre, that rounding decides whether the next texel has a weight. */
+static bool is_near_centre(double coordinate, int size) {
+    bool is_near = false;
+    for (; size; size /= 2) is_near |= fabs(coordinate * size - floor(coordinate * size) - 0.5) < 0.01;
+    return is_near;
+}
+
 static void check_sampler(const RenderSampler *sampler) {
     float span = exp2f((float)canvas_random(7) - 2.3f) * CANVAS_WIDTH / WIDTH / 2;
     float low[4] = {canvas_uniform(-1.5f, 0), canvas_uniform(-1.5f, 0)}, high[4] = {low[0] + span, low[1] + span / 2};
@@ -97,6 +112,7 @@ static void check_sampler(const RenderSampler *sampler) {
         double u = low[0] + (double)span * x / CANVAS_WIDTH, v = low[1] + (double)span / 2 * y / CANVAS_HEIGHT;
         if (!(sampler->linear_minify && sampler->linear_magnify) && (is_near_edge(u, WIDTH) || is_near_edge(v, HEIGHT)))
             continue;
+        if (sampler->reduction && (is_near_centre(u, WIDTH) || is_near_centre(v, HEIGHT))) continue;
         double wanted = sample(sampler, lod, u, v, channel);
         if (!(fabs((*picture)[y][x][channel] - wanted) < 0.012))
             fail_msg("channel %d of %d,%d is %.4f, not %.4f", channel, x, y, (*picture)[y][x][channel], wanted);
@@ -127,6 +143,22 @@ static void every_filter_and_address_mode_matches(void **state) {
         }
         render_image_release(image);
     }
+}
+
+static void minimum_and_maximum_filters_ignore_texels_without_weight(void **state) {
+    (void)state;
+    use_sampling_shader(IR_TEXTURE_2D, NULL, false);
+    RenderImage *image = canvas.state.bindings[IR_PIXEL].textures[0].image = make_texture(FORMAT_B8G8R8A8_UNORM);
+    RenderSampler sampler = {true, true, RENDER_MIP_LINEAR, .address = {RENDER_WRAP, RENDER_CLAMP}};
+    for (uint32_t round = 0; round < 8; round++) {
+        sampler.reduction = round % 2 ? RENDER_MINIMUM : RENDER_MAXIMUM;
+        check_sampler(&sampler);
+    }
+
+    const float between_two[4] = {3.0f / WIDTH, 2.5f / HEIGHT};
+    canvas_fill(0, between_two, between_two);
+    assert_true((*canvas_read())[0][0][0] == fminf(texels[0][2][2][0], texels[0][2][3][0]));
+    render_image_release(image);
 }
 
 /* One texel to a pixel, as in a pass over the screen, where an axis with no fraction is left out of the filter. */
@@ -298,6 +330,7 @@ static void a_change_to_part_of_a_texture_reaches_the_next_draw(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CANVAS_TEST(every_filter_and_address_mode_matches),
+        CANVAS_TEST(minimum_and_maximum_filters_ignore_texels_without_weight),
         CANVAS_TEST(srgb_colours_are_decoded_and_then_filtered),
         CANVAS_TEST(every_srgb_byte_decodes_to_within_half_a_step),
         CANVAS_TEST(screen_passes_take_offsets_and_comparisons),

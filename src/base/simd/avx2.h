@@ -66,7 +66,7 @@ ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
     return _mm256_cvtph_ps(_mm256_castsi256_si128(_mm256_permute4x64_epi64(packed, 0x08)));
 }
 ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
-    return (VUint)_mm256_cvtepu16_epi32(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    return (VUint)_mm256_cvtepu16_epi32(_mm256_cvtps_ph(x, _MM_FROUND_TO_ZERO));
 }
 
 #include "base/simd/byte_shuffles.h"

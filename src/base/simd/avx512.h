@@ -59,7 +59,7 @@ ALWAYS_INLINE VFloat widen_halves(VUint words, uint32_t which) {
     return _mm512_cvtph_ps(_mm512_castsi512_si256(_mm512_permutexvar_epi16((__m512i)order, (__m512i)words)));
 }
 ALWAYS_INLINE VUint narrow_to_halves(VFloat x) {
-    return (VUint)_mm512_cvtepu16_epi32(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC));
+    return (VUint)_mm512_cvtepu16_epi32(_mm512_cvtps_ph(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
 }
 
 #include "base/simd/byte_shuffles.h"

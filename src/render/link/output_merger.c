@@ -206,7 +206,8 @@ static IrValue clamp_to_format(const Blender *blender, IrValue value) {
     IrBuilder *builder = blender->builder;
     if (blender->is_unorm) return IR(builder, SAT, value);
     if (blender->format->channels[0].type != CHANNEL_SNORM) return value;
-    return IR(builder, MIN, IR(builder, MAX, value, ir_float(builder, -1)), ir_float(builder, 1));
+    /* Unlike a minimum and a maximum, this turns NaN into 0. */
+    return IR(builder, SUB, IR(builder, SAT, value), IR(builder, SAT, IR(builder, NEG, value)));
 }
 
 /* Blends the output in `slot` into render target `index`. Returns whether that replaces all that the target held. */

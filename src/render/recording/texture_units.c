@@ -114,6 +114,27 @@ bool record_prepare_textures(const RenderState *state, IrStage stage, const Kern
     return true;
 }
 
+/* Clamps a value to the range that one of a format's channels can hold. */
+static float clamp_to_channel(float value, Format format, uint32_t index) {
+    FormatChannel channel = format_info(format)->channels[index];
+    if (channel.type == CHANNEL_UNORM) return value > 0 ? MIN(value, 1) : 0;
+    if (channel.type == CHANNEL_SNORM) return CLAMP(value, -1, 1);
+    bool is_unsigned = channel.type == CHANNEL_FLOAT && channel.bits < 16 && format != FORMAT_BC6H_SFLOAT;
+    return is_unsigned ? MAX(value, 0) : value;
+}
+
+/* Applies the resource's MinLOD to the reads that don't go by a LOD. If it lies beyond the view's last level, nothing
+ * is left to read. */
+static void hide_levels(TextureUnit *unit, const ImageUse *use) {
+    float view_limit = use->view->min_lod - (float)use->range.first_level;
+    if (view_limit > (float)(unit->level_count - 1)) {
+        texture_hide_texels(unit);
+        unit->min_lod = unit->max_lod = 0;
+    } else if (view_limit > 0) {
+        unit->hidden_levels = (uint32_t)view_limit;
+    }
+}
+
 /* Fills in a texture unit's filters, address modes, LOD limits and border. describe_range must have run first. */
 static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, const ImageUse *use) {
     _Static_assert(RENDER_LESS - 1 == PASS_LESS && RENDER_EQUAL - 1 == PASS_EQUAL && RENDER_GREATER - 1 == PASS_GREATER,
@@ -138,8 +159,7 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, co
 
     unit->is_seamless =
         sampler->seamless && unit->layer_count >= 6 && unit->layout->size[0][0] == unit->layout->size[1][0];
-    bool is_unorm = format_traits[use->format].is_unorm;
-    for (uint32_t i = 0; i < 4; i++) unit->border[i] = is_unorm ? CLAMP(sampler->border[i], 0, 1) : sampler->border[i];
+    for (uint32_t i = 0; i < 4; i++) unit->border[i] = clamp_to_channel(sampler->border[i], use->format, i);
 }
 
 /* Fills in how a texture unit decodes texels of the view's format. */
@@ -204,6 +224,7 @@ static void bind_image(Renderer *renderer, const RenderState *state, IrStage sta
         unit->last_block = (uint32_t)storage->size - unit->first_byte - format_info(use.format)->bytes;
     }
     if (slots.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[slots.sampler], &use);
+    hide_levels(unit, &use);
 }
 
 static void bind_buffer(Renderer *renderer, const RenderView *view, StorageUse use, TextureUnit *unit) {

@@ -60,9 +60,9 @@ ALWAYS_INLINE VUint fixed_channel(FixedTexels bytes, uint32_t byte) {
 }
 
 /* Converts one vector of filtered texels to floats in [0, 1]. `by_byte` has the results in the order of the texel's
- * bytes. */
+ * bytes. The factor of 3 makes a whole byte exact, as in channel_normalize. */
 ALWAYS_INLINE void write_floats(const TupleResults *by_byte, uint32_t vector, FixedTexels bytes) {
-    SET_RESULTS(*by_byte, vector, i, v_to_float((VInt)fixed_channel(bytes, i)) * (1.0f / 255 / FRACTION_ONE));
+    SET_RESULTS(*by_byte, vector, i, v_to_float((VInt)fixed_channel(bytes, i)) * 3 * (1.0f / (3 * 255) / FRACTION_ONE));
 }
 
 /* Converts the given vectors of filtered texels to floats. The usual case, a full batch whose first three bytes are all

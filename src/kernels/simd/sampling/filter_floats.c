@@ -8,9 +8,12 @@ ALWAYS_INLINE VFloat weight_of(VInt fraction) {
     return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
 }
 
-/* Interpolates from a to b. Where the weight is 0 the result is exactly a, even if b is infinite or NaN. */
-ALWAYS_INLINE VFloat blend_floats(VFloat a, VFloat b, VFloat weight) {
-    return v_select(weight != 0, v_lerp(a, b, weight), a);
+/* Blends a and b as the sampler's reduction says. A b without weight is ignored, even if it is infinite or NaN. Where a
+ * plain lerp gives a finite result this gives the same, apart from the sign of a zero. */
+ALWAYS_INLINE VFloat blend_carefully(Reduction reduction, VFloat a, VFloat b, VFloat weight) {
+    VFloat blended = reduction ? reduce(reduction, a, b) : v_lerp(a, b, weight);
+    if (!reduction) blended = v_select(v_abs(blended) < V_INFINITY, blended, a * (1 - weight) + b * weight);
+    return v_select(weight != 0, blended, a);
 }
 
 /* All that it takes to filter one channel of a batch. */
@@ -30,24 +33,22 @@ typedef struct {
     ChannelType type;
     uint32_t bits, axes; /* The filter blends along 0, 1 or 2 axes, and so takes 1, 2 or 4 texels. */
     uint32_t passing;    /* If not 0, this variant compares, and these PASS_ bits are the function. */
-    bool is_general;     /* This variant handles all that is rare: borders, sRGB and other comparisons. */
+    bool is_general;     /* This variant handles all that is rare, such as borders and infinities. */
 } FilterVariant;
 
-/* Gives 1 where the reference passes the comparison with the texel, and 0 elsewhere. */
+/* Gives 1 where the reference passes the comparison with the texel, and 0 elsewhere. A NaN passes only the functions
+ * "not equal" and "always". */
 ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat texel) {
     VInt passes = ((reference < texel) & -(int32_t)(passing & PASS_LESS)) |
                   ((reference == texel) & -(int32_t)(passing / PASS_EQUAL & 1)) |
                   ((reference > texel) & -(int32_t)(passing / PASS_GREATER & 1));
+    if ((passing | PASS_EQUAL) == (PASS_LESS | PASS_EQUAL | PASS_GREATER)) passes |= ~v_are_ordered(reference, texel);
     return v_keep(passes, v_float(1));
-}
-
-/* Interpolates from a to b. The results of comparisons are always finite, so they can take a plain lerp. */
-ALWAYS_INLINE VFloat blend_texels(FilterVariant variant, VFloat a, VFloat b, VFloat weight) {
-    return variant.passing ? v_lerp(a, b, weight) : blend_floats(a, b, weight);
 }
 
 #define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i < 1u << variant.axes; i++)
 
+/* Decodes sRGB, and puts in missing channels and the border colour. */
 ALWAYS_INLINE void apply_srgb_and_border(VFloat values[4], const ChannelFilter *channel, FilterVariant variant,
                                          uint32_t vector) {
     const TextureUnit *unit = channel->lookup->unit;
@@ -62,26 +63,55 @@ ALWAYS_INLINE void apply_srgb_and_border(VFloat values[4], const ChannelFilter *
     }
 }
 
-/* Unpacks one channel of the footprints' texels, compares it if asked to, and applies the bilinear filter. */
-ALWAYS_INLINE void filter_variant(const ChannelFilter *channel, FilterVariant variant) {
+/* Makes the texel that is missing at a cube's corner the mean of the other three. */
+ALWAYS_INLINE void fill_corner(VFloat values[4], VInt at_corner) {
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        VFloat a = values[i ^ 1], b = values[i ^ 2], c = values[i ^ 3];
+        values[i] =
+            v_select((at_corner & 1 << i) != 0, v_select((a == b) & (a == c), a, (a + b + c) * (1.0f / 3)), values[i]);
+    }
+}
+
+ALWAYS_INLINE VFloat blend_texels(FilterVariant variant, Reduction reduction, VFloat a, VFloat b, VFloat weight) {
+    return variant.is_general ? blend_carefully(reduction, a, b, weight) : v_lerp(a, b, weight);
+}
+
+/* Unpacks one channel of the footprints' texels, compares it if asked to, and applies the bilinear filter. Returns
+ * false if it met an infinity or a NaN that only the general variant blends rightly. */
+ALWAYS_INLINE bool filter_variant(const ChannelFilter *channel, FilterVariant variant) {
     const Lookup *lookup = channel->lookup;
-    FormatChannel stored = channel->stored;
-    ChannelType type = variant.type ? variant.type : stored.type;
-    uint32_t bits = variant.bits ? variant.bits : stored.bits, shift = bits == 32 ? 0 : stored.offset % 32;
-    uint32_t passing = variant.passing ? variant.passing : lookup->unit->passing;
+    const FormatChannel stored = channel->stored;
+    const ChannelType type = variant.type ? variant.type : stored.type;
+    const uint32_t bits = variant.bits ? variant.bits : stored.bits, shift = bits == 32 ? 0 : stored.offset % 32;
+    const uint32_t passing = variant.passing ? variant.passing : lookup->unit->passing;
     const VFloat *references = lookup->reference;
     const TupleResults results = *channel->results;
     VFloat *result = results.components[channel->index], (*weights)[VECTORS] = channel->weights;
     VUint(*words)[4] = channel->words;
     const bool gathers = variant.axes == 2 && lookup->gathered_channel >= 0;
+    const Reduction reduction = lookup->unit->reduction;
+    const float largest = (float)low_bits(bits);
+
+    /* Adding 0 settles the sign of a zero, which otherwise depends on whether an axis without weights was left out. A
+     * sampler that only ever takes points must leave it alone. */
+    const bool is_float = type == CHANNEL_FLOAT && !variant.passing;
+    const bool adds_zero = is_float && (variant.axes || lookup->unit->linear_minify || lookup->unit->linear_magnify);
+    VUint any_nan = v_uint(0);
     FOR_EACH_BIT (vector, lookup->vectors) {
+        /* A reference is rounded as a depth would be, and then UNORMs can be compared as whole numbers. */
         VFloat values[4];
-        EACH_TEXEL(i) values[i] = channel_unpack(words[vector][i], type, shift, bits);
+        const bool compares_whole = variant.passing && type == CHANNEL_UNORM;
+        EACH_TEXEL(i)
+        values[i] = channel_unpack(words[vector][i], compares_whole ? CHANNEL_USCALED : type, shift, bits);
         if (variant.is_general) apply_srgb_and_border(values, channel, variant, vector);
         if (variant.passing || (variant.is_general && references)) {
-            VFloat reference = type == CHANNEL_UNORM ? v_clamp(references[vector], 0, 1) : references[vector];
+            VFloat reference = references[vector];
+            if (type == CHANNEL_UNORM) reference = v_round(v_clamp(reference, 0, 1) * largest);
+            if (type == CHANNEL_UNORM && !compares_whole) reference = channel_normalize(reference, bits);
             EACH_TEXEL(i) values[i] = compare_texel(passing, reference, values[i]);
         }
+        if (variant.is_general && variant.axes == 2 && channel->footprint->corner_vectors >> vector & 1)
+            fill_corner(values, channel->footprint->at_corner[vector]);
 
         /* Gather returns the texels counterclockwise from the lower left. */
         if (gathers) {
@@ -90,14 +120,16 @@ ALWAYS_INLINE void filter_variant(const ChannelFilter *channel, FilterVariant va
             continue;
         }
 
-        /* Blend along the upper row, along the lower row, and then between the two. */
-        if (variant.axes > 0) values[0] = blend_texels(variant, values[0], values[1], weights[0][vector]);
-        if (variant.axes > 1) {
-            values[1] = blend_texels(variant, values[2], values[3], weights[0][vector]);
-            values[0] = blend_texels(variant, values[0], values[1], weights[1][vector]);
+        /* Blend down the left column and down the right column, and then between the two. */
+        UNROLL for (uint32_t i = 0; i < 2; i++) {
+            if (variant.axes == 2)
+                values[i] = blend_texels(variant, reduction, values[i], values[2 + i], weights[1][vector]);
         }
-        result[vector] = values[0];
+        if (variant.axes) values[0] = blend_texels(variant, reduction, values[0], values[1], weights[0][vector]);
+        if (is_float && variant.axes && !variant.is_general) any_nan |= (VUint)(values[0] * 0);
+        result[vector] = adds_zero ? values[0] + 0 : values[0];
     }
+    return !v_any(v_is_nan((VFloat)any_nan));
 }
 
 ALWAYS_INLINE void compare_as(const ChannelFilter *channel, uint32_t axes, uint32_t passing) {
@@ -122,18 +154,18 @@ ALWAYS_INLINE bool compare_plainly(const ChannelFilter *channel, uint32_t axes) 
 }
 
 /* Filters a channel, without a comparison, with a FilterVariant that is specialized for its type. Returns false if
- * there is none. */
+ * there is none, or if it failed. */
 ALWAYS_INLINE bool filter_plainly(const ChannelFilter *channel, uint32_t axes) {
-    if (channel->stored.type == CHANNEL_UNORM) {
-        filter_variant(channel, (FilterVariant){CHANNEL_UNORM, .axes = axes});
-        return true;
-    }
+    if (channel->stored.type == CHANNEL_UNORM)
+        return filter_variant(channel, (FilterVariant){CHANNEL_UNORM, .axes = axes});
+    if (channel->stored.type == CHANNEL_SNORM)
+        return filter_variant(channel, (FilterVariant){CHANNEL_SNORM, .axes = axes});
 
     switch (channel->stored.type == CHANNEL_FLOAT ? channel->stored.bits : 0) {
-    case 32: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 32, .axes = axes}); return true;
-    case 16: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 16, .axes = axes}); return true;
-    case 11: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 11, .axes = axes}); return true;
-    case 10: filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 10, .axes = axes}); return true;
+    case 32: return filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 32, .axes = axes});
+    case 16: return filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 16, .axes = axes});
+    case 11: return filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 11, .axes = axes});
+    case 10: return filter_variant(channel, (FilterVariant){CHANNEL_FLOAT, 10, .axes = axes});
     default: return false;
     }
 }
@@ -150,7 +182,7 @@ ALWAYS_INLINE void filter_channels(const TupleResults *results, uint32_t channel
         ChannelFilter channel = {lookup, footprint, texels[stored.offset / 32], weights, index, stored, results};
         if (!format_stores(&stored) && !lookup->reference && lookup->gathered_channel < 0) {
             FOR_EACH_BIT (vector, lookup->vectors) results->components[index][vector] = v_float(unit->absent[index]);
-        } else if (footprint->border_vectors || unit->srgb ||
+        } else if (footprint->border_vectors || footprint->corner_vectors || unit->srgb || unit->reduction ||
                    !(lookup->reference ? compare_plainly(&channel, axes) : filter_plainly(&channel, axes))) {
             filter_variant(&channel, (FilterVariant){.axes = axes, .is_general = true});
         }
@@ -180,11 +212,14 @@ static const TupleResults *spare_results(SpareResults *spare) {
 }
 
 static void blend_in(const TupleResults *results, const SpareResults *other, uint32_t channels, const VInt *fractions,
-                     uint32_t vectors) {
-    FOR_EACH_BIT (i, channels) {
-        VFloat *result = results->components[i];
-        FOR_EACH_BIT (vector, vectors)
-            result[vector] = blend_floats(result[vector], other->values[i][vector], weight_of(fractions[vector]));
+                     const Lookup *lookup) {
+    const Reduction reduction = lookup->unit->reduction;
+    FOR_EACH_BIT (vector, lookup->vectors) {
+        VFloat weight = weight_of(fractions[vector]);
+        FOR_EACH_BIT (i, channels) {
+            VFloat *result = &results->components[i][vector];
+            *result = blend_carefully(reduction, *result, other->values[i][vector], weight);
+        }
     }
 }
 
@@ -201,7 +236,7 @@ static KERNEL_ABI void filter_level(const TupleResults *results, uint32_t channe
     move_to_next_slice(&footprint, lookup);
     PER_ISA(fetch_footprints)(texels, lookup, &footprint, vectors);
     filter_slice(spare_results(&next), channels, lookup, &footprint, texels);
-    blend_in(results, &next, channels, footprint.fractions[2], vectors);
+    blend_in(results, &next, channels, footprint.fractions[2], lookup);
 }
 
 void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *wanted) {
@@ -224,7 +259,7 @@ void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *wanted) {
         /* The trilinear filter blends in the next mip level, by the fraction of the LOD. */
         SpareResults second;
         filter_level(spare_results(&second), channels, lookup, true);
-        blend_in(&results, &second, channels, lookup->levels, lookup->vectors);
+        blend_in(&results, &second, channels, lookup->levels, lookup);
     }
     FOR_EACH_BIT (i, copies)
         FOR_EACH_BIT (vector, lookup->vectors) results.components[i][vector] = results.components[0][vector];

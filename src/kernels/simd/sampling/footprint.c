@@ -35,6 +35,16 @@ ALWAYS_INLINE AxisTexels find_axis(const Lookup *lookup, FootprintVariant varian
         u = offset_coordinate(u, lookup->texel_offsets[axis][vector], size);
     VInt fixed = v_round_to_int(fold_coordinate(mode, u) * v_to_float(size << FRACTION_BITS));
 
+    /* Where the texture is mirrored, a coordinate on the line between two texels belongs to the lower one, and a gather
+     * meets the texels in the opposite order. Neither matters to the linear filter. */
+    VInt is_swapped = v_int(0);
+    if (mirrors(mode)) {
+        VInt is_mirrored = (mode == ADDRESS_MIRROR ? u - 2 * v_round(u * 0.5f) : u) < 0;
+        if (lookup->gathered_channel >= 0) is_swapped = is_mirrored;
+        fixed += is_swapped;
+        if (variant.has_point) fixed += variant.has_linear ? is_mirrored & ~lookup->is_linear[vector] : is_mirrored;
+    }
+
     /* The point filter takes the texel that the coordinate lies in. The linear filter measures from the texels'
      * centres, which is half a texel less. */
     if (variant.has_point) {
@@ -45,7 +55,7 @@ ALWAYS_INLINE AxisTexels find_axis(const Lookup *lookup, FootprintVariant varian
         fixed -= FRACTION_ONE / 2;
     }
 
-    VInt first = fixed >> FRACTION_BITS, second = first + 1;
+    VInt first = (fixed >> FRACTION_BITS) - is_swapped, second = (fixed >> FRACTION_BITS) + 1 + is_swapped;
     AxisTexels result = {.fraction = fixed & (FRACTION_ONE - 1)};
 
     /* Read as unsigned, a first texel of -1 is huge, so the minimum wraps it to the last. */

@@ -66,37 +66,50 @@ static void find_layers(Lookup *lookup, LodInputs *inputs, const VFloat *layers)
     }
 }
 
-/* Returns the square of a gradient's length in texels. It is clamped so that its logarithm, and the ratio of two such
- * squares, stay finite. */
+/* Returns the square of a gradient's length in texels. It is clamped so that its logarithm stays finite. */
 ALWAYS_INLINE VFloat squared_length(const LodScale *scale, const VFloat gradient[3]) {
     VFloat u = gradient[0] * scale->size[0], v = gradient[1] * scale->size[1], sum = u * u + v * v;
     if (scale->axes == 3) sum += (gradient[2] * scale->size[2]) * (gradient[2] * scale->size[2]);
     return v_clamp(sum, 0x1p-60f, 0x1p60f);
 }
 
-/* Computes the LOD, which is the base-2 logarithm of the longer gradient's length in texels. An anisotropic filter
- * spreads its taps along that gradient, so each tap has only its share of the length to cover. */
-ALWAYS_INLINE Lod compute_lod(const LodScale *scale, const Gradients *gradients) {
-    VFloat ddx = squared_length(scale, gradients->ddx), ddy = squared_length(scale, gradients->ddy);
-    VFloat longer = v_max(ddx, ddy);
-    Lod measured = {.taps = v_float(1)};
-    if (scale->most_taps > 1) {
-        /* A tap covers at least one texel, so a magnified texture needs fewer taps than the ratio of the gradients
-         * suggests. */
-        VFloat shorter = v_max(v_min(ddx, ddy), v_float(1));
-        VFloat ratio = v_clamp(v_sqrt(longer / shorter), 1, (float)scale->most_taps);
-        measured.taps = -v_floor(0.25f - ratio);
-        UNROLL for (uint32_t i = 0; i < 2; i++) {
-            measured.steps[i] =
-                v_clamp(v_select(ddx > ddy, gradients->ddx[i], gradients->ddy[i]), -0x1p20f, 0x1p20f) / measured.taps;
-        }
-        longer /= ratio * ratio;
+/* A pixel covers an ellipse of the texture, and the anisotropic filter spreads its taps along that ellipse's major
+ * axis. Sets the taps, and returns the square of the length in texels that each has to cover. The axes are not the
+ * gradients, unless those are at right angles. They are the singular values of the matrix that the gradients make. */
+ALWAYS_INLINE VFloat spread_taps(Lod *measured, const LodScale *scale, const Gradients *gradients) {
+    VFloat x[2], y[2], squares[2];
+    UNROLL for (uint32_t i = 0; i < 2; i++) {
+        x[i] = v_clamp(gradients->ddx[i] * scale->size[i], -0x1p28f, 0x1p28f);
+        y[i] = v_clamp(gradients->ddy[i] * scale->size[i], -0x1p28f, 0x1p28f);
+        squares[i] = x[i] * x[i] + y[i] * y[i];
     }
+    VFloat difference = squares[0] - squares[1], shear = 2 * (x[0] * x[1] + y[0] * y[1]);
+    VFloat spread = v_sqrt(difference * difference + shear * shear), area = x[0] * y[1] - x[1] * y[0];
+    VFloat major = v_max(0.5f * (squares[0] + squares[1] + spread), v_float(0x1p-60f)); /* Both axes are squared. */
+    VFloat minor = v_max(area * area / major, major * (1 / (float)(scale->most_taps * scale->most_taps)));
+
+    /* A tap covers at least one texel, so a magnified texture needs fewer taps than the ratio of the axes suggests. */
+    VFloat ratio = v_clamp(v_sqrt(major / v_max(minor, v_float(1))), 1, (float)scale->most_taps);
+    measured->taps = -v_floor(0.25f - ratio);
+
+    VFloat along = v_abs(difference) + spread;
+    VFloat step = v_sqrt(major / v_max(along * along + shear * shear, v_float(0x1p-60f))) / measured->taps;
+    measured->steps[0] = v_select(difference > 0, along, shear) * step * (1 / scale->size[0]);
+    measured->steps[1] = v_select(difference > 0, shear, along) * step * (1 / scale->size[1]);
+    return minor;
+}
+
+/* Computes the LOD. Without anisotropy, it is the base-2 logarithm of the longer gradient's length in texels. */
+ALWAYS_INLINE Lod compute_lod(const LodScale *scale, const Gradients *gradients) {
+    Lod measured = {.taps = v_float(1)};
+    VFloat square = scale->most_taps > 1
+                        ? spread_taps(&measured, scale, gradients)
+                        : v_max(squared_length(scale, gradients->ddx), squared_length(scale, gradients->ddy));
 
     /* Read as an integer, a float is nearly its own logarithm. A parabola in the mantissa brings that within 1/256 of a
-     * level. Both terms are halved, because `longer` is a square. */
-    VFloat mantissa = (VFloat)(((VUint)longer & 0x7fffff) | 0x3f800000);
-    measured.level = (v_to_float((VInt)longer - 0x3f800000) * 0x1p-24f) + (mantissa - 1) * ((2 - mantissa) * 0.1733f);
+     * level. Both terms are halved, because the length is squared. */
+    VFloat mantissa = (VFloat)(((VUint)square & 0x7fffff) | 0x3f800000);
+    measured.level = (v_to_float((VInt)square - 0x3f800000) * 0x1p-24f) + (mantissa - 1) * ((2 - mantissa) * 0.1733f);
     return measured;
 }
 
@@ -121,7 +134,7 @@ ALWAYS_INLINE MipSelector start_selecting(const TextureUnit *unit) {
                          .max_lod = unit->max_lod,
                          .min_level = CLAMP(MIN(unit->min_lod, unit->max_lod), 0, last),
                          .max_level = CLAMP(unit->max_lod, 0, last),
-                         .rounding = (int32_t)unit->first_level * FRACTION_ONE + (blends ? 0 : FRACTION_ONE / 2 - 1),
+                         .rounding = (int32_t)unit->first_level * FRACTION_ONE + (blends ? 0 : FRACTION_ONE / 2),
                          .kept_bits = blends ? -1 : -FRACTION_ONE,
                          .minify = -(int32_t)unit->linear_minify,
                          .magnify = -(int32_t)unit->linear_magnify,
@@ -234,6 +247,15 @@ ALWAYS_INLINE GradientSource gradient_source_of(const KernelStep *step, const Ex
     return source;
 }
 
+/* Takes from a gradient of a cube's direction the part that only lengthens the direction, and so moves it nowhere on
+ * the face. `on_cube` is 0.5 along its major axis. */
+ALWAYS_INLINE void project_gradient(VFloat gradient[3], const VFloat on_cube[3]) {
+    VFloat x = v_abs(on_cube[0]), y = v_abs(on_cube[1]), z = v_abs(on_cube[2]);
+    VFloat growth = 4 * v_select((z >= x) & (z >= y), gradient[2] * on_cube[2],
+                                 v_select(y >= x, gradient[1] * on_cube[1], gradient[0] * on_cube[0]));
+    UNROLL for (uint32_t i = 0; i < 3; i++) gradient[i] -= on_cube[i] * growth;
+}
+
 ALWAYS_INLINE Lod compute_lane_lod(const LodScale *scale, const GradientSource *source, uint32_t vector) {
     Gradients gradients = {0};
     VFloat factor = source->cube_scale ? source->cube_scale[vector] : v_float(1);
@@ -247,6 +269,11 @@ ALWAYS_INLINE Lod compute_lane_lod(const LodScale *scale, const GradientSource *
             gradients.ddx[axis] = V_SPREAD(points, 1) - V_SPREAD(points, 0);
             gradients.ddy[axis] = V_SPREAD(points, 2) - V_SPREAD(points, 0);
         }
+    }
+    if (source->are_given && source->cube_scale) {
+        const VFloat on_cube[3] = {source->points[0][vector], source->points[1][vector], source->points[2][vector]};
+        project_gradient(gradients.ddx, on_cube);
+        project_gradient(gradients.ddy, on_cube);
     }
     return compute_lod(scale, &gradients);
 }

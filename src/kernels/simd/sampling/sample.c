@@ -17,8 +17,9 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *
     for (uint32_t i = 0; i < 4; i++) tap_results.components[i] = results->components[i] ? colors[i] : NULL;
     for (uint32_t i = 0; i < 2; i++) lookup->coordinates[i] = coordinates[i];
 
-    /* The first tap goes straight to the results, and the others are added. A vector drops out once all its lanes have
-     * had their taps. */
+    /* The first tap goes straight to the results, and the others are mixed in. A vector drops out once all its lanes
+     * have had their taps. Taps that are all equal give exactly their value, which a sum and a division would not. */
+    const Reduction reduction = lookup->unit->reduction;
     for (uint32_t tap = 0; lookup->vectors; tap++) {
         FOR_EACH_BIT (vector, lookup->vectors) {
             VFloat distance = (float)tap + 0.5f - 0.5f * lookup->taps[vector];
@@ -29,18 +30,19 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *
 
         uint32_t vectors = lookup->vectors, unfinished = 0;
         filter(lookup, tap ? &tap_results : results);
+        const float share = 1 / (float)(tap + 1);
         FOR_EACH_BIT (vector, vectors) {
             VInt counts = lookup->taps[vector] > (float)tap;
             unfinished |= (uint32_t)v_any(lookup->taps[vector] > (float)tap + 1) << vector;
-            if (tap)
-                SET_RESULTS(*results, vector, i,
-                            v_select(counts, results->components[i][vector] + colors[i][vector],
-                                     results->components[i][vector]));
+            UNROLL for (uint32_t i = 0; i < 4; i++) {
+                if (!tap || !results->components[i]) continue;
+                VFloat mean = results->components[i][vector], color = colors[i][vector];
+                VFloat mixed = reduction ? reduce(reduction, mean, color) : mean * (1 - share) + color * share;
+                results->components[i][vector] = v_select(counts & (color != mean), mixed, mean);
+            }
         }
         lookup->vectors = unfinished;
     }
-    FOR_EACH_BIT (vector, lookup->anisotropic_vectors)
-        SET_RESULTS(*results, vector, i, results->components[i][vector] / lookup->taps[vector]);
 }
 
 /* Adds the texel offsets to the coordinates, for a lookup in which all lanes read one mip level. The later phases can
@@ -89,11 +91,20 @@ KERNEL(sample) {
         lookup.texel_offsets[i] = offset ? (const VInt *)words_at(executor, offset) : NULL;
     }
 
+    /* A gather reads only the view's first level, which the resource's MinLOD may have clamped off. */
+    TextureUnit hidden;
+    if (UNLIKELY(unit->hidden_levels) && lookup.gathered_channel >= 0) {
+        hidden = *unit;
+        texture_hide_texels(&hidden);
+        lookup.unit = &hidden;
+    }
+
     /* A 1D texture is sampled as a 2D one, along the middle of its only row. */
     VFloat middle[VECTORS];
     if (dimension == IR_TEXTURE_1D || dimension == IR_TEXTURE_1D_ARRAY) {
         for (uint32_t vector = 0; vector < VECTORS; vector++) middle[vector] = v_float(0.5f);
         lookup.coordinates[1] = middle;
+        lookup.texel_offsets[1] = NULL;
     }
 
     PER_ISA(select_mip_levels)(&lookup, step, executor);
@@ -103,6 +114,8 @@ KERNEL(sample) {
     if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
     lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
                       !lookup.texel_offsets[1];
+    if (lookup.has_point || lookup.gathered_channel >= 0)
+        lookup.is_plain &= !mirrors(mode_of(&lookup, 0)) && !mirrors(mode_of(&lookup, 1));
 
     if (lookup.anisotropic_vectors)
         filter_anisotropically(&lookup, &results);

@@ -42,13 +42,20 @@ typedef struct {
     bool has_two_levels; /* Some lane lies between two mip levels, so the filter is trilinear. */
     uint32_t only_level;
     bool has_linear, has_point; /* Whether any lane uses the linear filter, and whether any uses the point filter. */
-    bool is_plain;        /* The texture is no volume, all lanes use one filter, and there are no texel offsets. */
+    bool is_plain;              /* The texture is no volume, all lanes use one filter, and find_inner may be used. */
     bool decodes_srgb;    /* For filter_bytes: the texels are sRGB, and the shader uses their red, green or blue. */
     int gathered_channel; /* The channel that a Gather instruction reads, or -1 for other instructions. */
 } Lookup;
 
 ALWAYS_INLINE AddressMode mode_of(const Lookup *lookup, uint32_t axis) {
     return lookup->is_cube ? ADDRESS_CLAMP : lookup->unit->address[axis];
+}
+
+ALWAYS_INLINE bool mirrors(AddressMode mode) { return mode == ADDRESS_MIRROR || mode == ADDRESS_MIRROR_ONCE; }
+
+/* Applies a minimum or maximum filter to two values. As in the shader's own min and max, a NaN loses. */
+ALWAYS_INLINE VFloat reduce(Reduction reduction, VFloat a, VFloat b) {
+    return v_select(reduction == REDUCE_TO_MINIMUM ? (b < a) | v_is_nan(a) : (b > a) | v_is_nan(a), b, a);
 }
 
 /* Moves a normalized coordinate by `offset` texels of a mip level that is `size` texels long. */
