@@ -84,7 +84,8 @@ struct Executor {
     uint64_t deadline;       /* The thread's processor time at which the batch is stopped, or 0 if not yet set. */
     const Piece *pieces;     /* All pieces of the tile's pass, indexed by a BinEntry tag's top bits. */
     const Scratch *scratch;
-    uint32_t first_lane;             /* The number of the batch's lane 0 among all lanes that use the scratch. */
+    uint32_t first_lane; /* The number of the batch's lane 0 among all lanes that use the scratch. */
+    bool has_turn;       /* The batch is making an ordered access, so no other worker changes that UAV atomically. */
     const KernelStep *after_barrier; /* Where a batch that waits at a barrier will go on. */
     /* The state of each open IF or LOOP, by its depth. This member must stay last, because batches that can be
      * suspended start with a copy of all that comes before it. */

@@ -75,6 +75,7 @@ static void draw_triangles(const char *shader, UINT samples) {
 static void run(Results *results, const char *shader, uint32_t groups, const char *threads, Isa isa) {
     setenv("RHW_THREADS", threads, 1);
     setenv("RHW_ISA", cpu_isa_name(isa), 1);
+    setenv("RHW_JIT", strcmp(threads, "1") == 0 ? "0" : "1", 1);
     settings_reload();
     rig_set_up(NULL);
     make_views();
@@ -95,7 +96,8 @@ static void run(Results *results, const char *shader, uint32_t groups, const cha
     assert_int_equal(rig_tear_down(NULL), 0);
 }
 
-/* Returns a shader's results, which must be the same with one thread and with several, for every instruction set. */
+/* Returns a shader's results, which must be the same with one thread and with several running machine code, for every
+ * instruction set. */
 static const Results *run_everywhere(const char *shader, uint32_t groups) {
     static Results first, other;
     bool has_first = false;

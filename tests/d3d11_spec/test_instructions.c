@@ -144,6 +144,7 @@ static void functions_of_special_values_follow_their_tables(IGNORED void **state
         {DXBC_RCP, {minus_0, minus_inf, minus_inf, INF, INF, 0, nan}, 0},
         {DXBC_RSQ, {nan, minus_inf, minus_inf, INF, INF, 0, nan}, 0},
         {DXBC_SQRT, {nan, minus_0, minus_0, 0, 0, INF, nan}, 0},
+        {DXBC_SINCOS, {nan, minus_0, minus_0, 0, 0, nan, nan}, 0},
         {DXBC_SINCOS, {nan, one, one, one, one, nan, nan}, SECOND},
         {DXBC_FTOI, {NEGATIVE, 0, 0, 0, 0, INT32_MAX, 0}, 0},
         {DXBC_FTOU, {0, 0, 0, 0, 0, ALL, 0}, 0},

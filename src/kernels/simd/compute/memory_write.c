@@ -1,4 +1,5 @@
 /* Stores, atomic operations and counters, on UAVs and the scratch's buffers. */
+#include "ir/arithmetic.h"
 #include "kernels/channel.h"
 #include "kernels/simd/compute/memory.h"
 
@@ -172,7 +173,7 @@ ALWAYS_INLINE VInt may_change(IrAtomic operation, const uint8_t *bytes, const VU
     return operation == IR_ATOMIC_UMIN ? values < old : values > old;
 }
 
-ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor, IrAtomic operation) {
+MAY_RACE ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor, IrAtomic operation) {
     const TextureUnit *unit = unit_of(step, executor);
     const uint32_t *operands = step->wide->operands;
     uint8_t *bytes = (uint8_t *)unit->texels;
@@ -189,12 +190,12 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
         uint32_t lanes = lanes_get(&writers, vector) & v_bits((addresses.room[vector] >= 4) & ((*offsets & 3) == 0));
         *results = v_uint(0);
         if (lanes && !step->result) lanes &= v_bits(may_change(operation, bytes, offsets, v_load(atomics.values)));
-        if (step->imm.resource.space != IR_GROUP_SHARED) {
+        if (step->imm.resource.space != IR_GROUP_SHARED && !executor->has_turn) {
             apply_to_uav(&atomics, bytes, offsets, lanes);
             continue;
         }
 
-        /* Only this worker sees group-shared memory, so plain loads and stores will do. */
+        /* Only this worker sees group-shared memory, or has the turn, so plain loads and stores will do. */
         FOR_EACH_BIT (lane, lanes) {
             uint32_t *word = (uint32_t *)(bytes + ((const uint32_t *)offsets)[lane]);
             *word = apply_lanes(&atomics, 1u << lane, *word);
@@ -202,9 +203,10 @@ ALWAYS_INLINE void run_atomics(const KernelStep *step, const Executor *executor,
     }
 }
 
-KERNEL(atomic) {
+MAY_RACE KERNEL(atomic) {
     switch (step->imm.resource.atomic) {
     case IR_ATOMIC_ADD: run_atomics(step, executor, IR_ATOMIC_ADD); break;
+    case IR_ATOMIC_EXCHANGE: run_atomics(step, executor, IR_ATOMIC_EXCHANGE); break;
     case IR_ATOMIC_UMIN: run_atomics(step, executor, IR_ATOMIC_UMIN); break;
     case IR_ATOMIC_UMAX: run_atomics(step, executor, IR_ATOMIC_UMAX); break;
     default: run_atomics(step, executor, step->imm.resource.atomic);
@@ -217,17 +219,19 @@ KERNEL(atomic) {
 KERNEL(counter) {
     atomic_uint *count = unit_of(step, executor)->counter;
     LaneSet writers = count ? find_writers(executor) : (LaneSet){0};
-    uint32_t increment = (uint32_t)step->imm.resource.increment, total = 0,
-             *results = (uint32_t *)words_at(executor, step->result);
+    uint32_t increment = (uint32_t)step->imm.resource.increment, total = 0;
+    VUint *results = words_at(executor, step->result);
     for (size_t i = 0; i < COUNT_OF(writers.words); i++) total += (uint32_t)__builtin_popcountll(writers.words[i]);
 
     uint32_t next = total ? atomic_fetch_add(count, total * increment) - (increment != 1) : 0;
-    memset(results, 0, BATCH * sizeof *results);
-    FOR_EACH_BIT (vector, executor->vectors)
-        FOR_EACH_BIT (lane, lanes_get(&writers, vector)) {
-            results[vector * LANES + lane] = next;
-            next += increment;
-        }
+    FOR_EACH_BIT (vector, executor->vectors) {
+        /* Each lane's count follows from how many lanes before it write. */
+        uint32_t lanes = lanes_get(&writers, vector);
+        VUint lower_lanes = lanes & ((v_uint(1) << (VUint)V_LANE_NUMBERS) - 1);
+        VUint before = ir_arithmetic(IR_COUNTBITS, (const VUint[3]){lower_lanes});
+        results[vector] = (next + before * increment) & (VUint)v_mask(lanes);
+        next += (uint32_t)__builtin_popcount(lanes) * increment;
+    }
     return step + 1;
 }
 

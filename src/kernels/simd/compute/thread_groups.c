@@ -13,6 +13,7 @@ KERNEL(barrier) {
     if (step->imm.ir.barrier & (BARRIER_AWAIT_TURN | BARRIER_END_TURN)) {
         LaneSet writers = find_writers(executor);
         if (!lanes_any(&writers)) return step + 1;
+        executor->has_turn = step->imm.ir.barrier == BARRIER_AWAIT_TURN;
     }
     executor->after_barrier = step + 1;
     return NULL;
