@@ -40,6 +40,7 @@ void shader_list_declarator(const char *name, const ShaderType *type, Text *text
     case D3D_SVC_MATRIX_ROWS: text_print(text, "row_major %s%ux%u", base, type->rows, type->columns); break;
     case D3D_SVC_MATRIX_COLUMNS: text_print(text, "%s%ux%u", base, type->rows, type->columns); break;
     case D3D_SVC_STRUCT: text_add(text, "}"); break;
+    case D3D_SVC_INTERFACE_POINTER: text_print(text, "interface %s", type->name ? type->name : ""); break;
     default: text_add(text, type->name ? type->name : base);
     }
     text_print(text, type->elements ? " %s[%u];" : " %s;", name, type->elements);

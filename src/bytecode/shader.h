@@ -42,6 +42,10 @@ struct ShaderType {
     uint32_t elements;      /* The product of an array's dimensions, or 0 if the type is not an array. */
     uint32_t member_count;
     const ShaderMember *members;
+    const ShaderType *pointee;    /* For an interface variable, which is a pointer: the interface. */
+    const ShaderType *base_class; /* It is also the first member, $super. */
+    const ShaderType *const *interfaces; /* Those that a class names itself, without those of its base class. */
+    uint32_t interface_count;
 };
 
 /* The register that an annotation such as `register(c3)` asks for. */

@@ -1,5 +1,5 @@
 /* Creates the shaders of all six stages: reads and validates DXBC, lowers it to IR, and hands that to the renderer.
- * ID3D11ClassLinkage is here too. */
+ * A shader that has interfaces is lowered later, by class_linkage.c. */
 #include "base/settings.h"
 #include "bytecode/dxbc/list/list.h"
 #include "bytecode/dxbc/lower/lower.h"
@@ -11,6 +11,7 @@ static void clean_up(void *self) {
     text_free(&shader->listing);
     memory_free((void *)shader->table.words);
     memory_free((void *)shader->stream_output.entries);
+    d3d11_free_linkage(shader);
 }
 
 /* The six shader interfaces add no methods to ID3D11DeviceChild, so they share one vtable. */
@@ -57,7 +58,22 @@ static void mark_declared_slots(uint32_t *bits, const DxbcResource *resources, u
     for (uint32_t i = 0; i < count; i++) bits[i / 32] |= (uint32_t)resources[i].is_declared << i % 32;
 }
 
-static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc) {
+/* Marks the slots that a program reads. A class's members may be in slots that the shader does not declare. */
+static void mark_used_slots(D3d11Shader *shader, const IrProgram *program) {
+    for (const IrInstruction *at = program->code.items; at < program->code.items + program->code.count; at++) {
+        IrOp op = at->op;
+        if ((op == IR_UNIFORM || op == IR_UNIFORM_AT) && at->imm.uniform.buffer < CONSTANT_SLOTS)
+            shader->constant_slots |= 1u << at->imm.uniform.buffer;
+        if (op == IR_SAMPLE) shader->sampler_slots |= 1u << at->imm.sample.sampler;
+
+        bool reads = op == IR_READ || op == IR_SIZE || op == IR_SAMPLE_POSITION;
+        if (op != IR_SAMPLE && (!reads || at->imm.resource.space != IR_SRV)) continue;
+        uint32_t slot = op == IR_SAMPLE ? at->imm.sample.texture : at->imm.resource.id;
+        shader->resource_slots[slot / 32] |= 1u << slot % 32;
+    }
+}
+
+static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc, const DxbcBoundClass *bound) {
     mark_declared_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
     mark_declared_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
     mark_declared_slots(shader->resource_slots, dxbc->srvs, RENDER_MAX_TEXTURES);
@@ -69,9 +85,11 @@ static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc) {
     }
 
     IrShader lowered;
-    Status lowering = dxbc_lower(dxbc, &lowered);
+    Status lowering = dxbc_lower_linked(dxbc, bound, &lowered);
     if (status_failed(lowering)) return d3d11_refuse_bytecode("a shader", lowering);
     shader->input_points = lowered.layout.input_points;
+    if (bound) mark_used_slots(shader, &lowered.program);
+    if (bound) mark_used_slots(shader, &lowered.patch_program);
 
     D3d11Device *device = shader->object.device;
     LOCK_DEVICE(device);
@@ -79,11 +97,29 @@ static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc) {
     return shader->render ? S_OK : E_OUTOFMEMORY;
 }
 
+D3d11Shader *d3d11_compile_linked(const D3d11Shader *source, const DxbcShader *dxbc, const DxbcBoundClass *bound) {
+    D3d11Shader *shader = d3d11_create(source->object.device, &classes[source->stage], sizeof *shader);
+    if (!shader) return NULL;
+    d3d11_adopt(shader);
+    shader->stage = source->stage;
+    shader->streams_out = source->streams_out;
+    if (source->listing.length) text_add(&shader->listing, source->listing.characters);
+
+    const RenderStreamOutput *output = &source->stream_output;
+    shader->stream_output = *output;
+    shader->stream_output.entries =
+        output->entry_count ? memory_duplicate(output->entries, output->entry_count * sizeof *output->entries) : NULL;
+    if ((shader->stream_output.entries || !output->entry_count) && SUCCEEDED(compile(shader, dxbc, bound))) return shader;
+    d3d11_drop(shader);
+    return NULL;
+}
+
 static HRESULT build(D3d11Shader *shader, IrStage stage, const DxbcShader *dxbc, const StreamOutputDesc *output) {
     D3D_FEATURE_LEVEL level = shader->object.device->level;
     bool passes_through =
         output && output->entry_count && (dxbc->code.stage == IR_VERTEX || dxbc->code.stage == IR_DOMAIN);
     const char *error = dxbc->code.stage == stage || passes_through ? dxbc_validate(dxbc) : "it is for another stage";
+    if (!error && dxbc_has_ranges(&dxbc->code)) error = "shader model 5.1 is for Direct3D 12";
     if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
     if (!error) error = check_features(dxbc);
     if (error) return d3d11_refuse_bytecode("a shader", status_refused(error));
@@ -93,11 +129,11 @@ static HRESULT build(D3d11Shader *shader, IrStage stage, const DxbcShader *dxbc,
         HRESULT hr = d3d11_plan_stream_output(level, dxbc, output, &shader->stream_output);
         if (FAILED(hr)) return hr;
     }
-    return passes_through ? S_OK : compile(shader, dxbc);
+    return passes_through || dxbc->interfaces.slot_count ? S_OK : compile(shader, dxbc, NULL);
 }
 
 static HRESULT create_shader(const char *method, D3d11Device *device, IrStage stage, const void *bytecode, size_t size,
-                             const StreamOutputDesc *output, void **result) {
+                             const StreamOutputDesc *output, D3d11Object *linkage, void **result) {
     BEGIN_CREATION(method, result);
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
@@ -113,6 +149,8 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
         reading = status_refused("its checksum is wrong");
     HRESULT status =
         status_failed(reading) ? d3d11_refuse_bytecode("a shader", reading) : build(shader, stage, &dxbc, output);
+    if (SUCCEEDED(status) && dxbc.interfaces.slot_count && dxbc.code.stage == stage)
+        status = d3d11_keep_interfaces(shader, linkage, bytecode, dxbc_container_size(bytecode));
 
     if (SUCCEEDED(status) && settings()->inspect.report) dxbc_list(bytecode, size, 0, &shader->listing);
     dxbc_free(&dxbc);
@@ -120,9 +158,9 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
 }
 
 #define CREATOR(name, method, stage) \
-    static HRESULT WINAPI name(D3d11Device *device, const void *bytecode, SIZE_T size, IGNORED void *linkage, \
+    static HRESULT WINAPI name(D3d11Device *device, const void *bytecode, SIZE_T size, D3d11Object *linkage, \
                                void **result) { \
-        return create_shader(method, device, stage, bytecode, size, NULL, result); \
+        return create_shader(method, device, stage, bytecode, size, NULL, linkage, result); \
     }
 CREATOR(create_vertex_shader, "CreateVertexShader", IR_VERTEX)
 CREATOR(create_pixel_shader, "CreatePixelShader", IR_PIXEL)
@@ -134,39 +172,9 @@ CREATOR(create_compute_shader, "CreateComputeShader", IR_COMPUTE)
 static HRESULT WINAPI create_streaming_shader(D3d11Device *device, const void *bytecode, SIZE_T size,
                                               const D3D11_SO_DECLARATION_ENTRY *entries, UINT entry_count,
                                               const UINT *strides, UINT stride_count, UINT rasterized_stream,
-                                              IGNORED void *linkage, void **result) {
+                                              D3d11Object *linkage, void **result) {
     StreamOutputDesc output = {entries, entry_count, strides, strides ? stride_count : 0, rasterized_stream};
-    return create_shader("CreateGeometryShaderWithStreamOutput", device, IR_GEOMETRY, bytecode, size, &output, result);
-}
-
-/* Effect frameworks create a class linkage even when no shader has interfaces. So a linkage can be created, but it
- * never has class instances. */
-static HRESULT WINAPI get_class_instance(IGNORED D3d11Object *linkage, IGNORED LPCSTR name, IGNORED UINT index,
-                                         void **result) {
-    if (result) *result = NULL;
-    log_error("GetClassInstance: shader interfaces and class instances are not supported");
-    return E_NOTIMPL;
-}
-
-static HRESULT WINAPI create_class_instance(D3d11Object *linkage, LPCSTR name, IGNORED UINT buffer, IGNORED UINT vector,
-                                            IGNORED UINT texture, IGNORED UINT sampler, void **result) {
-    return get_class_instance(linkage, name, 0, result);
-}
-
-static HRESULT WINAPI create_linkage(D3d11Device *device, void **result) {
-    static const ID3D11ClassLinkageVtbl methods = {
-        CHILD_METHODS(ID3D11ClassLinkage), METHOD(ID3D11ClassLinkage, GetClassInstance, get_class_instance),
-        METHOD(ID3D11ClassLinkage, CreateClassInstance, create_class_instance)};
-    static const D3d11ObjectClass kind = {.vtable = &methods,
-                                          .interfaces = {&IID_ID3D11DeviceChild, &IID_ID3D11ClassLinkage}};
-
-    BEGIN_CREATION("CreateClassLinkage", result);
-    HRESULT hr = d3d11_device_status(device);
-    if (FAILED(hr)) return hr;
-    if (!result) return INVALID_ARGUMENT("ppLinkage is null");
-
-    *result = d3d11_create(device, &kind, sizeof(D3d11Object));
-    return *result ? S_OK : out_of_memory("a class linkage");
+    return create_shader("CreateGeometryShaderWithStreamOutput", device, IR_GEOMETRY, bytecode, size, &output, linkage, result);
 }
 
 void d3d11_add_shader_creation(D3d11DeviceMethods *methods) {
@@ -177,5 +185,5 @@ void d3d11_add_shader_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateHullShader, create_hull_shader);
     SET_METHOD(methods, CreateDomainShader, create_domain_shader);
     SET_METHOD(methods, CreateComputeShader, create_compute_shader);
-    SET_METHOD(methods, CreateClassLinkage, create_linkage);
+    SET_METHOD(methods, CreateClassLinkage, d3d11_create_linkage);
 }

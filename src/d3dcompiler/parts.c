@@ -71,7 +71,7 @@ const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *
 
 const char *bytecode_strip(const void *bytes, size_t size, uint32_t flags, Text *stripped) {
     /* The chunks that each D3DCOMPILER_STRIP_* flag removes, indexed by the flag's bit number. */
-    static const char *const tags[] = {"RDEFSTAT", "SDBGSPDBILDBILDN", "", "PRIV", "RTS0"};
+    static const char *const tags[] = {"RDEFSTAT", "SDBGSPDBILDBILDNRDBG", "", "PRIV", "RTS0"};
     DxbcContainer container;
     if (!dxbc_is_container(bytes, size)) return convert_sm1(bytes, size, false, stripped);
 

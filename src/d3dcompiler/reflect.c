@@ -6,6 +6,7 @@
 #include "d3dcompiler/reflect.h"
 #include "base/com.h"
 #include "bytecode/chunk.h"
+#include "bytecode/dxbc/classes.h"
 #include "bytecode/dxbc/dxbc.h"
 #include <d3d10_1.h>
 #include <d3d9.h>
@@ -240,7 +241,7 @@ static BOOL WINAPI is_per_sample(ID3D12ShaderReflection *iface) {
 /* Returns the count of interface slots, which class linkage uses, from the IFCE chunk. */
 static UINT WINAPI count_interface_slots(ID3D12ShaderReflection *iface) {
     enum { SLOT_COUNT_WORD = 3 };
-    return word_of_chunk(reflection_of(iface), DXBC_TAG('I', 'F', 'C', 'E'), SLOT_COUNT_WORD);
+    return word_of_chunk(reflection_of(iface), DXBC_CLASSES_TAG, SLOT_COUNT_WORD);
 }
 
 /* A shader for feature level 9 carries a second shader, of model 2. Returns that shader's version token, or 0. */

@@ -19,6 +19,7 @@ typedef struct ReflectedType {
     const ShaderType *type; /* Null in the placeholder. */
     uint32_t offset;        /* For a member of a struct, its offset in bytes from the start of the struct. */
     const DescriptionSizes *sizes;
+    /* The members, and after them the type that it points to, its base class, and its interfaces. */
     struct ReflectedType *members;
 } ReflectedType;
 

@@ -43,16 +43,44 @@ static HRESULT WINAPI type_is_equal(ID3D12ShaderReflectionType *iface, ID3D12Sha
     return !type_of(iface) ? E_FAIL : other && type_of(other) == type_of(iface) ? S_OK : S_FALSE;
 }
 
-/* Returns null as a type's subtype or base class. Only class linkage gives a type those, or interfaces, and class
- * linkage is not reflected. */
-static ID3D12ShaderReflectionType *WINAPI type_get_relative(IGNORED ID3D12ShaderReflectionType *iface) { return NULL; }
-static UINT WINAPI type_count_interfaces(IGNORED ID3D12ShaderReflectionType *iface) { return 0; }
-static ID3D12ShaderReflectionType *WINAPI type_get_interface(IGNORED ID3D12ShaderReflectionType *iface,
-                                                             IGNORED UINT index) {
-    return no_type();
+/* The positions of a type's relatives in its array of members, counted from the end of the true members. */
+enum { POINTEE, BASE_CLASS, FIRST_INTERFACE };
+
+static ID3D12ShaderReflectionType *relative_of(ID3D12ShaderReflectionType *iface, uint32_t position) {
+    return &((ReflectedType *)iface)->members[count_members(iface) + position].iface;
 }
 
-static HRESULT WINAPI type_implements(ID3D12ShaderReflectionType *iface, IGNORED ID3D12ShaderReflectionType *base) {
+static ID3D12ShaderReflectionType *WINAPI type_get_subtype(ID3D12ShaderReflectionType *iface) {
+    return type_of(iface) && type_of(iface)->pointee ? relative_of(iface, POINTEE) : NULL;
+}
+
+static ID3D12ShaderReflectionType *WINAPI type_get_base_class(ID3D12ShaderReflectionType *iface) {
+    return type_of(iface) && type_of(iface)->base_class ? relative_of(iface, BASE_CLASS) : NULL;
+}
+
+static UINT WINAPI type_count_interfaces(ID3D12ShaderReflectionType *iface) {
+    return type_of(iface) ? type_of(iface)->interface_count : 0;
+}
+
+static ID3D12ShaderReflectionType *WINAPI type_get_interface(ID3D12ShaderReflectionType *iface, UINT index) {
+    return index < type_count_interfaces(iface) ? relative_of(iface, FIRST_INTERFACE + index) : no_type();
+}
+
+/* A class is stored once for each length of array and once as a base, so classes are compared by name. */
+static bool is_same_class(const ShaderType *a, const ShaderType *b) {
+    return a == b || (b && a->type_class >= D3D_SVC_STRUCT && a->name && b->name && !strcmp(a->name, b->name));
+}
+
+static HRESULT WINAPI type_is_of_type(ID3D12ShaderReflectionType *iface, ID3D12ShaderReflectionType *other) {
+    for (const ShaderType *type = type_of(iface); type && other; type = type->base_class)
+        if (is_same_class(type, type_of(other))) return S_OK;
+    return type_of(iface) ? S_FALSE : E_FAIL;
+}
+
+static HRESULT WINAPI type_implements(ID3D12ShaderReflectionType *iface, ID3D12ShaderReflectionType *wanted) {
+    for (const ShaderType *type = type_of(iface); type && wanted; type = type->base_class)
+        for (uint32_t i = 0; i < type->interface_count; i++)
+            if (is_same_class(type->interfaces[i], type_of(wanted))) return S_OK;
     return type_of(iface) ? S_FALSE : E_FAIL;
 }
 
@@ -62,11 +90,11 @@ static const ID3D12ShaderReflectionTypeVtbl type_methods = {
     .GetMemberTypeByName = type_get_member_by_name,
     .GetMemberTypeName = type_get_member_name,
     .IsEqual = type_is_equal,
-    .GetSubType = type_get_relative,
-    .GetBaseClass = type_get_relative,
+    .GetSubType = type_get_subtype,
+    .GetBaseClass = type_get_base_class,
     .GetNumInterfaces = type_count_interfaces,
     .GetInterfaceByIndex = type_get_interface,
-    .IsOfType = type_is_equal,
+    .IsOfType = type_is_of_type,
     .ImplementsInterface = type_implements,
 };
 
@@ -144,14 +172,24 @@ static bool reflect_type(const ShaderType *type, uint32_t offset, const Descript
                          Table *members_by_type, ReflectedType *reflected) {
     *reflected = (ReflectedType){
         {&type_methods}, type, offset, sizes, table_find(members_by_type, (const void *)&type, sizeof(void *))};
-    if (reflected->members || !type->member_count) return true;
+    if (reflected->members || !(type->member_count || type->pointee || type->base_class || type->interface_count))
+        return true;
 
-    reflected->members = ARENA_NEW(arena, ReflectedType, type->member_count);
+    uint32_t relatives = FIRST_INTERFACE + type->interface_count;
+    reflected->members = ARENA_NEW(arena, ReflectedType, type->member_count + relatives);
     bool succeeded =
         reflected->members && table_set(members_by_type, (const void *)&type, sizeof(void *), reflected->members);
     for (uint32_t i = 0; i < type->member_count && succeeded; i++)
         succeeded = reflect_type(type->members[i].type, type->members[i].offset, sizes, arena, members_by_type,
                                  &reflected->members[i]);
+
+    for (uint32_t i = 0; i < relatives && succeeded; i++) {
+        const ShaderType *relative = i == POINTEE      ? type->pointee
+                                     : i == BASE_CLASS ? type->base_class
+                                                       : type->interfaces[i - FIRST_INTERFACE];
+        succeeded = !relative ||
+                    reflect_type(relative, 0, sizes, arena, members_by_type, &reflected->members[type->member_count + i]);
+    }
     return succeeded;
 }
 

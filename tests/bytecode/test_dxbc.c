@@ -34,6 +34,7 @@
 #define DO(name, ...) WITH(name, 0, __VA_ARGS__)
 #define IF_SET(name, ...) WITH(name, DXBC_IF_NOT_ZERO, __VA_ARGS__)
 #define WORD(name, word) {.opcode = DXBC_##name, .words = (const uint32_t[]){word}, .word_count = 1}
+#define DECLARE(name, operand, word) {.opcode = DXBC_##name, .operands = (const DxbcOperand[]){operand}, .operand_count = 1, .words = (const uint32_t[]){word}, .word_count = 1}
 #define START DO(DCL_OUTPUT, OUT), WORD(DCL_TEMPS, 2)
 #define CODE(...) (DxbcInstruction[]){__VA_ARGS__}, sizeof((DxbcInstruction[]){__VA_ARGS__}) / sizeof(DxbcInstruction)
 
@@ -41,10 +42,12 @@ static Text bytes;
 
 static void write_shader(IrStage stage, DxbcInstruction *instructions, size_t count) {
     Text code = {0}, outputs = {0};
-    DxbcElement element = {.semantic = "OUT", .type = D3D_REGISTER_COMPONENT_UINT32, .mask = 1};
+    DxbcElement elements[3];
+    for (uint32_t i = 0; i < COUNT_OF(elements); i++)
+        elements[i] = (DxbcElement){"OUT", i, .register_index = i, .type = D3D_REGISTER_COMPONENT_UINT32, .mask = 1};
     dxbc_write_code(&(DxbcCode){.stage = stage, .major = 5, .instructions = {instructions, count, count}}, &code);
 
-    uint32_t tag = dxbc_write_signature(&(DxbcSignature){&element, 1}, DXBC_OUTPUTS, false, &outputs);
+    uint32_t tag = dxbc_write_signature(&(DxbcSignature){elements, stage == IR_HULL ? 3 : 1}, stage == IR_HULL ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS, false, &outputs);
     DxbcContainer container = {{{tag, (uint32_t)outputs.length, (uint8_t *)outputs.characters},
                                 {DXBC_TAG('S', 'H', 'E', 'X'), (uint32_t)code.length, (uint8_t *)code.characters}},
                                2};
@@ -127,7 +130,7 @@ TEST(a_hull_shaders_phases_become_one_program) {
                       {.opcode = DXBC_DCL_TESSELLATOR_PARTITIONING, .control = 1},
                       {.opcode = DXBC_DCL_TESSELLATOR_OUTPUT_PRIMITIVE, .control = 2}, OP(HS_FORK_PHASE),
                       WORD(DCL_HS_FORK_PHASE_INSTANCE_COUNT, 2), DO(DCL_OUTPUT, OUT), DO(DCL_OUTPUT, X(OUTPUT, 1)),
-                      DO(IADD, by_instance, instance, L(3)), OP(RET), OP(HS_JOIN_PHASE), DO(DCL_OUTPUT, X(OUTPUT, 2)),
+                      DECLARE(DCL_INDEXRANGE, OUT, 2), DO(DCL_INPUT, instance), DO(IADD, by_instance, instance, L(3)), OP(RET), OP(HS_JOIN_PHASE), DO(DCL_INPUT, X(PATCH_CONSTANT, 0)), DO(DCL_INPUT, X(PATCH_CONSTANT, 1)), DO(DCL_OUTPUT, X(OUTPUT, 2)),
                       DO(IMAD, X(OUTPUT, 2), X(PATCH_CONSTANT, 0), X(PATCH_CONSTANT, 1), L(0)), OP(RET)));
     assert_null(dxbc_read(bytes.characters, bytes.length, &shader).message);
     assert_null(dxbc_validate(&shader));
@@ -157,6 +160,34 @@ TEST(validation_names_the_fault) {
     assert_refused("does not exist", CODE(START, DO(CALL, LABEL(1))));
     assert_refused("does not suit", CODE(DO(DCL_RESOURCE_RAW, X(SRV, 0)), START, DO(LD, R(0), L(0), X(SRV, 0))));
     assert_refused("cut short", CODE(START, DO(ADD, R(0), R(0))));
+}
+
+TEST(code_must_keep_to_its_declarations) {
+    const DxbcOperand t0 = X(SRV, 0), s0 = X(SAMPLER, 0), r0 = R(0);
+    const DxbcOperand one_register = {.type = DXBC_CBUFFER, .components = 4, .index_count = 2, .index = {0, 1}};
+    DxbcOperand indexed = one_register, output_y = OUT, absolute = r0, indexed_output = OUT;
+    indexed.relative[1] = indexed_output.relative[0] = &r0;
+    output_y.mask = 2;
+    absolute.modifiers = DXBC_ABSOLUTE;
+    DxbcInstruction of_floats = DECLARE(DCL_RESOURCE, t0, 0x5555), of_integers = DECLARE(DCL_RESOURCE, t0, 0x4444);
+    of_floats.control = of_integers.control = dxbc_dimensions[IR_TEXTURE_2D].value;
+
+    assert_refused("past the end", CODE(DO(DCL_CONSTANTBUFFER, one_register), START, DO(MOV, r0, one_register)));
+    assert_refused("immediateIndexed", CODE(DO(DCL_CONSTANTBUFFER, one_register), START, DO(MOV, r0, indexed)));
+    assert_refused("output is not declared", CODE(START, DO(MOV, output_y, r0)));
+    assert_refused("not in the signature", CODE(DO(DCL_OUTPUT, output_y)));
+    assert_refused("declared twice", CODE(START, DO(DCL_OUTPUT, OUT)));
+    assert_refused("declared twice", CODE(of_floats, of_integers));
+    assert_refused("dcl_indexrange", CODE(START, DO(MOV, indexed_output, r0)));
+    assert_refused("not declared", CODE(START, DO(MOV, r0, X(INPUT, 0))));
+    assert_refused("sampler's mode", CODE(of_floats, DO(DCL_SAMPLER, s0), START, DO(SAMPLE_C_LZ, r0, r0, t0, s0, r0)));
+    assert_refused("is filtered", CODE(of_integers, DO(DCL_SAMPLER, s0), START, DO(SAMPLE_L, r0, r0, t0, s0, r0)));
+    assert_refused("whole number of words", CODE(DECLARE(DCL_RESOURCE_STRUCTURED, t0, 6)));
+    assert_refused("absolute value", CODE(START, DO(IADD, r0, absolute, r0)));
+    assert_refused("is saturated", CODE(START, WITH(IADD, DXBC_SATURATE, r0, r0, r0)));
+    assert_refused("without their flag", CODE(START, DO(DMOV, r0, r0)));
+    assert_refused("case twice", CODE(START, DO(SWITCH, r0), DO(CASE, L(1)), DO(CASE, L(1)), OP(ENDSWITCH)));
+    assert_refused("not for this stage", CODE(START, {.opcode = DXBC_SYNC, .control = IR_WAIT_FOR_GROUP}));
 }
 
 TEST(the_listing_has_the_usual_form) {
@@ -207,7 +238,7 @@ int main(void) {
                                        cmocka_unit_test(subroutines_are_put_in_place),
                                        cmocka_unit_test(composite_instructions_follow_the_specification),
                                        cmocka_unit_test(a_hull_shaders_phases_become_one_program),
-                                       cmocka_unit_test(validation_names_the_fault),
+                                       cmocka_unit_test(validation_names_the_fault), cmocka_unit_test(code_must_keep_to_its_declarations),
                                        cmocka_unit_test(the_listing_has_the_usual_form),
                                        cmocka_unit_test(the_checksum_covers_every_byte_at_every_length),
                                        cmocka_unit_test(a_shader_that_is_cut_short_is_refused)};

@@ -55,6 +55,8 @@ enum {
     DXBC_MAX_SHARED_BYTES = 32768,
     DXBC_MAX_NESTING = 64,
     DXBC_MAX_LABELS = 4096,
+    DXBC_MAX_INTERFACE_SLOTS = 253,
+    DXBC_MAX_RANGES = 4096, /* In shader model 5.1: the ranges of each kind of resource. */
     DXBC_NO_SWIZZLE = 0xe4,
 };
 
@@ -68,6 +70,7 @@ typedef struct DxbcOperand {
     /* The decoder fills in both the mask and the swizzle, whichever the DxbcSelection is. */
     uint8_t selection, mask, swizzle;
     uint8_t modifiers, index_count;
+    bool is_nonuniform; /* A resource's relative index may differ between threads. */
     uint32_t index[3];
     const struct DxbcOperand *relative[3]; /* For each index: null, or a register whose value is added to it. */
     uint32_t literal[4];
@@ -98,6 +101,8 @@ enum {
     DXBC_SKIP_OPTIMIZATION = 16,
     DXBC_DOUBLE_EXTENSIONS = 64,
     DXBC_ICB_DATA = 3, /* customdata */
+    DXBC_MESSAGE_DATA = 4,
+    DXBC_DYNAMIC_INDEX = 1, /* dcl_constantbuffer, dcl_interface */
 };
 
 extern const uint8_t dxbc_double_opcodes[IR_DOUBLE_OP_COUNT];
@@ -134,6 +139,8 @@ typedef struct {
     const DxbcOperand *operands;
     uint32_t word_count;
     const uint32_t *words; /* Whatever follows the operands. */
+    uint32_t offset;       /* Set by the decoder: the distance in bytes from the start of the code. */
+    uint32_t location;     /* Set by the code generator: the source location. */
 } DxbcInstruction;
 
 /* The positions of the operands whose role is the same in every instruction that has them. */
@@ -148,6 +155,20 @@ enum {
 /* The positions of the words that follow the operands of dcl_indexableTemp and of dcl_tgsm_structured. */
 enum { DXBC_INDEXABLE_NUMBER, DXBC_INDEXABLE_LENGTH, DXBC_INDEXABLE_COMPONENTS };
 enum { DXBC_STRUCTURED_STRIDE, DXBC_STRUCTURED_LENGTH };
+
+/* The positions of the words of dcl_function_table, and of dcl_interface. Each ends in a list of numbers. The word of
+ * counts has the count of tables in its low half, and the count of slots in its high half. */
+enum { DXBC_TABLE_NUMBER, DXBC_TABLE_LENGTH, DXBC_TABLE_BODIES };
+enum { DXBC_INTERFACE_SLOT, DXBC_INTERFACE_CALL_SITES, DXBC_INTERFACE_COUNTS, DXBC_INTERFACE_TABLES };
+/* The components of a `this` register, which say where a class instance's members are. */
+enum { DXBC_THIS_BUFFER, DXBC_THIS_OFFSET, DXBC_THIS_TEXTURE, DXBC_THIS_SAMPLER };
+
+/* In shader model 5.1, resources are declared in ranges of registers. An operand has the range's number as one more
+ * index, before the others. A declaration has these indices, and its last word is the register space. */
+enum { DXBC_RANGE_NUMBER, DXBC_RANGE_FIRST, DXBC_RANGE_LAST, DXBC_RANGE_INDICES };
+static inline bool dxbc_is_bound(uint32_t type) {
+    return type == DXBC_CBUFFER || type == DXBC_SAMPLER || type == DXBC_SRV || type == DXBC_UAV;
+}
 
 /* Returns an instruction's first operand that has this letter in the opcode's row of opcodes.h. */
 static inline const DxbcOperand *dxbc_operand(const DxbcInstruction *instruction, char letter) {
@@ -189,11 +210,26 @@ typedef struct {
     Arena arena;
 } DxbcCode;
 
+static inline bool dxbc_has_ranges(const DxbcCode *code) { return code->major == 5 && code->minor; }
+
 /* Decodes the code. It checks only that the tokens can be decoded, and leaves the rest to dxbc_validate. The caller
  * frees the code even after a failure. */
 Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code);
 void dxbc_free_code(DxbcCode *code);
 void dxbc_write_code(const DxbcCode *code, Text *chunk);
+
+/* A printf or an errorf, which is held in the words of a customdata instruction. */
+enum { DXBC_MAX_MESSAGE_VALUES = 32 };
+typedef struct {
+    bool is_error;
+    const char *format;
+    uint32_t value_count;
+    DxbcOperand values[DXBC_MAX_MESSAGE_VALUES];
+} DxbcMessage;
+/* Returns false if the words are not a message. */
+bool dxbc_read_message(const DxbcInstruction *instruction, Arena *arena, DxbcMessage *message);
+void dxbc_write_message(const DxbcMessage *message, Text *words);
+
 uint32_t dxbc_version_token(const DxbcCode *code);
 /* How many vertices a D3D_PRIMITIVE has, or 0 if the value is not a primitive. */
 uint32_t dxbc_primitive_vertices(uint32_t primitive);

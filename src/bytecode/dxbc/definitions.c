@@ -27,16 +27,35 @@ static void *new_records(RdefReader *reader, uint32_t at, uint32_t count, uint32
     return records;
 }
 
+static const ShaderType *read_type(RdefReader *reader, uint32_t at, uint32_t depth);
+
+/* Reads what shader model 5 adds to a type: the types that it is related to as a class or an interface. */
+static void read_relatives(RdefReader *reader, uint32_t at, uint32_t depth, ShaderType *type) {
+    ChunkReader *chunk = &reader->chunk;
+    uint32_t pointee = chunk_word(chunk, at), base_class = chunk_word(chunk, at + 4);
+    uint32_t count = chunk_word(chunk, at + 8), first = chunk_word(chunk, at + 12);
+    if (pointee) type->pointee = read_type(reader, pointee, depth + 1);
+    if (base_class) type->base_class = read_type(reader, base_class, depth + 1);
+
+    /* Classes may share a list of interfaces, so the budget is charged one byte for each entry, and not four. */
+    const ShaderType **interfaces = (const ShaderType **)new_records(reader, first, count, 1, sizeof *interfaces);
+    for (uint32_t i = 0; i < count && !chunk->failed; i++)
+        interfaces[i] = read_type(reader, chunk_word(chunk, first + 4 * i), depth + 1);
+    type->interfaces = interfaces;
+    type->interface_count = count;
+}
+
 static const ShaderType *read_type(RdefReader *reader, uint32_t at, uint32_t depth) {
     ChunkReader *chunk = &reader->chunk;
     ShaderType *type = table_find(&reader->types, &at, sizeof at);
     if (type) return type;
     if (depth == DEEPEST_TYPE) chunk->failed = true;
-    if (!(type = new_records(reader, at, 1, reader->is_5 ? TYPE_5 : TYPE, sizeof *type))) return NULL;
+    if (!(type = new_records(reader, at, 1, TYPE, sizeof *type))) return NULL;
 
     uint32_t kinds = chunk_word(chunk, at), shape = chunk_word(chunk, at + 4), counts = chunk_word(chunk, at + 8);
     uint32_t first = chunk_word(chunk, at + 12);
-    ShaderMember *members = new_records(reader, first, counts >> 16, MEMBER, sizeof *members);
+    /* A class is stored again as another's base, and the two share their members. So each is charged only one byte. */
+    ShaderMember *members = new_records(reader, first, counts >> 16, 1, sizeof *members);
     *type = (ShaderType){.name = reader->is_5 && chunk_word(chunk, at + 32) ? chunk_string(chunk, at + 32) : NULL,
                          .type_class = kinds & 0xffff,
                          .base = kinds >> 16,
@@ -51,6 +70,7 @@ static const ShaderType *read_type(RdefReader *reader, uint32_t at, uint32_t dep
         members[i].type = read_type(reader, chunk_word(chunk, first + 4), depth + 1);
         members[i].offset = chunk_word(chunk, first + 8);
     }
+    if (reader->is_5) read_relatives(reader, at + TYPE, depth, type);
     if (!table_set(&reader->types, &at, sizeof at, type)) reader->out_of_memory = chunk->failed = true;
     return type;
 }
@@ -160,9 +180,17 @@ static uint32_t write_type(RdefWriter *writer, const ShaderType *type) {
         SET_WORDS(out, members + i * MEMBER, name, member_type, member->offset);
     }
 
+    uint32_t pointee = type->pointee ? write_type(writer, type->pointee) : 0,
+             base_class = type->base_class ? write_type(writer, type->base_class) : 0;
+    uint32_t interfaces = writer->is_5 && type->interface_count ? put_zeros(out, type->interface_count) : 0;
+    for (uint32_t i = 0; interfaces && i < type->interface_count; i++) {
+        uint32_t written = write_type(writer, type->interfaces[i]);
+        SET_WORDS(out, interfaces + 4 * i, written);
+    }
+
     uint32_t name = writer->is_5 && type->name ? put_string(out, type->name) : 0;
     at = PUT_WORDS(out, key.kinds, key.shape, key.counts, members);
-    if (writer->is_5) PUT_WORDS(out, 0, 0, 0, 0, name);
+    if (writer->is_5) PUT_WORDS(out, pointee, base_class, type->interface_count, interfaces, name);
     if (!table_set(&writer->types, &key, sizeof key, (void *)(uintptr_t)at)) out->failed = true;
     return at;
 }
@@ -188,15 +216,19 @@ void dxbc_write_definitions(const DxbcDefinitions *definitions, Text *chunk) {
                                            [IR_HULL] = 0x4853,   [IR_DOMAIN] = 0x4453, [IR_COMPUTE] = 0x4353};
     RdefWriter writer = {.out = chunk, .is_5 = definitions->major >= 5};
     put_zeros(chunk, HEADER / 4);
+    bool has_spaces = writer.is_5 && definitions->minor;
+    uint32_t binding_size = has_spaces ? BINDING_5_1 : BINDING;
     if (writer.is_5)
-        PUT_WORDS(chunk, DXBC_TAG('R', 'D', '1', '1'), HEADER_5, BUFFER, BINDING, VARIABLE_5, TYPE_5, MEMBER, 0);
-    uint32_t bindings = put_zeros(chunk, definitions->binding_count * BINDING / 4);
+        PUT_WORDS(chunk, has_spaces ? DXBC_TAG(0x13, 0x13, 'D', '%') : DXBC_TAG('R', 'D', '1', '1'), HEADER_5, BUFFER,
+                  binding_size, VARIABLE_5, TYPE_5, MEMBER, definitions->interface_slots);
+    uint32_t bindings = put_zeros(chunk, definitions->binding_count * binding_size / 4);
 
     for (uint32_t i = 0; i < definitions->binding_count; i++) {
         const DxbcBinding *binding = &definitions->bindings[i];
         uint32_t name = put_string(chunk, binding->name);
-        SET_WORDS(chunk, bindings + i * BINDING, name, binding->kind, binding->return_type, binding->dimension,
+        SET_WORDS(chunk, bindings + i * binding_size, name, binding->kind, binding->return_type, binding->dimension,
                   binding->samples, binding->slot, binding->count, binding->flags);
+        if (has_spaces) SET_WORDS(chunk, bindings + i * binding_size + BINDING, binding->space, binding->id);
     }
 
     uint32_t buffers = definitions->buffer_count ? put_zeros(chunk, definitions->buffer_count * BUFFER / 4) : 0;

@@ -37,7 +37,8 @@ typedef struct {
 } DxbcBuffer;
 
 typedef struct {
-    IrStage stage; /* Only dxbc_write_definitions uses this. */
+    IrStage stage; /* Only dxbc_write_definitions uses this, and `interface_slots`. */
+    uint32_t interface_slots;
     uint8_t major, minor;
     uint32_t flags; /* D3DCOMPILE_* */
     const char *creator;

@@ -9,18 +9,28 @@ typedef struct {
     bool is_declared;
     bool compares, has_counter, is_coherent;
     uint8_t dimension; /* IrDimension */
+    const DxbcInstruction *declaration; /* The first, if there are several. */
     uint32_t stride;
     uint32_t size;  /* The size in bytes of a constant buffer or a groupshared variable. */
     uint32_t start; /* A groupshared variable's byte offset, when all of them are laid end to end. */
 } DxbcResource;
+
+/* The declarations of class linkage. An entry is null if nothing declares that number. */
+typedef struct {
+    uint32_t slot_count, table_count, body_count;
+    const DxbcInstruction **slots;  /* By interface slot: the dcl_interface that covers it. */
+    const DxbcInstruction **tables; /* By number: the dcl_function_table. */
+    const DxbcInstruction **bodies; /* By number: the label that starts the function body. */
+} DxbcInterfaces;
 
 typedef struct {
     DxbcContainer container;
     DxbcCode code; /* Its arena holds the signatures too. */
     DxbcSignature signatures[DXBC_SIGNATURE_KINDS];
     ShaderLayout layout;
-    DxbcResource buffers[DXBC_MAX_BUFFERS], samplers[DXBC_MAX_SAMPLERS], srvs[DXBC_MAX_SRVS];
-    DxbcResource uavs[DXBC_MAX_UAVS], shared[DXBC_MAX_SHARED];
+    /* By slot, with as many entries as there can be slots. In shader model 5.1, by the number of the range. */
+    DxbcResource *buffers, *samplers, *srvs, *uavs, *shared;
+    DxbcInterfaces interfaces;
     const uint32_t *table; /* The immediate constant buffer. */
     uint32_t table_words;
     uint64_t shared_bytes;
@@ -33,6 +43,13 @@ void dxbc_free(DxbcShader *shader);
  * out of range. */
 const DxbcResource *dxbc_find_resource(const DxbcShader *shader, const DxbcOperand *operand);
 
-/* Checks the registers, declarations, nesting, calls and limits, as a device of feature level 11_0 would. It returns
- * null, or a message that says what is wrong. The checksum is checked separately, by dxbc_checksum_matches. */
+/* The dimension of the resource that an instruction's operand names. A class's texture has no declaration, so there the
+ * instruction itself must say. */
+IrDimension dxbc_accessed_dimension(const DxbcShader *shader, const DxbcInstruction *instruction,
+                                    const DxbcOperand *operand);
+
+/* Checks a shader against Direct3D's rules for its shader model. It returns null, or a message that says what is wrong.
+ * The checksum is checked separately, by dxbc_checksum_matches. */
 const char *dxbc_validate(const DxbcShader *shader);
+/* The same, and sets `position` to the index of the instruction at fault, or to their count if no one instruction is. */
+const char *dxbc_find_fault(const DxbcShader *shader, size_t *position);

@@ -6,7 +6,7 @@
  * - f, i and u are sources of those types, b is a source of any type, and d is a source of doubles.
  * - t is a source that is tested against 0.
  * - r is a resource that is read, R is a resource that is written, and s is a sampler.
- * - l is a label, and m is a geometry shader's stream.
+ * - l is a label, m is a geometry shader's stream, and p is an interface. A word, the call site, comes before p.
  * - D is the register that a declaration declares, and n is a plain word that follows the operands. */
 #pragma once
 #include "ir/ops.h"
@@ -160,7 +160,7 @@ typedef enum {
     X(0x75, EMIT_STREAM, "emit_stream", "m", NOP, EMIT) \
     X(0x76, CUT_STREAM, "cut_stream", "m", NOP, CUT) \
     X(0x77, EMIT_THEN_CUT_STREAM, "emit_then_cut_stream", "m", NOP, EMIT) \
-    X(0x78, FCALL, "fcall", "", NOP, DYNAMIC) \
+    X(0x78, FCALL, "fcall", "p", NOP, DYNAMIC) \
     X(0x79, BUFINFO, "bufinfo", "Ur", NOP, NONE) \
     X(0x7a, DERIV_RTX_COARSE, "deriv_rtx_coarse", "Ff", DDX, FLOAT) \
     X(0x7b, DERIV_RTX_FINE, "deriv_rtx_fine", "Ff", DDX, FLOAT) \
@@ -186,7 +186,7 @@ typedef enum {
     X(0x8f, DCL_STREAM, "dcl_stream", "D", NOP, DECLARATION) \
     X(0x90, DCL_FUNCTION_BODY, "dcl_function_body", "n", NOP, DECLARATION) \
     X(0x91, DCL_FUNCTION_TABLE, "dcl_function_table", "nn", NOP, DECLARATION) \
-    X(0x92, DCL_INTERFACE, "dcl_interface", "nn", NOP, DECLARATION) \
+    X(0x92, DCL_INTERFACE, "dcl_interface", "nnn", NOP, DECLARATION) \
     X(0x93, DCL_INPUT_CONTROL_POINT_COUNT, "dcl_input_control_point_count", "", NOP, DECLARATION) \
     X(0x94, DCL_OUTPUT_CONTROL_POINT_COUNT, "dcl_output_control_point_count", "", NOP, DECLARATION) \
     X(0x95, DCL_TESSELLATOR_DOMAIN, "dcl_tessellator_domain", "", NOP, DECLARATION) \
@@ -279,6 +279,15 @@ extern const DxbcOp dxbc_ops[DXBC_OPCODE_COUNT];
 
 static inline bool dxbc_declares(uint32_t opcode) {
     return dxbc_ops[opcode].class == DXBC_CLASS_DECLARATION || dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE;
+}
+
+/* The first shader model that has an opcode, such as 41 for 4.1. The compute shaders of model 4 have the raw and
+ * structured buffers of model 5, and its thread groups. */
+static inline uint32_t dxbc_first_model(uint32_t opcode) {
+    bool is_for_compute = (opcode >= DXBC_DCL_THREAD_GROUP && opcode <= DXBC_DCL_RESOURCE_STRUCTURED) ||
+                          (opcode >= DXBC_LD_RAW && opcode <= DXBC_STORE_STRUCTURED) || opcode == DXBC_SYNC;
+    if (opcode < DXBC_FIRST_OF_4_1 || is_for_compute || opcode == DXBC_ABORT || opcode == DXBC_DEBUG_BREAK) return 40;
+    return opcode < DXBC_FIRST_OF_5_0 ? 41 : 50;
 }
 
 static inline bool dxbc_starts_phase(uint32_t opcode) {

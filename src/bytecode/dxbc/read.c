@@ -1,25 +1,47 @@
 /* Reads a whole DXBC shader from its bytes, and collects the declarations of its resources. */
 #include "bytecode/dxbc/dxbc.h"
 
+/* How many slots, or in shader model 5.1 how many ranges, a shader can have of one kind of resource. */
+static uint32_t count_slots(const DxbcCode *code, DxbcRegisterType type) {
+    static const uint16_t limits[] = {[DXBC_CBUFFER] = DXBC_MAX_BUFFERS,
+                                      [DXBC_SAMPLER] = DXBC_MAX_SAMPLERS,
+                                      [DXBC_SRV] = DXBC_MAX_SRVS,
+                                      [DXBC_UAV] = DXBC_MAX_UAVS,
+                                      [DXBC_GROUP_SHARED] = DXBC_MAX_SHARED};
+    return dxbc_has_ranges(code) && dxbc_is_bound(type) ? (uint32_t)MIN(code->instructions.count, DXBC_MAX_RANGES) + 1
+                                                        : limits[type];
+}
+
 const DxbcResource *dxbc_find_resource(const DxbcShader *shader, const DxbcOperand *operand) {
-    uint32_t index = operand->index[0];
+    const DxbcResource *resources;
     switch (operand->type) {
-    case DXBC_CBUFFER: return index < COUNT_OF(shader->buffers) ? &shader->buffers[index] : NULL;
-    case DXBC_SAMPLER: return index < COUNT_OF(shader->samplers) ? &shader->samplers[index] : NULL;
-    case DXBC_SRV: return index < COUNT_OF(shader->srvs) ? &shader->srvs[index] : NULL;
-    case DXBC_UAV: return index < COUNT_OF(shader->uavs) ? &shader->uavs[index] : NULL;
-    case DXBC_GROUP_SHARED: return index < COUNT_OF(shader->shared) ? &shader->shared[index] : NULL;
+    case DXBC_CBUFFER: resources = shader->buffers; break;
+    case DXBC_SAMPLER: resources = shader->samplers; break;
+    case DXBC_SRV: resources = shader->srvs; break;
+    case DXBC_UAV: resources = shader->uavs; break;
+    case DXBC_GROUP_SHARED: resources = shader->shared; break;
     default: return NULL;
     }
+    uint32_t index = operand->index[0];
+    return index < count_slots(&shader->code, operand->type) && !operand->relative[0] ? &resources[index] : NULL;
+}
+
+IrDimension dxbc_accessed_dimension(const DxbcShader *shader, const DxbcInstruction *instruction,
+                                    const DxbcOperand *operand) {
+    const DxbcResource *declared = dxbc_find_resource(shader, operand);
+    if (declared) return declared->dimension;
+    if (instruction->dimension) return dxbc_dimension_of(instruction->dimension);
+    return instruction->opcode == DXBC_LOD ? IR_TEXTURE_2D : IR_TEXTURE_MULTISAMPLED;
 }
 
 static DxbcResource declared_by(const DxbcInstruction *declaration) {
-    DxbcResource resource = {.is_declared = true, .has_counter = declaration->control & DXBC_HAS_COUNTER};
+    DxbcResource resource = {.is_declared = true, .declaration = declaration, .has_counter = declaration->control & DXBC_HAS_COUNTER};
     switch (declaration->opcode) {
 
-    /* The declaration's second index is the buffer's size in registers. */
+    /* The buffer's size in registers is the declaration's second index, or in shader model 5.1 its first word. */
     case DXBC_DCL_CONSTANTBUFFER:
-        resource.size = 16 * MIN(dxbc_declared_register(declaration)->index[1], UINT32_MAX / 16);
+        resource.size = declaration->word_count ? *declaration->words : dxbc_declared_register(declaration)->index[1];
+        resource.size = 16 * MIN(resource.size, UINT32_MAX / 16);
         break;
     case DXBC_DCL_SAMPLER: resource.compares = (declaration->control & 0xf) == 1; break;
     case DXBC_DCL_RESOURCE:
@@ -54,13 +76,58 @@ static void find_resources(DxbcShader *shader) {
 
         const DxbcOperand *declared = dxbc_declared_register(instruction);
         DxbcResource *resource = (DxbcResource *)dxbc_find_resource(shader, declared);
-        if (!resource) continue;
+        if (!resource || resource->is_declared) continue;
         *resource = declared_by(instruction);
         resource->is_coherent = declared->type == DXBC_UAV && instruction->control & DXBC_COHERENT;
         if (declared->type != DXBC_GROUP_SHARED) continue;
         resource->start = (uint32_t)shader->shared_bytes;
         shader->shared_bytes += ALIGN_UP((uint64_t)resource->size, 4);
     }
+}
+
+static bool make_room_for_resources(DxbcShader *shader) {
+    DxbcCode *code = &shader->code;
+    return (shader->buffers = ARENA_NEW(&code->arena, DxbcResource, count_slots(code, DXBC_CBUFFER))) &&
+           (shader->samplers = ARENA_NEW(&code->arena, DxbcResource, count_slots(code, DXBC_SAMPLER))) &&
+           (shader->srvs = ARENA_NEW(&code->arena, DxbcResource, count_slots(code, DXBC_SRV))) &&
+           (shader->uavs = ARENA_NEW(&code->arena, DxbcResource, count_slots(code, DXBC_UAV))) &&
+           (shader->shared = ARENA_NEW(&code->arena, DxbcResource, count_slots(code, DXBC_GROUP_SHARED)));
+}
+
+static void note_interface(DxbcInterfaces *interfaces, const DxbcInstruction *declaration) {
+    uint32_t first = declaration->words[DXBC_INTERFACE_SLOT], count = declaration->words[DXBC_INTERFACE_COUNTS] >> 16;
+    for (uint32_t slot = first; slot - first < count && slot < DXBC_MAX_INTERFACE_SLOTS; slot++) {
+        if (!interfaces->slots[slot]) interfaces->slots[slot] = declaration;
+        interfaces->slot_count = MAX(interfaces->slot_count, slot + 1);
+    }
+}
+
+/* Collects the declarations of class linkage. Tables and bodies are numbered from 0 without gaps, and the validator
+ * refuses any other number. Returns false if memory runs out. */
+static bool find_interfaces(DxbcCode *code, DxbcInterfaces *interfaces) {
+    const DxbcInstruction *first = code->instructions.items;
+    bool has_any = false;
+    for (size_t i = 0; i < code->instructions.count; i++) {
+        interfaces->table_count += first[i].opcode == DXBC_DCL_FUNCTION_TABLE;
+        interfaces->body_count += first[i].opcode == DXBC_DCL_FUNCTION_BODY;
+        has_any |= first[i].opcode >= DXBC_DCL_FUNCTION_BODY && first[i].opcode <= DXBC_DCL_INTERFACE;
+    }
+    if (!has_any) return true;
+
+    size_t total = DXBC_MAX_INTERFACE_SLOTS + (size_t)interfaces->table_count + interfaces->body_count;
+    if (!(interfaces->slots = ARENA_NEW(&code->arena, const DxbcInstruction *, total))) return false;
+    interfaces->tables = interfaces->slots + DXBC_MAX_INTERFACE_SLOTS;
+    interfaces->bodies = interfaces->tables + interfaces->table_count;
+
+    for (const DxbcInstruction *at = first; at < first + code->instructions.count; at++) {
+        if (at->opcode == DXBC_DCL_INTERFACE) note_interface(interfaces, at);
+        if (at->opcode == DXBC_DCL_FUNCTION_TABLE && at->words[DXBC_TABLE_NUMBER] < interfaces->table_count)
+            interfaces->tables[at->words[DXBC_TABLE_NUMBER]] = at;
+        if (at->opcode == DXBC_LABEL && at->operands->type == DXBC_FUNCTION_BODY &&
+            dxbc_label(at) < interfaces->body_count)
+            interfaces->bodies[dxbc_label(at)] = at;
+    }
+    return true;
 }
 
 Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader) {
@@ -71,6 +138,8 @@ Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader) {
         status = dxbc_read_signature(&shader->container, kind, &shader->code.arena, &shader->signatures[kind]);
     if (status_failed(status)) return status;
 
+    if (!make_room_for_resources(shader) || !find_interfaces(&shader->code, &shader->interfaces))
+        return status_out_of_memory();
     dxbc_find_layout(&shader->code, &shader->layout);
     find_resources(shader);
     return status_ok();

@@ -6,7 +6,7 @@
 #include "bytecode/dxbc/code.h"
 #define EXTENDED 0x80000000u
 enum { EXTENSION_OFFSETS = 1, EXTENSION_DIMENSION, EXTENSION_RETURN_TYPES };
-enum { EXTENSION_MODIFIERS = 1 };
+enum { EXTENSION_MODIFIERS = 1, NONUNIFORM = 1 << 17 };
 /* The forms of an index: a number, a register, or their sum. */
 enum { INDEX_CONSTANT, INDEX_RELATIVE = 2, INDEX_SUM };
 enum { DEEPEST_INDEX = 2 };
@@ -74,7 +74,9 @@ static void decode_operand(DxbcDecoder *decoder, DxbcOperand *operand, uint32_t 
 
     for (uint32_t extension = token; extension & EXTENDED;) {
         extension = next_token(decoder);
-        if ((extension & 0x3f) == EXTENSION_MODIFIERS) operand->modifiers = extension >> 6 & 3;
+        if ((extension & 0x3f) != EXTENSION_MODIFIERS) continue;
+        operand->modifiers = extension >> 6 & 3;
+        operand->is_nonuniform = extension & NONUNIFORM;
     }
 
     for (uint32_t i = 0; i < operand->index_count && status_is_ok(decoder->status); i++) {
@@ -119,28 +121,34 @@ static void decode_operands(DxbcDecoder *decoder, DxbcInstruction *instruction) 
     size_t count = strcspn(letters, "n");
     DxbcOperand *operands = count ? ARENA_NEW(decoder->arena, DxbcOperand, count) : NULL;
     if (count && !operands) run_out_of_memory(decoder);
+    const uint32_t *call_site = instruction->opcode == DXBC_FCALL ? decoder->next : NULL;
+    if (call_site) next_token(decoder);
+
     for (size_t i = 0; i < count && status_is_ok(decoder->status); i++) decode_operand(decoder, &operands[i], 0);
     instruction->operands = operands;
     instruction->operand_count = (uint8_t)count;
-    instruction->words = decoder->next;
-    instruction->word_count = (uint32_t)(decoder->end - decoder->next);
+    instruction->words = call_site ? call_site : decoder->next;
+    instruction->word_count = call_site ? 1 : (uint32_t)(decoder->end - decoder->next);
     if (instruction->word_count < strlen(letters + count)) fail(decoder, "an instruction is cut short");
 }
+
+/* Custom data can be too long for the opcode token's field, so its length is in a token of its own. These declarations
+ * have such a token if their opcode token is extended. */
+static bool has_long_form(uint32_t opcode) { return opcode == DXBC_DCL_FUNCTION_TABLE || opcode == DXBC_DCL_INTERFACE; }
 
 static void decode_instruction(DxbcDecoder *decoder, DxbcInstruction *instruction) {
     const uint32_t *start = decoder->next, *end = decoder->end;
     uint32_t token = next_token(decoder), opcode = token & 0x7ff;
 
-    /* Custom data can be too long for the opcode token's field, so its length is in a token of its own. */
-    bool is_data = opcode == DXBC_CUSTOMDATA;
-    uint32_t length = is_data ? next_token(decoder) : token >> 24 & 0x7f;
+    bool has_length_token = opcode == DXBC_CUSTOMDATA || (has_long_form(opcode) && token & EXTENDED);
+    uint32_t length = has_length_token ? next_token(decoder) : token >> 24 & 0x7f;
     *instruction = (DxbcInstruction){.opcode = (uint16_t)opcode, .control = token >> 11 & 0x1fff};
     if (opcode >= DXBC_OPCODE_COUNT || !dxbc_ops[opcode].name) fail(decoder, "an opcode is unknown");
-    if (length < 1u + is_data || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
+    if (length < 1u + has_length_token || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
     if (status_failed(decoder->status)) return;
 
     decoder->end = start + length;
-    if (!is_data) decode_extensions(decoder, token, instruction);
+    if (!has_length_token) decode_extensions(decoder, token, instruction);
     decode_operands(decoder, instruction);
     decoder->next = decoder->end;
     decoder->end = end;
@@ -167,7 +175,9 @@ Status dxbc_read_code(const DxbcContainer *container, DxbcCode *code) {
 
     while (decoder.next < decoder.end && status_is_ok(decoder.status)) {
         DxbcInstruction instruction;
+        uint32_t offset = 4 * (uint32_t)(decoder.next - tokens);
         decode_instruction(&decoder, &instruction);
+        instruction.offset = offset;
         if (status_failed(decoder.status)) break;
         if (!ARRAY_PUSH(code->instructions, instruction)) return status_out_of_memory();
     }
@@ -187,8 +197,9 @@ static void encode_operand(const DxbcOperand *operand, Text *out) {
     if (operand->components == 4) token |= (uint32_t)operand->selection << 2 | selected << 4;
     for (uint32_t i = 0; i < operand->index_count; i++)
         if (operand->relative[i]) token |= (uint32_t)(operand->index[i] ? INDEX_SUM : INDEX_RELATIVE) << (22 + 3 * i);
-    PUT_WORDS(out, token | (operand->modifiers ? EXTENDED : 0));
-    if (operand->modifiers) PUT_WORDS(out, EXTENSION_MODIFIERS | (uint32_t)operand->modifiers << 6);
+    uint32_t extension = (uint32_t)operand->modifiers << 6 | (operand->is_nonuniform ? NONUNIFORM : 0);
+    PUT_WORDS(out, token | (extension ? EXTENDED : 0));
+    if (extension) PUT_WORDS(out, EXTENSION_MODIFIERS | extension);
 
     for (uint32_t i = 0; i < operand->index_count; i++) {
         if (operand->index[i] || !operand->relative[i]) PUT_WORDS(out, operand->index[i]);
@@ -208,11 +219,16 @@ static void encode_instruction(const DxbcInstruction *instruction, Text *out) {
     }
 
     for (uint32_t i = 0; i + 1 < count; i++) tokens[i] |= EXTENDED;
+    bool is_long = has_long_form(instruction->opcode) && instruction->word_count >= 0x7f,
+         has_length_token = is_long || instruction->opcode == DXBC_CUSTOMDATA;
+    if (is_long) tokens[0] |= EXTENDED;
     uint32_t start = put_bytes(out, tokens, count * sizeof *tokens);
-    if (instruction->opcode == DXBC_CUSTOMDATA) PUT_WORDS(out, instruction->word_count + 2);
+    if (has_length_token) PUT_WORDS(out, instruction->word_count + 2);
+    bool has_call_site = instruction->opcode == DXBC_FCALL;
+    if (has_call_site) PUT_WORDS(out, *instruction->words);
     for (uint32_t i = 0; i < instruction->operand_count; i++) encode_operand(&instruction->operands[i], out);
-    if (instruction->word_count) put_bytes(out, instruction->words, instruction->word_count * sizeof(uint32_t));
-    if (instruction->opcode != DXBC_CUSTOMDATA)
+    if (instruction->word_count && !has_call_site) put_bytes(out, instruction->words, instruction->word_count * sizeof(uint32_t));
+    if (!has_length_token)
         SET_WORDS(out, start, tokens[0] | (uint32_t)(out->length - start) / 4 << 24);
 }
 
@@ -226,4 +242,31 @@ void dxbc_write_code(const DxbcCode *code, Text *chunk) {
     PUT_WORDS(chunk, dxbc_version_token(code), 0);
     for (size_t i = 0; i < code->instructions.count; i++) encode_instruction(&code->instructions.items[i], chunk);
     SET_WORDS(chunk, 4, (uint32_t)chunk->length / 4);
+}
+
+/* A message has these words, then its values, and then its format with a null. */
+enum { MESSAGE_KIND, MESSAGE_SYNTAX, MESSAGE_LENGTH, MESSAGE_VALUES, MESSAGE_VALUE_WORDS, MESSAGE_HEADER };
+enum { PRINTF_MESSAGE = 0x200102, ERRORF_MESSAGE, PRINTF_SYNTAX = 1 };
+
+bool dxbc_read_message(const DxbcInstruction *instruction, Arena *arena, DxbcMessage *message) {
+    const uint32_t *words = instruction->words;
+    if (instruction->opcode != DXBC_CUSTOMDATA || instruction->control != DXBC_MESSAGE_DATA ||
+        instruction->word_count < MESSAGE_HEADER || words[MESSAGE_VALUES] > DXBC_MAX_MESSAGE_VALUES)
+        return false;
+
+    DxbcDecoder decoder = {.next = words + MESSAGE_HEADER, .end = words + instruction->word_count, .arena = arena};
+    message->is_error = words[MESSAGE_KIND] == ERRORF_MESSAGE;
+    message->value_count = words[MESSAGE_VALUES];
+    for (uint32_t i = 0; i < message->value_count; i++) decode_operand(&decoder, &message->values[i], 0);
+    message->format = (const char *)decoder.next;
+    return status_is_ok(decoder.status) && memchr(message->format, 0, 4 * (size_t)(decoder.end - decoder.next));
+}
+
+void dxbc_write_message(const DxbcMessage *message, Text *words) {
+    uint32_t length = (uint32_t)strlen(message->format);
+    PUT_WORDS(words, message->is_error ? ERRORF_MESSAGE : PRINTF_MESSAGE, PRINTF_SYNTAX, length, message->value_count, 0);
+    for (uint32_t i = 0; i < message->value_count; i++) encode_operand(&message->values[i], words);
+    SET_WORDS(words, 4 * MESSAGE_VALUE_WORDS, (uint32_t)words->length / 4 - MESSAGE_HEADER);
+    put_bytes(words, message->format, length);
+    put_bytes(words, "\0\0\0", 4 - length % 4);
 }

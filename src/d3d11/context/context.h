@@ -9,13 +9,14 @@
 
 typedef struct D3d11CommandList D3d11CommandList;
 
-/* The bindings of one shader stage. Each member is one StateGroup. */
+/* The bindings of one shader stage. Each member is one StateGroup, but the two shaders are one together. */
 typedef struct {
     struct {
         UINT first[CONSTANT_SLOTS], count[CONSTANT_SLOTS];
         D3d11Resource *buffers[CONSTANT_SLOTS];
     } constants;
     D3d11Shader *shader;
+    D3d11Shader *unlinked; /* If the program's shader has interfaces, it is here, and `shader` is its linked form. */
     D3d11StateObject *samplers[RENDER_MAX_SAMPLERS];
     D3d11View *resources[RENDER_MAX_TEXTURES];
 } StageBindings;

@@ -49,19 +49,29 @@ static void get_constants(D3d11Context *context, IrStage stage, UINT first, UINT
     d3d11_get_numbers(state->constants.count, CONSTANT_SLOTS, first, count, counts);
 }
 
-static void set_shader(D3d11Context *context, IrStage stage, D3d11Shader *shader) {
+static void set_shader(D3d11Context *context, IrStage stage, D3d11Shader *shader, void *const *instances, UINT count) {
     GUARD(context);
     if (shader && shader->stage != stage) {
         log_warning("%sSetShader: the shader is for another stage", prefixes[stage]);
         return;
     }
-    d3d11_set_object(context, GROUP_SHADER + stage, &context->state.stages[stage].shader, shader);
+
+    D3d11Shader *linked = NULL;
+    if (shader && UNLIKELY(shader->interfaces) && !(linked = d3d11_link(shader, instances, count))) return;
+    StageBindings *state = &context->state.stages[stage];
+    d3d11_set_object(context, GROUP_SHADER + stage, &state->shader, linked ? linked : shader);
+    d3d11_set_object(context, GROUP_SHADER + stage, &state->unlinked, linked ? shader : NULL);
+    d3d11_drop(linked);
 }
 
-static void get_shader(D3d11Context *context, IrStage stage, void **shader, UINT *instance_count) {
+static void get_shader(D3d11Context *context, IrStage stage, void **shader, void **instances, UINT *instance_count) {
     GUARD(context);
-    if (shader) *shader = com_retain(context->state.stages[stage].shader);
-    if (instance_count) *instance_count = 0;
+    const StageBindings *state = &context->state.stages[stage];
+    if (shader) *shader = com_retain(state->unlinked ? state->unlinked : state->shader);
+    if (instance_count && state->unlinked)
+        d3d11_get_instances(state->shader, instances, instance_count);
+    else if (instance_count)
+        *instance_count = 0;
 }
 
 static void set_samplers(D3d11Context *context, IrStage stage, UINT first, UINT count,
@@ -119,12 +129,12 @@ static void get_slots(D3d11Context *context, const void *slots, UINT limit, UINT
                                       UINT *counts) { \
         get_constants(context, stage, first, count, buffers, firsts, counts); \
     } \
-    static void WINAPI set_shader_##S(D3d11Context *context, D3d11Shader *shader, IGNORED void *instances, \
-                                      IGNORED UINT count) { \
-        set_shader(context, stage, shader); \
+    static void WINAPI set_shader_##S(D3d11Context *context, D3d11Shader *shader, void *const *instances, \
+                                      UINT count) { \
+        set_shader(context, stage, shader, instances, count); \
     } \
-    static void WINAPI get_shader_##S(D3d11Context *context, void **shader, IGNORED void *instances, UINT *count) { \
-        get_shader(context, stage, shader, count); \
+    static void WINAPI get_shader_##S(D3d11Context *context, void **shader, void **instances, UINT *count) { \
+        get_shader(context, stage, shader, instances, count); \
     } \
     static void WINAPI set_samplers_##S(D3d11Context *context, UINT first, UINT count, \
                                         D3d11StateObject *const *samplers) { \

@@ -15,12 +15,8 @@ static const Profile *profile_of(const Selector *selector) { return selector->mi
 /* Adds an operation, as select_operation does, after checking that the profile has its opcode. */
 static MirOperand add_operation(Selector *selector, MirOperation *operation, uint32_t mask) {
     const Profile *profile = profile_of(selector);
-    uint32_t opcode = operation->opcode, version = profile->major * 10u + profile->minor;
-    bool is_compute_buffer = (opcode >= DXBC_LD_RAW && opcode <= DXBC_STORE_STRUCTURED) || opcode == DXBC_SYNC;
-
-    uint32_t needed = 40;
-    if (opcode >= DXBC_FIRST_OF_4_1 && !is_compute_buffer) needed = opcode >= DXBC_FIRST_OF_5_0 ? 50 : 41;
-    if (version < needed) select_refuse(selector, dxbc_ops[opcode].name);
+    if (profile->major * 10u + profile->minor < dxbc_first_model(operation->opcode))
+        select_refuse(selector, dxbc_ops[operation->opcode].name);
     return select_operation(selector, operation, mask);
 }
 

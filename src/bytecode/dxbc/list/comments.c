@@ -1,6 +1,7 @@
 /* Lists a DXBC shader. This file writes the comments around the code: the buffers, bindings and signatures, and the
  * count of instructions. */
 #include "bytecode/dxbc/list/list.h"
+#include "bytecode/dxbc/classes.h"
 #include "bytecode/dxbc/definitions.h"
 #include <d3dcompiler.h>
 #include <stdio.h>
@@ -25,7 +26,8 @@ static void list_field(const char *name, const ShaderType *type, uint32_t offset
     size_t start = text->length;
     text_print(text, "//%*s", indent, "");
     shader_list_declarator(name, type, text);
-    text_print(text, "%*s// Offset: %4u", COMMENT_COLUMN - (int)MIN(text->length - start, COMMENT_COLUMN), "", offset);
+    text_print(text, "%*s// Offset: ", COMMENT_COLUMN - (int)MIN(text->length - start, COMMENT_COLUMN), "");
+    text_print(text, offset == UINT32_MAX ? " N/A" : "%4u", offset);
 }
 
 static void list_variable(const DxbcVariable *variable, Text *text) {
@@ -71,16 +73,17 @@ static void list_binding(const DxbcBinding *binding, Text *text) {
                  {"UAV", "u", "struct", "append"}, {"UAV", "u", "struct", "consume"}, {"UAV", "u", "struct", "r/w+cnt"},
                  {"unknown", "", NULL, NULL}};
     uint32_t kind = MIN(binding->kind, COUNT_OF(kinds) - 1), more_components = binding->flags >> 2 & 3;
-    char format[24], slot[24];
+    char format[24], slot[40], count[16];
 
     snprintf(format, sizeof format, more_components ? "%s%u" : "%s", dxbc_return_type_name(binding->return_type),
              more_components + 1);
-    snprintf(slot, sizeof slot, "%s%u", kinds[kind].prefix, binding->slot);
-    text_print(text, "// %-30s %10s %7s %11s %14s %6u \n", binding->name,
+    snprintf(slot, sizeof slot, binding->space ? "%s%u,space%u" : "%s%u", kinds[kind].prefix, binding->slot,
+             binding->space);
+    snprintf(count, sizeof count, binding->count ? "%u" : "unbounded", binding->count);
+    text_print(text, "// %-30s %10s %7s %11s %14s %6s \n", binding->name,
                binding->flags & D3D_SIF_COMPARISON_SAMPLER ? "sampler_c" : kinds[kind].type,
                kinds[kind].format ? kinds[kind].format : format,
-               kinds[kind].dimension ? kinds[kind].dimension : view_dimension_name(binding->dimension), slot,
-               binding->count);
+               kinds[kind].dimension ? kinds[kind].dimension : view_dimension_name(binding->dimension), slot, count);
 }
 
 static void list_bindings(const DxbcDefinitions *definitions, Text *text) {
@@ -134,6 +137,49 @@ static void list_signature(const DxbcShader *shader, DxbcSignatureKind kind, Tex
     text_print(text, signature->count ? "//\n" : "// no %s\n", titles[kind]);
 }
 
+static void list_slot(int width, uint32_t slot, Text *text) {
+    if (slot == DXBC_NO_SLOT)
+        text_print(text, " %*s", width, "-");
+    else
+        text_print(text, " %*u", width, slot);
+}
+
+static void list_classes(const DxbcClasses *classes, Text *text) {
+    if (!classes->slot_count) return;
+    text_add(text, "//\n// Available Class Types:\n//\n"
+                   "// Name                             ID CB Stride Texture Sampler\n"
+                   "// ------------------------------ ---- --------- ------- -------\n");
+    for (const DxbcClassType *type = classes->types; type < classes->types + classes->type_count; type++)
+        text_print(text, "// %-30s %4u %9u %7u %7u\n", type->name, type->id, type->registers, type->textures,
+                   type->samplers);
+
+    if (classes->instance_count)
+        text_add(text, "//\n// Available Class Instances:\n//\n"
+                       "// Name                        Type CB CB Offset Texture Sampler\n"
+                       "// --------------------------- ---- -- --------- ------- -------\n");
+    for (uint32_t i = 0; i < classes->instance_count; i++) {
+        const DxbcClassInstance *instance = &classes->instances[i];
+        char name[128];
+        snprintf(name, sizeof name, instance->count > 1 ? "%.100s[%u]" : "%.100s", instance->name, instance->count);
+        text_print(text, "// %-27s %4u", name, instance->type);
+        list_slot(2, instance->buffer, text);
+        list_slot(9, instance->offset, text);
+        list_slot(7, instance->texture, text);
+        list_slot(7, instance->sampler, text);
+        text_add(text, "\n");
+    }
+
+    text_print(text, "//\n// Interface slots, %u total:\n//\n", classes->slot_count);
+    for (uint32_t i = 0, first = 0; i < classes->range_count; first += classes->ranges[i++].slot_count) {
+        const DxbcSlotRange *range = &classes->ranges[i];
+        text_print(text, "// | Type ID  | %3u-%-3u |", first, first + range->slot_count - 1);
+        for (uint32_t j = 0; j < range->class_count; j++) text_print(text, "%-4u ", range->types[j]);
+        text_add(text, "\n// | Table ID |         |");
+        for (uint32_t j = 0; j < range->class_count; j++) text_print(text, "%-4u ", range->tables[j]);
+        text_add(text, "\n");
+    }
+}
+
 static void list_comments(const DxbcShader *shader, const DxbcDefinitions *definitions, Text *text) {
     text_print(text, "//\n// Generated by %s\n//\n",
                definitions->creator ? definitions->creator : "an unknown compiler");
@@ -148,15 +194,20 @@ static void list_comments(const DxbcShader *shader, const DxbcDefinitions *defin
 Status dxbc_list(const void *bytes, size_t size, uint32_t flags, Text *text) {
     DxbcShader shader;
     DxbcDefinitions definitions;
+    DxbcClasses classes;
+    DebugInfo debug;
     Status status = dxbc_read(bytes, size, &shader);
     if (status_is_ok(status)) status = dxbc_read_definitions(&shader.container, &shader.code.arena, &definitions);
+    if (status_is_ok(status)) status = dxbc_read_classes(&shader.container, &shader.code.arena, &classes);
+    if (status_is_ok(status)) status = debug_info_read(bytes, size, &shader.code.arena, &debug);
 
     if (status_is_ok(status)) {
         uint32_t statistics[DXBC_STAT_WORDS];
         bool has_comments = !(flags & D3D_DISASM_INSTRUCTION_ONLY);
         dxbc_count_statistics(&shader.code, statistics);
         if (has_comments) list_comments(&shader, &definitions, text);
-        dxbc_list_code(&shader.code, flags, text);
+        if (has_comments) list_classes(&classes, text);
+        dxbc_list_code(&shader.code, &debug, flags, text);
         if (has_comments)
             text_print(text, "// Approximately %u instruction slots used\n", statistics[DXBC_STAT_INSTRUCTIONS]);
     }

@@ -1,5 +1,5 @@
 /* Lists the instructions and declarations of a DXBC shader, spelled as fxc spells them. A `letter` is an operand's
- * letter in opcodes.h. */
+ * letter in opcodes.h, or x to have literals in hexadecimal. */
 #include "bytecode/dxbc/list/list.h"
 #include <d3dcompiler.h>
 #include <math.h>
@@ -24,7 +24,9 @@ static void list_number(uint32_t bits, char letter, Text *text) {
     float value = float_of_bits(bits);
     bool is_small = (int32_t)bits >= -10000 && (int32_t)bits <= 10000, is_integer = strchr("iut", letter);
     bool is_zero = !(bits & INT32_MAX);
-    if (letter == 'f' ? isnormal(value) || is_zero : !is_integer && isnormal(value))
+    if (letter == 'x')
+        text_print(text, "0x%08x", bits);
+    else if (letter == 'f' ? isnormal(value) || is_zero : !is_integer && isnormal(value))
         list_float((double)value, text);
     else if (is_small && (letter != 'f' || (int32_t)bits >= 0))
         text_print(text, "%d", (int32_t)bits);
@@ -64,9 +66,10 @@ static void list_operand(const DxbcOperand *operand, char letter, Text *text);
 /* Lists an operand's indices. A first index that is just the register's number has no square brackets, as in cb0[5]. */
 static void list_indices(const DxbcOperand *operand, Text *text) {
     bool starts_with_vertex =
-        operand->index_count == 2 && operand->type != DXBC_CBUFFER && operand->type != DXBC_INDEXABLE_TEMP;
+        operand->index_count == 2 && !dxbc_is_bound(operand->type) && operand->type != DXBC_INDEXABLE_TEMP &&
+        operand->type != DXBC_INTERFACE;
     for (uint32_t i = 0; i < operand->index_count; i++) {
-        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_ICB;
+        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_ICB && operand->type != DXBC_THIS;
         if (!is_bare) text_add(text, "[");
         if (operand->relative[i]) {
             list_operand(operand->relative[i], 'i', text);
@@ -76,9 +79,19 @@ static void list_indices(const DxbcOperand *operand, Text *text) {
     }
 }
 
+/* Whether the operand names a range of resources, as in shader model 5.1. Those are listed in capitals. */
+static bool is_ranged(const DxbcOperand *operand) {
+    return dxbc_is_bound(operand->type) && operand->index_count > dxbc_registers[operand->type].least_indices;
+}
+
+static const char *register_name(const DxbcOperand *operand) {
+    static const char *const ranges[] = {[DXBC_CBUFFER] = "CB", [DXBC_SAMPLER] = "S", [DXBC_SRV] = "T", [DXBC_UAV] = "U"};
+    return is_ranged(operand) ? ranges[operand->type] : dxbc_registers[operand->type].name;
+}
+
 static void list_operand(const DxbcOperand *operand, char letter, Text *text) {
     const char *bar = operand->modifiers & DXBC_ABSOLUTE ? "|" : "";
-    text_print(text, "%s%s%s", operand->modifiers & DXBC_NEGATE ? "-" : "", bar, dxbc_registers[operand->type].name);
+    text_print(text, "%s%s%s", operand->modifiers & DXBC_NEGATE ? "-" : "", bar, register_name(operand));
     list_indices(operand, text);
     if (operand->type == DXBC_DOUBLE_LITERAL)
         list_doubles(operand, text);
@@ -87,6 +100,7 @@ static void list_operand(const DxbcOperand *operand, char letter, Text *text) {
     else
         list_components(operand, text);
     text_add(text, bar);
+    if (operand->is_nonuniform) text_add(text, " {nonuniform}");
 }
 
 static void list_return_types(uint32_t types, Text *text) {
@@ -161,6 +175,13 @@ static void list_primitive(uint32_t primitive, Text *text) {
         text_add(text, NAME_IN_LIST(names, primitive));
 }
 
+static void list_numbers(const DxbcInstruction *instruction, uint32_t first, const char *prefix, Text *text) {
+    text_add(text, " = {");
+    for (uint32_t i = first; i < instruction->word_count; i++)
+        text_print(text, "%s%s%u", i > first ? ", " : "", prefix, instruction->words[i]);
+    text_add(text, "}");
+}
+
 /* Lists the value of a declaration that has no register, such as dcl_temps. */
 static void list_setting(const DxbcInstruction *instruction, Text *text) {
     static const char *const topologies[] = {NULL,        "pointlist",    "linelist",
@@ -171,10 +192,10 @@ static void list_setting(const DxbcInstruction *instruction, Text *text) {
     static const char *const flags[] = {"refactoringAllowed",         "enableDoublePrecisionFloatOps",
                                         "forceEarlyDepthStencil",     "enableRawAndStructuredBuffers",
                                         "skipOptimization",           "enableMinimumPrecision",
-                                        "enable11_1DoubleExtensions", "enable11_1ShaderExtensions"};
+                                        "enable11_1DoubleExtensions", "enable11_1ShaderExtensions", "allResourcesBound"};
     const uint32_t *words = instruction->words;
     uint32_t value = instruction->control & 0x3f;
-    text_add(text, " ");
+    text_add(text, instruction->opcode == DXBC_DCL_INTERFACE && value & DXBC_DYNAMIC_INDEX ? "_dynamicindexed " : " ");
 
     switch (instruction->opcode) {
     case DXBC_DCL_GLOBAL_FLAGS: list_flags(instruction->control, flags, COUNT_OF(flags), " | ", text); break;
@@ -183,6 +204,16 @@ static void list_setting(const DxbcInstruction *instruction, Text *text) {
     case DXBC_DCL_INDEXABLE_TEMP:
         text_print(text, "x%u[%u], %u", words[DXBC_INDEXABLE_NUMBER], words[DXBC_INDEXABLE_LENGTH],
                    words[DXBC_INDEXABLE_COMPONENTS]);
+        break;
+    case DXBC_DCL_FUNCTION_BODY: text_print(text, "fb%u", *words); break;
+    case DXBC_DCL_FUNCTION_TABLE:
+        text_print(text, "ft%u", words[DXBC_TABLE_NUMBER]);
+        list_numbers(instruction, DXBC_TABLE_BODIES, "fb", text);
+        break;
+    case DXBC_DCL_INTERFACE:
+        text_print(text, "fp%u[%u][%u]", words[DXBC_INTERFACE_SLOT], words[DXBC_INTERFACE_COUNTS] >> 16,
+                   words[DXBC_INTERFACE_CALL_SITES]);
+        list_numbers(instruction, DXBC_INTERFACE_TABLES, "ft", text);
         break;
     case DXBC_DCL_INPUT_CONTROL_POINT_COUNT:
     case DXBC_DCL_OUTPUT_CONTROL_POINT_COUNT: text_print(text, "%u", value); break;
@@ -251,30 +282,62 @@ static void list_declaration(const DxbcInstruction *instruction, Text *text) {
 
     if (opcode >= DXBC_DCL_INPUT_PS && opcode <= DXBC_DCL_INPUT_PS_SIV && control & 7)
         text_print(text, "%s ", dxbc_interpolations[control & 7].name);
-    if (opcode == DXBC_DCL_CONSTANTBUFFER) {
-        text_print(text, "CB%u[%u], %sIndexed", operand.index[0], operand.index[1],
-                   control & 1 ? "dynamic" : "immediate");
-        return;
+
+    bool has_space = is_ranged(&operand) && instruction->word_count, is_buffer = opcode == DXBC_DCL_CONSTANTBUFFER;
+    uint32_t word_count = instruction->word_count - has_space;
+    if (is_ranged(&operand)) {
+        text_print(text, "%s%u[%u:", register_name(&operand), operand.index[0], operand.index[DXBC_RANGE_FIRST]);
+        text_print(text, operand.index[DXBC_RANGE_LAST] == UINT32_MAX ? "*]" : "%u]", operand.index[DXBC_RANGE_LAST]);
+    } else if (is_buffer) {
+        text_print(text, "CB%u", operand.index[0]);
+    } else {
+        list_operand(&operand, 'D', text);
     }
 
-    list_operand(&operand, 'D', text);
+    if (is_buffer)
+        text_print(text, "[%u], %sIndexed", word_count ? *instruction->words : operand.index[1],
+                   control & DXBC_DYNAMIC_INDEX ? "dynamic" : "immediate");
     if (opcode == DXBC_DCL_SAMPLER) text_print(text, ", %s", NAME_IN_LIST(sampler_modes, control & 0xf));
-
-    for (uint32_t i = 0; i < instruction->word_count && !is_typed; i++) {
+    for (uint32_t i = 0; i < word_count && !is_typed && !is_buffer; i++) {
         if (dxbc_ops[opcode].class == DXBC_CLASS_SIGNATURE)
             text_print(text, ", %s", declared_system_value(instruction->words[i]));
         else
             text_print(text, opcode == DXBC_DCL_INDEXRANGE ? " %u" : ", %u", instruction->words[i]);
     }
+    if (has_space) text_print(text, ", space=%u", instruction->words[word_count]);
 }
 
-static void list_instruction(const DxbcInstruction *instruction, Text *text) {
+/* Lists a printf or an errorf, or returns false if the instruction is neither. */
+static bool list_message(const DxbcInstruction *instruction, Text *text) {
+    Arena arena = {0};
+    DxbcMessage message;
+    bool is_message = dxbc_read_message(instruction, &arena, &message);
+    if (is_message) {
+        text_add(text, message.is_error ? "errorf \"" : "printf \"");
+        for (const char *at = message.format; *at; at++) {
+            const char *special = strchr("\n\r\t\"\\", *at);
+            if (special) text_add(text, "\\");
+            text_add_bytes(text, *at == '\n' ? "n" : *at == '\r' ? "r" : *at == '\t' ? "t" : at, 1);
+        }
+        text_add(text, "\"");
+    }
+
+    for (uint32_t i = 0; is_message && i < message.value_count; i++) {
+        text_add(text, ", ");
+        list_operand(&message.values[i], 'b', text);
+    }
+    arena_free(&arena);
+    return is_message;
+}
+
+static void list_instruction(const DxbcInstruction *instruction, uint32_t flags, Text *text) {
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     if (instruction->opcode == DXBC_CUSTOMDATA && instruction->control == DXBC_ICB_DATA) {
         list_table(instruction, text);
         return;
     }
 
+    if (instruction->opcode == DXBC_CUSTOMDATA && list_message(instruction, text)) return;
     text_add(text, op->name);
     if (dxbc_declares(instruction->opcode)) {
         if (instruction->operand_count)
@@ -288,24 +351,28 @@ static void list_instruction(const DxbcInstruction *instruction, Text *text) {
     text_add(text, " ");
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         if (i) text_add(text, ", ");
-        list_operand(&instruction->operands[i], op->operands[i], text);
+        list_operand(&instruction->operands[i], (char)(flags & LIST_HEX_LITERALS ? 'x' : op->operands[i]), text);
     }
+    if (instruction->opcode == DXBC_FCALL) text_print(text, "[%u]", *instruction->words);
 }
 
-void dxbc_list_code(const DxbcCode *code, uint32_t flags, Text *text) {
+void dxbc_list_code(const DxbcCode *code, const DebugInfo *debug, uint32_t flags, Text *text) {
     static const char *const stages[] = {[IR_VERTEX] = "vs", [IR_PIXEL] = "ps",  [IR_GEOMETRY] = "gs",
                                          [IR_HULL] = "hs",   [IR_DOMAIN] = "ds", [IR_COMPUTE] = "cs"};
     text_print(text, "%s_%u_%u\n", stages[code->stage], code->major, code->minor);
     uint32_t depth = 0, number = 0;
+    const DebugPosition *line = NULL;
 
     for (size_t i = 0; i < code->instructions.count; i++) {
         const DxbcInstruction *instruction = &code->instructions.items[i];
         uint32_t opcode = instruction->opcode;
         if (opcode == DXBC_ELSE || dxbc_closes(opcode)) depth -= depth > 0;
+        if (!(flags & D3D_DISASM_DISABLE_DEBUG_INFO)) debug_info_list_line(debug, i, &line, text);
         if (flags & D3D_DISASM_ENABLE_INSTRUCTION_NUMBERING && !dxbc_declares(opcode))
             text_print(text, "%4u: ", number++);
+        if (flags & D3D_DISASM_ENABLE_INSTRUCTION_OFFSET) text_print(text, "0x%08x: ", instruction->offset);
         text_print(text, "%*s", 2 * (int)MIN(depth, DXBC_MAX_NESTING), "");
-        list_instruction(instruction, text);
+        list_instruction(instruction, flags, text);
         text_add(text, "\n");
         depth += opcode == DXBC_ELSE || dxbc_opens(opcode);
     }

@@ -13,6 +13,15 @@ enum { DXBC_DEPTH_SLOT = DXBC_MAX_TARGETS, DXBC_COVERAGE_SLOT };
 /* The semantic of every slot but the pixel stage's outputs. */
 #define DXBC_SEMANTIC(register_index) IR_SEMANTIC(IR_FIRST_USAGE, register_index)
 
-/* Lowers a shader that dxbc_validate accepts. The programs are not optimised yet. After a failure there are no programs
+/* The class instance that is bound to an interface slot. */
+typedef struct {
+    uint32_t table;      /* The number of the function table that its class has for this slot. */
+    uint32_t members[4]; /* The value of the `this` register, by DXBC_THIS_*. */
+} DxbcBoundClass;
+
+/* Lowers a shader that dxbc_validate accepts, and that has no interfaces and is not of model 5.1. The programs are not optimised yet. After a failure there are no programs
  * to free. */
 Status dxbc_lower(const DxbcShader *shader, IrShader *lowered);
+/* The same for a shader that has interfaces, with an entry of `classes` for each slot. Every call through an interface
+ * is inlined, so the result holds only for these classes. */
+Status dxbc_lower_linked(const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered);

@@ -7,6 +7,7 @@
 typedef struct {
     IrBuilder *builder;
     const DxbcShader *shader;
+    const DxbcBoundClass *classes; /* By interface slot. */
     IrLayout *layout;
     IrVariable temps, outputs;                   /* The first of their variables, of which each register has four. */
     uint32_t *arrays;                            /* By the number of an x register: its IR array. */
@@ -27,6 +28,8 @@ void dxbc_declare_output(DxbcLowering *lowering, const DxbcInstruction *instruct
 void dxbc_send_outputs(DxbcLowering *lowering, uint32_t stream);
 void dxbc_lower_layout(const DxbcShader *shader, IrLayout *layout);
 
+/* The value of one of an operand's indices, with any relative part added. */
+IrValue dxbc_index(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t which);
 /* Reads one lane of a source, through its swizzle and its modifiers. The modifiers of a double are left to the caller,
  * since they apply to a pair of lanes. */
 IrValue dxbc_read_lane(DxbcLowering *lowering, const DxbcInstruction *instruction, uint32_t operand, uint32_t lane);
@@ -41,3 +44,12 @@ void dxbc_lower_arithmetic(DxbcLowering *lowering, const DxbcInstruction *instru
 void dxbc_lower_doubles(DxbcLowering *lowering, const DxbcInstruction *instruction);
 /* Lowers any instruction that has a resource among its operands. */
 void dxbc_lower_access(DxbcLowering *lowering, const DxbcInstruction *instruction);
+/* The same, for a resource that has this dimension whatever its slot's declaration says. */
+void dxbc_lower_access_as(DxbcLowering *lowering, const DxbcInstruction *instruction, IrDimension dimension);
+
+/* classes.c: what a class's methods reach through `this`. */
+IrValue dxbc_read_this(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component);
+/* Reads a constant whose buffer has a relative index. */
+IrValue dxbc_read_member(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component);
+/* Lowers an access whose texture or sampler has a relative index. Returns false if neither has. */
+bool dxbc_lower_member_access(DxbcLowering *lowering, const DxbcInstruction *instruction);

@@ -3,8 +3,7 @@
 
 static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component);
 
-/* The value of one of an operand's indices, with any relative part added. */
-static IrValue index_of(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t which) {
+IrValue dxbc_index(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t which) {
     const DxbcOperand *relative = operand->relative[which];
     IrValue base = ir_bits(lowering->builder, operand->index[which]);
     return relative ? IR(lowering->builder, IADD, read_component(lowering, relative, dxbc_component(relative, 0)), base)
@@ -18,7 +17,7 @@ static IrValue read_constant(DxbcLowering *lowering, const DxbcOperand *operand,
     /* A constant index past the largest buffer is either a negative number, which the relative index makes up for, or
      * out of range. */
     if (base >= DXBC_MAX_BUFFER_SIZE)
-        return ir_uniform_at(lowering->builder, buffer, component, index_of(lowering, operand, last));
+        return ir_uniform_at(lowering->builder, buffer, component, dxbc_index(lowering, operand, last));
     if (!relative) return ir_uniform(lowering->builder, buffer, 4 * base + component);
     return ir_uniform_at(lowering->builder, buffer, 4 * base + component,
                          read_component(lowering, relative, dxbc_component(relative, 0)));
@@ -71,7 +70,7 @@ static IrValue read_numbered(DxbcLowering *lowering, const InputRead *read, uint
  * the declared registers. */
 static IrValue read_input(DxbcLowering *lowering, const InputRead *read) {
     IrBuilder *builder = lowering->builder;
-    IrValue index = index_of(lowering, read->operand, read->operand->index_count - 1u), value = ir_bits(builder, 0);
+    IrValue index = dxbc_index(lowering, read->operand, read->operand->index_count - 1u), value = ir_bits(builder, 0);
     uint32_t known;
     if (ir_is_constant(&builder->program, index, &known))
         return known < DXBC_MAX_REGISTERS ? read_numbered(lowering, read, known) : value;
@@ -109,8 +108,11 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
     case DXBC_DOUBLE_LITERAL:
     case DXBC_LITERAL: return ir_bits(builder, operand->literal[component]);
     case DXBC_INDEXABLE_TEMP:
-        return ir_array_load(builder, lowering->arrays[operand->index[0]], index_of(lowering, operand, 1), component);
-    case DXBC_CBUFFER: return read_constant(lowering, operand, operand->index[0], component);
+        return ir_array_load(builder, lowering->arrays[operand->index[0]], dxbc_index(lowering, operand, 1), component);
+    case DXBC_CBUFFER:
+        return operand->relative[0] ? dxbc_read_member(lowering, operand, component)
+                                    : read_constant(lowering, operand, operand->index[0], component);
+    case DXBC_THIS: return dxbc_read_this(lowering, operand, component);
     case DXBC_ICB: return read_constant(lowering, operand, DXBC_TABLE_BUFFER, component);
     case DXBC_PRIMITIVE_ID: return ir_system(builder, IR_PRIMITIVE_ID, 0);
     case DXBC_POINT_ID:
@@ -127,7 +129,7 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
         bool has_vertex = operand->index_count == 2;
         return read_input(
             lowering,
-            &(InputRead){operand, component, {has_vertex ? index_of(lowering, operand, 0) : 0}, has_vertex, NULL});
+            &(InputRead){operand, component, {has_vertex ? dxbc_index(lowering, operand, 0) : 0}, has_vertex, NULL});
     }
     }
 }
@@ -211,7 +213,7 @@ void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instructi
     for (uint32_t i = 0; i < count; i++) {
         const DxbcOperand *operand = &instruction->operands[i];
         indices[i] = operand->type == DXBC_INDEXABLE_TEMP || operand->type == DXBC_OUTPUT
-                         ? index_of(lowering, operand, operand->index_count - 1u)
+                         ? dxbc_index(lowering, operand, operand->index_count - 1u)
                          : 0;
     }
 

@@ -250,9 +250,14 @@ static IrSpace space_of(DxbcRegisterType type) {
 }
 
 void dxbc_lower_access(DxbcLowering *lowering, const DxbcInstruction *instruction) {
+    const DxbcOperand *resource = &instruction->operands[strcspn(dxbc_ops[instruction->opcode].operands, "rR")];
+    if (!lowering->classes || !dxbc_lower_member_access(lowering, instruction))
+        dxbc_lower_access_as(lowering, instruction, dxbc_accessed_dimension(lowering->shader, instruction, resource));
+}
+
+void dxbc_lower_access_as(DxbcLowering *lowering, const DxbcInstruction *instruction, IrDimension dimension) {
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     uint32_t position = (uint32_t)strcspn(op->operands, "rR"), type = instruction->operands[position].type;
-    const DxbcResource *declared = dxbc_find_resource(lowering->shader, &instruction->operands[position]);
 
     ResourceAccess access = {lowering,
                              lowering->builder,
@@ -260,7 +265,7 @@ void dxbc_lower_access(DxbcLowering *lowering, const DxbcInstruction *instructio
                              position,
                              &instruction->operands[position],
                              space_of(type),
-                             declared ? declared->dimension : IR_TEXTURE_MULTISAMPLED};
+                             dimension};
     if (op->class == DXBC_CLASS_STORE) {
         lower_store(&access);
         return;

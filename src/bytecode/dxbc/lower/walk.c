@@ -2,8 +2,9 @@
  * single instructions.
  *
  * The IR has only ifs and loops, so the rest of DXBC's control flow is built from those:
- * - A call is inlined.
- * - A switch becomes a loop that runs once, so that its `break` is a BREAK. Each case is an IF on whether it or an
+ * - A call is inlined, and so is a call through an interface, since the bound classes are known.
+ * - A switch whose cases each end in their only break becomes an IF for each case.
+ * - Any other switch becomes a loop that runs once, so that its `break` is a BREAK. Each case is an IF on whether it or an
  *   earlier case has matched, which makes cases fall through.
  * - A routine that returns early also becomes a loop that runs once.
  * - A `continue` or `ret` that must leave several IR loops sets a flag and breaks. After each loop's end the flag is
@@ -28,6 +29,7 @@ typedef struct {
     DxbcLowering lowering;
     IrBuilder *builder;
     const DxbcInstruction *first, *end;
+    const DxbcInstruction *phase, *phase_end;
     LoweredLoop loops[IR_MAX_NESTING + 1];
     const DxbcInstruction *called[DEEPEST_CALL]; /* The labels of the subroutines that are being inlined. */
     uint32_t depth, calls;
@@ -122,27 +124,87 @@ static void emit_or_cut(DxbcWalk *walk, const DxbcInstruction *instruction) {
 
 static void lower_routine(DxbcWalk *walk, const DxbcInstruction *start);
 
-static void inline_call(DxbcWalk *walk, const DxbcInstruction *instruction) {
-    bool is_conditional = instruction->opcode == DXBC_CALLC;
-    const DxbcInstruction *label = walk->labels[dxbc_label(instruction)];
-    if (!label) ir_fail(walk->builder, "a subroutine belongs to another phase");
+/* Inlines the subroutine that starts at a label, under a condition unless that is 0. */
+static void inline_call(DxbcWalk *walk, const DxbcInstruction *label, IrValue condition) {
+    if (!label || label < walk->phase || label >= walk->phase_end)
+        ir_fail(walk->builder, "a subroutine belongs to another phase");
     for (uint32_t i = 0; i < walk->calls; i++)
         if (walk->called[i] == label) ir_fail(walk->builder, "a subroutine calls itself");
     /* Direct3D skips a call when its stack of return addresses is full. */
     if (ir_failed(walk->builder) || walk->calls == DEEPEST_CALL) return;
 
     walk->called[walk->calls++] = label;
-    if (is_conditional) ir_if(walk->builder, condition_of(walk, instruction));
+    if (condition) ir_if(walk->builder, condition);
     lower_routine(walk, label + 1);
-    if (is_conditional) ir_end_if(walk->builder);
+    if (condition) ir_end_if(walk->builder);
     walk->calls--;
+}
+
+/* Lowers fcall. If the element of an array of interfaces is known only at run time, each element gets an IF. */
+static void inline_method(DxbcWalk *walk, const DxbcInstruction *call) {
+    const DxbcInterfaces *interfaces = &walk->lowering.shader->interfaces;
+    const DxbcOperand *pointer = dxbc_operand(call, 'p');
+    uint32_t first = pointer->index[0], count = interfaces->slots[first]->words[DXBC_INTERFACE_COUNTS] >> 16, known;
+    IrValue element = dxbc_index(&walk->lowering, pointer, 1);
+    bool is_known = ir_is_constant(&walk->builder->program, element, &known);
+
+    for (uint32_t i = 0; i < count && !ir_failed(walk->builder); i++, walk->steps++) {
+        if (is_known && i != known) continue;
+        const DxbcInstruction *table = interfaces->tables[walk->lowering.classes[first + i].table];
+        inline_call(walk, interfaces->bodies[table->words[DXBC_TABLE_BODIES + *call->words]],
+                    is_known ? 0 : IR(walk->builder, IEQ, element, ir_bits(walk->builder, i)));
+    }
+}
+
+static bool is_case(const DxbcInstruction *instruction) {
+    return instruction->opcode == DXBC_CASE || instruction->opcode == DXBC_DEFAULT;
+}
+
+/* Whether each case of a switch ends in a break, and has no other that leaves the switch. */
+static bool is_simple_switch(DxbcWalk *walk, const DxbcInstruction *at) {
+    uint32_t depth = 0, inner_depth = 0; /* `inner_depth` is that of the outermost loop or switch inside, or 0. */
+    for (at++; depth || at->opcode != DXBC_ENDSWITCH; at++, walk->steps++) {
+        bool is_last = !depth && (is_case(at + 1) || at[1].opcode == DXBC_ENDSWITCH);
+        bool breaks = !inner_depth && (at->opcode == DXBC_BREAK || at->opcode == DXBC_BREAKC);
+        if (breaks && (!is_last || at->opcode == DXBC_BREAKC)) return false;
+
+        if (dxbc_closes(at->opcode) && depth-- == inner_depth) inner_depth = 0;
+        depth += dxbc_opens(at->opcode);
+        if (!inner_depth && (at->opcode == DXBC_LOOP || at->opcode == DXBC_SWITCH)) inner_depth = depth;
+        if (!depth && is_case(at + 1) && !breaks && !is_case(at)) return false;
+    }
+    return true;
+}
+
+static const DxbcInstruction *lower_next(DxbcWalk *walk, const DxbcInstruction *instruction);
+
+/* Lowers a switch that is_simple_switch accepts, and returns its endswitch. */
+static const DxbcInstruction *lower_simple_switch(DxbcWalk *walk, const DxbcInstruction *at) {
+    IrBuilder *builder = walk->builder;
+    LoweredLoop selection = {.opener = at, .selector = dxbc_read_lane(&walk->lowering, at, DXBC_TESTED, 0)};
+    for (at++; at->opcode != DXBC_ENDSWITCH && !ir_failed(builder);) {
+        IrValue runs = ir_bits(builder, 0);
+        for (; is_case(at); at++)
+            runs = IR(builder, OR, runs,
+                      at->opcode == DXBC_CASE ? matches_case(walk, &selection, at)
+                                              : IR(builder, NOT, matches_any_case(walk, &selection)));
+
+        ir_if(builder, runs);
+        for (uint32_t depth = 0; !ir_failed(builder) && (depth || (at->opcode != DXBC_BREAK && at->opcode != DXBC_ENDSWITCH));) {
+            const DxbcInstruction *next = lower_next(walk, at);
+            if (next == at + 1) depth += dxbc_opens(at->opcode) - dxbc_closes(at->opcode);
+            at = next;
+        }
+        ir_end_if(builder);
+        at += at->opcode == DXBC_BREAK;
+    }
+    return at;
 }
 
 static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction) {
     IrBuilder *builder = walk->builder;
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     builder->flags = instruction->control >> DXBC_PRECISE_SHIFT & 0xf ? IR_PRECISE : 0;
-    builder->location = (uint32_t)(instruction - walk->first);
 
     switch (instruction->opcode) {
     case DXBC_IF: ir_if(builder, condition_of(walk, instruction)); break;
@@ -167,8 +229,9 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
         ir_end_if(builder);
         close_loop(walk, false);
         break;
-    case DXBC_CALL:
-    case DXBC_CALLC: inline_call(walk, instruction); break;
+    case DXBC_CALL: inline_call(walk, walk->labels[dxbc_label(instruction)], 0); break;
+    case DXBC_CALLC: inline_call(walk, walk->labels[dxbc_label(instruction)], condition_of(walk, instruction)); break;
+    case DXBC_FCALL: inline_method(walk, instruction); break;
     case DXBC_DISCARD: IR(builder, DISCARD, condition_of(walk, instruction)); break;
     case DXBC_SYNC: ir_emit(builder, IR_BARRIER, NULL, 0, IR_IMM(.barrier = instruction->control & 0xf)); break;
     default:
@@ -181,6 +244,15 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
         else if (strspn(op->operands, "FIU"))
             dxbc_lower_arithmetic(&walk->lowering, instruction);
     }
+}
+
+/* Lowers one instruction or one simple switch, and returns the instruction after it. */
+static const DxbcInstruction *lower_next(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    walk->builder->location = (uint32_t)(instruction - walk->first);
+    if (instruction->opcode == DXBC_SWITCH && is_simple_switch(walk, instruction))
+        return lower_simple_switch(walk, instruction) + 1;
+    lower_instruction(walk, instruction);
+    return instruction + 1;
 }
 
 /* Returns the end of the main code or a subroutine: its first `ret` outside all control flow, or else the next label or
@@ -201,7 +273,7 @@ static void lower_routine(DxbcWalk *walk, const DxbcInstruction *start) {
     const DxbcInstruction *end = find_routine_end(walk, start, &returns_early);
     if (walk->steps > IR_MAX_INSTRUCTIONS) ir_fail(walk->builder, "the program has too many instructions");
     if (returns_early) open_loop(walk, NULL, 0);
-    for (; start < end && !ir_failed(walk->builder); start++) lower_instruction(walk, start);
+    while (start < end && !ir_failed(walk->builder)) start = lower_next(walk, start);
     if (returns_early) close_loop(walk, false);
 }
 
@@ -225,7 +297,9 @@ static uint32_t lower_declarations(DxbcWalk *walk, const DxbcInstruction *start)
                 ir_array(walk->builder, instruction->words[DXBC_INDEXABLE_LENGTH]);
         if (opcode == DXBC_DCL_HS_FORK_PHASE_INSTANCE_COUNT || opcode == DXBC_DCL_HS_JOIN_PHASE_INSTANCE_COUNT)
             instances = dxbc_declared_value(instruction);
-        if (opcode == DXBC_LABEL) walk->labels[dxbc_label(instruction)] = instruction;
+        if (opcode == DXBC_LABEL && instruction->operands->type == DXBC_LABEL_NAME)
+            walk->labels[dxbc_label(instruction)] = instruction;
+        walk->phase_end = instruction + 1;
     }
 
     lowering->temps = ir_variables(walk->builder, 4 * temps);
@@ -236,6 +310,7 @@ static uint32_t lower_declarations(DxbcWalk *walk, const DxbcInstruction *start)
 static void lower_phase(DxbcWalk *walk, const DxbcInstruction *start) {
     memset((void *)walk->labels, 0, sizeof walk->labels);
     walk->steps += DXBC_MAX_LABELS;
+    walk->phase = start;
     uint32_t instances = lower_declarations(walk, start);
     for (walk->lowering.instance = 0; walk->lowering.instance < instances; walk->lowering.instance++)
         lower_routine(walk, start);
@@ -249,13 +324,13 @@ static bool begins_phase_of(const DxbcInstruction *instruction, bool is_patch_pr
 
 /* Lowers the main program or a hull shader's patch program. If a hull shader has no control point phase, its main
  * program is left without code. */
-static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, IrShader *lowered, bool is_patch_program) {
+static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered, bool is_patch_program) {
     IrBuilder builder;
     IrStage stage = shader->code.stage;
     ir_begin(&builder, stage);
     memset(walk, 0, sizeof *walk);
     walk->lowering = (DxbcLowering){.builder = &builder,
-                                    .shader = shader,
+                                    .shader = shader, .classes = classes,
                                     .layout = &lowered->layout,
                                     .outputs = ir_variables(&builder, 4 * DXBC_MAX_REGISTERS),
                                     .arrays = walk->array_numbers};
@@ -284,15 +359,32 @@ static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, IrShader *
     return status_ok();
 }
 
-Status dxbc_lower(const DxbcShader *shader, IrShader *lowered) {
+/* Whether each slot has been given one of the function tables that its declaration lists. */
+static bool classes_suit(const DxbcInterfaces *interfaces, const DxbcBoundClass *classes) {
+    for (uint32_t slot = 0; slot < interfaces->slot_count; slot++) {
+        const DxbcInstruction *declaration = interfaces->slots[slot];
+        bool is_listed = classes && !declaration;
+        for (uint32_t i = DXBC_INTERFACE_TABLES; classes && declaration && i < declaration->word_count; i++)
+            is_listed |= declaration->words[i] == classes[slot].table;
+        if (!is_listed) return false;
+    }
+    return true;
+}
+
+Status dxbc_lower(const DxbcShader *shader, IrShader *lowered) { return dxbc_lower_linked(shader, NULL, lowered); }
+
+Status dxbc_lower_linked(const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered) {
     *lowered = (IrShader){0};
+    if (dxbc_has_ranges(&shader->code)) return status_refused("shader model 5.1 is for Direct3D 12");
+    if (!classes_suit(&shader->interfaces, classes)) return status_refused("an interface has no class that suits it");
+
     DxbcWalk *walk = memory_allocate(sizeof *walk);
     if (!walk) return status_out_of_memory();
     dxbc_lower_layout(shader, &lowered->layout);
-    Status status = lower_program(walk, shader, lowered, false);
+    Status status = lower_program(walk, shader, classes, lowered, false);
 
     if (status_is_ok(status) && shader->code.stage == IR_HULL) {
-        status = lower_program(walk, shader, lowered, true);
+        status = lower_program(walk, shader, classes, lowered, true);
         if (status_failed(status)) ir_free(&lowered->program);
     }
     memory_free(walk);
