@@ -27,10 +27,10 @@ enum { DEBUG_CONSTANT = 0xff };
  * the value that a temporary register has then. A debugger copies it, since the register may soon hold another. */
 typedef struct {
     uint32_t instruction;
-    const char *name;      /* Such as "light.colour.x". */
+    const char *name;       /* Such as "light.colour.x". */
     DebugPosition position; /* Of the variable's declaration, which tells variables of the same name apart. */
-    uint8_t type;          /* D3D_SHADER_VARIABLE_TYPE */
-    uint8_t register_type; /* DXBC_TEMP or DEBUG_CONSTANT. */
+    uint8_t type;           /* D3D_SHADER_VARIABLE_TYPE */
+    uint8_t register_type;  /* DXBC_TEMP or DEBUG_CONSTANT. */
     uint8_t component;
     uint32_t index;
 } DebugValue;

@@ -42,6 +42,12 @@ static const Profile profiles[] = {
     {"cs_4_0", IR_COMPUTE, 4, 0, DYNAMIC, 4096, 0, 0, NULL},
     {"cs_4_1", IR_COMPUTE, 4, 1, DYNAMIC, 4096, 0, 0, NULL},
     {"cs_5_0", IR_COMPUTE, 5, 0, DYNAMIC, 4096, 0, 0, NULL},
+    {"vs_5_1", IR_VERTEX, 5, 1, DYNAMIC, 4096, 0, 0, NULL},
+    {"ps_5_1", IR_PIXEL, 5, 1, PIXEL, 4096, 0, 0, NULL},
+    {"gs_5_1", IR_GEOMETRY, 5, 1, DYNAMIC, 4096, 0, 0, NULL},
+    {"hs_5_1", IR_HULL, 5, 1, DYNAMIC, 4096, 0, 0, NULL},
+    {"ds_5_1", IR_DOMAIN, 5, 1, DYNAMIC, 4096, 0, 0, NULL},
+    {"cs_5_1", IR_COMPUTE, 5, 1, DYNAMIC, 4096, 0, 0, NULL},
 };
 
 const Profile *profile_find(const char *name) {

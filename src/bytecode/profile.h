@@ -27,5 +27,10 @@ typedef struct Profile {
     const char *companion;
 } Profile;
 
+/* Whether a profile, which may be null, has register spaces and can index arrays of resources: shader model 5.1. */
+static inline bool profile_has_ranges(const Profile *profile) {
+    return profile && profile->major == 5 && profile->minor;
+}
+
 /* Returns the profile that has this name, or null if there is none. */
 const Profile *profile_find(const char *name);

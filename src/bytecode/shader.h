@@ -10,6 +10,12 @@
  * - System values are elements like any other, so SYSTEM and IrSlot are not used.
  * - A constant buffer, texture, sampler, UAV or groupshared variable is named by the `id` of its ShaderResource, plus
  *   its index if the resource is an array.
+ * - If an element of an array of resources is chosen at run time, the access has an INDEXED as its first argument. That
+ *   has the value of its own first argument, and its second is added to the resource's id. Its immediate `array` has a
+ *   ShaderIndexed as the id, and as the component whether the index may differ between threads.
+ * - The cases of a switch are IFs that follow one another, with the hint IR_PREFER_CASE. So are the methods that a call
+ *   through an interface may reach, but with IR_PREFER_BRANCH, and they test a word of SHADER_CLASSES.
+ * - A MESSAGE's immediate `array` has an index into `messages` as the id, and a ShaderMessageKind as the component.
  * - An OUTPUT may stand inside an IF or a loop.
  * - Loops that the profile cannot run have been unrolled. Branches that it cannot run are flattened by the generator.
  *
@@ -23,6 +29,7 @@
  *   becomes a projective sample. */
 #pragma once
 #include "bytecode/profile.h"
+#include "ir/flatten.h"
 #include <windows.h>
 #include <d3dcommon.h>
 
@@ -42,8 +49,8 @@ struct ShaderType {
     uint32_t elements;      /* The product of an array's dimensions, or 0 if the type is not an array. */
     uint32_t member_count;
     const ShaderMember *members;
-    const ShaderType *pointee;    /* For an interface variable, which is a pointer: the interface. */
-    const ShaderType *base_class; /* It is also the first member, $super. */
+    const ShaderType *pointee;           /* For an interface variable, which is a pointer: the interface. */
+    const ShaderType *base_class;        /* It is also the first member, $super. */
     const ShaderType *const *interfaces; /* Those that a class names itself, without those of its base class. */
     uint32_t interface_count;
 };
@@ -52,6 +59,7 @@ struct ShaderType {
 typedef struct {
     bool given;
     uint32_t index;
+    uint32_t space;
     bool is_missing; /* It is not given, although the variable is annotated with a register of another kind. */
 } ShaderRegister;
 
@@ -79,6 +87,11 @@ typedef struct {
     const void *owner;
     uint32_t slot_in_owner, owner_slots; /* Its index among the variable's registers of this kind, and their count. */
     uint32_t flags;                      /* D3D_SIF_COMPARISON_SAMPLER */
+    bool is_unbounded;                   /* An array without a length. Its `count` is 1. */
+    /* A texture or a sampler of whichever instance of a class is bound. It is `slot_in_owner` after the instance's
+     * first.
+     */
+    bool is_class_member;
     bool globally_coherent;
     bool is_ordered; /* A rasterizer-ordered view, which overlapping pixels access in primitive order. */
     IrDimension dimension;
@@ -104,8 +117,53 @@ enum { LIST_HEX_LITERALS = 0x80 };
 /* For listings: an entry of an array of names, or "undefined" if the value has none. */
 #define NAME_IN_LIST(names, value) ((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "undefined")
 
-/* The buffer number under which UNIFORM and UNIFORM_AT read the shader's `table`. No resource may have this id. */
-enum { SHADER_TABLE = 15 << 16 };
+/* The buffer numbers under which UNIFORM and UNIFORM_AT read other things than a buffer. No resource has these ids. */
+enum {
+    SHADER_TABLE = 15 << 16, /* The shader's `table`. */
+    /* A register for each interface slot, whose first word is the bound class's index in the interface's `classes`. */
+    SHADER_CLASSES,
+    SHADER_THIS,    /* Likewise, DXBC's `this`: the buffer, the offset, the first texture and the first sampler. */
+    SHADER_MEMBERS, /* The constant buffer in the slot that an INDEXED names. */
+};
+typedef enum { SHADER_INDEXED_RESOURCE, SHADER_INDEXED_SAMPLER } ShaderIndexed;
+
+/* A class that implements an interface, and what one instance of it takes. */
+typedef struct {
+    const char *name;
+    uint32_t registers, textures, samplers;
+} ShaderClass;
+
+/* A uniform variable of an interface, or an array of them, to which a program binds classes. */
+typedef struct {
+    const char *name;
+    const ShaderType *type;
+    bool is_parameter;
+    uint32_t first_slot, slot_count; /* The generator numbers the slots again, without those that are not used. */
+    const uint32_t *classes;         /* The classes that implement it, as indices into the shader's. */
+    uint32_t class_count;
+} ShaderInterface;
+
+/* A uniform variable of a class, or an array of them, which a program can bind by name. */
+typedef struct {
+    const char *name;
+    uint32_t class_index, count;
+    uint32_t buffer, word;               /* The id of its constant buffer, or 0, and its offset there. */
+    uint32_t first_object, object_count; /* The ids of its textures and samplers. */
+} ShaderInstance;
+
+/* SHADER_ASSIGNMENT tells a debugger that a variable's scalar takes the value of the MESSAGE's argument. */
+typedef enum { SHADER_ASSIGNMENT = IR_DEBUGGER_MESSAGE, SHADER_PRINTF, SHADER_ERRORF, SHADER_ABORT } ShaderMessageKind;
+
+typedef struct {
+    const char *text;  /* A format, or the name of a variable's scalar. */
+    uint32_t location; /* For a variable, that of its declaration. */
+    D3D_SHADER_VARIABLE_TYPE type;
+} ShaderMessage;
+
+/* Where a SHADER_ASSIGNMENT has ended up: see DebugValue in debug_info.h. */
+typedef struct {
+    uint32_t instruction, message, register_type, index, component;
+} ShaderAssignment;
 
 /* One element of a signature, which fits in one register. An array or a matrix is a run of elements with rising
  * semantic indices. */
@@ -153,6 +211,14 @@ typedef struct {
     const uint32_t *table;
     uint32_t table_words;
     ShaderLayout layout;
+
+    ARRAY_OF(ShaderClass) classes;
+    ARRAY_OF(ShaderInterface) interfaces;
+    ARRAY_OF(ShaderInstance) instances;
+    ARRAY_OF(ShaderMessage) messages;
+    /* Under D3DCOMPILE_DEBUG, shader_generate appends to these a source location of 32 bits for each instruction, and
+     * the ShaderAssignments. */
+    Text locations, assignments;
 } Shader;
 
 /* fxc's numbers for the errors. */
@@ -168,6 +234,7 @@ enum {
     ERROR_NOT_IN_PROFILE = 4532,
     ERROR_DEPENDENT_READS = 5426,
     ERROR_TOO_MANY_INSTRUCTIONS = 5608,
+    ERROR_INVALID_BYTECODE = 8000,
 };
 
 typedef struct {

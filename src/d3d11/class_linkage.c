@@ -62,7 +62,8 @@ static HRESULT make_instance(const char *method, D3d11Object *linkage, const cha
         CHILD_METHODS(ID3D11ClassInstance), METHOD(ID3D11ClassInstance, GetClassLinkage, get_linkage),
         METHOD(ID3D11ClassInstance, GetDesc, get_desc), METHOD(ID3D11ClassInstance, GetInstanceName, get_instance_name),
         METHOD(ID3D11ClassInstance, GetTypeName, get_type_name)};
-    static const D3d11ObjectClass kind = {&methods, {&IID_ID3D11DeviceChild, &IID_ID3D11ClassInstance}, clean_up_instance, NULL};
+    static const D3d11ObjectClass kind = {
+        &methods, {&IID_ID3D11DeviceChild, &IID_ID3D11ClassInstance}, clean_up_instance, NULL};
 
     BEGIN_CREATION(method, result);
     if (!name || !result) return INVALID_ARGUMENT("the name or ppInstance is null");
@@ -80,7 +81,8 @@ static HRESULT make_instance(const char *method, D3d11Object *linkage, const cha
 }
 
 static HRESULT WINAPI get_class_instance(D3d11Object *linkage, LPCSTR name, UINT index, void **result) {
-    return make_instance("GetClassInstance", linkage, name, (D3D11_CLASS_INSTANCE_DESC){.InstanceIndex = index}, result);
+    return make_instance("GetClassInstance", linkage, name, (D3D11_CLASS_INSTANCE_DESC){.InstanceIndex = index},
+                         result);
 }
 
 static HRESULT WINAPI create_class_instance(D3d11Object *linkage, LPCSTR name, UINT buffer, UINT vector, UINT texture,
@@ -148,7 +150,8 @@ static const DxbcClassType *locate(const DxbcClasses *classes, const ClassInstan
         if (variable ? type->id != variable->type : strcmp(type->name, instance->name) != 0) continue;
         uint32_t index = desc->InstanceIndex;
         members[DXBC_THIS_BUFFER] = variable ? variable->buffer : desc->ConstantBuffer;
-        members[DXBC_THIS_OFFSET] = variable ? variable->offset + index * type->registers : desc->BaseConstantBufferOffset;
+        members[DXBC_THIS_OFFSET] =
+            variable ? variable->offset + index * type->registers : desc->BaseConstantBufferOffset;
         members[DXBC_THIS_TEXTURE] = variable ? variable->texture + index * type->textures : desc->BaseTexture;
         members[DXBC_THIS_SAMPLER] = variable ? variable->sampler + index * type->samplers : desc->BaseSampler;
         return type;
@@ -175,7 +178,8 @@ static const char *bind_class(const ShaderInterfaces *interfaces, uint32_t slot,
 
 static D3d11Shader *compile(D3d11Shader *shader, const DxbcBoundClass *bound, uint32_t count) {
     D3d11Shader *linked = d3d11_compile_linked(shader, &shader->interfaces->dxbc, bound);
-    LinkedClasses *classes = linked ? memory_zeroed(1, sizeof *classes + count * (sizeof(void *) + sizeof *bound)) : NULL;
+    LinkedClasses *classes =
+        linked ? memory_zeroed(1, sizeof *classes + count * (sizeof(void *) + sizeof *bound)) : NULL;
     if (!classes) {
         d3d11_drop(linked);
         return NULL;
@@ -203,7 +207,8 @@ D3d11Shader *d3d11_link(D3d11Shader *shader, void *const *instances, UINT count)
 
     LOCK_DEVICE(shader->object.device);
     uint32_t at = 0;
-    while (at < interfaces->linked_count && memcmp(interfaces->linked[at]->classes->bound, bound, count * sizeof *bound) != 0)
+    while (at < interfaces->linked_count &&
+           memcmp(interfaces->linked[at]->classes->bound, bound, count * sizeof *bound) != 0)
         at++;
     D3d11Shader *linked = at < interfaces->linked_count ? interfaces->linked[at] : compile(shader, bound, count);
     if (!linked) {

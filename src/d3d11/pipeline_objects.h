@@ -59,8 +59,8 @@ typedef struct {
     bool streams_out;
     RenderStreamOutput stream_output;
 
-    /* A shader that has interfaces has no `render`. It is linked anew for each set of classes that it is bound with, and
-     * what is drawn with is that linked shader. */
+    /* A shader that has interfaces has no `render`. It is linked anew for each set of classes that it is bound with,
+     * and what is drawn with is that linked shader. */
     struct ShaderInterfaces *interfaces; /* Null unless the shader has interfaces. */
     struct LinkedClasses *classes;       /* Null unless this is a linked shader. */
 } D3d11Shader;
@@ -74,8 +74,8 @@ HRESULT WINAPI d3d11_create_linkage(D3d11Device *device, void **result);
 /* Keeps what a shader that has interfaces needs in order to be linked. */
 HRESULT d3d11_keep_interfaces(D3d11Shader *shader, D3d11Object *linkage, const void *bytecode, size_t size);
 void d3d11_free_linkage(D3d11Shader *shader);
-/* Returns the shader linked with these class instances, with an internal reference for the caller, or logs why it cannot
- * be and returns null. */
+/* Returns the shader linked with these class instances, with an internal reference for the caller, or logs why it
+ * cannot be and returns null. */
 D3d11Shader *d3d11_link(D3d11Shader *shader, void *const *instances, UINT count);
 /* Serves the GetShader methods. On entry `count` is the length of `instances`. */
 void d3d11_get_instances(const D3d11Shader *linked, void **instances, UINT *count);

@@ -109,7 +109,8 @@ D3d11Shader *d3d11_compile_linked(const D3d11Shader *source, const DxbcShader *d
     shader->stream_output = *output;
     shader->stream_output.entries =
         output->entry_count ? memory_duplicate(output->entries, output->entry_count * sizeof *output->entries) : NULL;
-    if ((shader->stream_output.entries || !output->entry_count) && SUCCEEDED(compile(shader, dxbc, bound))) return shader;
+    if ((shader->stream_output.entries || !output->entry_count) && SUCCEEDED(compile(shader, dxbc, bound)))
+        return shader;
     d3d11_drop(shader);
     return NULL;
 }
@@ -174,7 +175,8 @@ static HRESULT WINAPI create_streaming_shader(D3d11Device *device, const void *b
                                               const UINT *strides, UINT stride_count, UINT rasterized_stream,
                                               D3d11Object *linkage, void **result) {
     StreamOutputDesc output = {entries, entry_count, strides, strides ? stride_count : 0, rasterized_stream};
-    return create_shader("CreateGeometryShaderWithStreamOutput", device, IR_GEOMETRY, bytecode, size, &output, linkage, result);
+    return create_shader("CreateGeometryShaderWithStreamOutput", device, IR_GEOMETRY, bytecode, size, &output, linkage,
+                         result);
 }
 
 void d3d11_add_shader_creation(D3d11DeviceMethods *methods) {

@@ -187,8 +187,8 @@ static bool reflect_type(const ShaderType *type, uint32_t offset, const Descript
         const ShaderType *relative = i == POINTEE      ? type->pointee
                                      : i == BASE_CLASS ? type->base_class
                                                        : type->interfaces[i - FIRST_INTERFACE];
-        succeeded = !relative ||
-                    reflect_type(relative, 0, sizes, arena, members_by_type, &reflected->members[type->member_count + i]);
+        succeeded = !relative || reflect_type(relative, 0, sizes, arena, members_by_type,
+                                              &reflected->members[type->member_count + i]);
     }
     return succeeded;
 }

@@ -191,7 +191,8 @@ typedef enum { STORAGE_LOCAL, STORAGE_STATIC, STORAGE_UNIFORM, STORAGE_GROUP_SHA
 typedef struct {
     const char *profile; /* Null if the binding holds for every profile. */
     char set;            /* The register's letter: b, c, i, s, t or u. */
-    uint32_t index;
+    uint32_t index, space;
+    bool has_space;
     SourceLocation location;
 } RegisterBinding;
 typedef ARRAY_OF(RegisterBinding) RegisterBindings;
@@ -201,6 +202,7 @@ typedef struct {
     Name *name;
     SourceLocation location;
     bool is_texture_buffer;
+    bool is_template; /* It is a ConstantBuffer<T> or an array of them, and has that one variable. */
     RegisterBindings register_bindings;
     Variables variables;
 } BufferDeclaration;
@@ -241,6 +243,7 @@ struct Function {
     Statement *body;
     uint32_t exit_count; /* How many return, break and continue statements it has, not counting a final return. */
     bool is_method, is_being_inlined;
+    bool is_abstract; /* A method of an interface. */
 };
 
 typedef struct {
@@ -262,6 +265,8 @@ typedef struct {
     Statements loops;  /* The loops that have neither [unroll] nor [loop]. */
     ARRAY_OF(BufferDeclaration *) buffers;
     ARRAY_OF(TechniqueDeclaration) techniques;
+    ARRAY_OF(const HlslType *) classes; /* The structs that implement an interface. */
+    ARRAY_OF(Function *) abstract_methods;
     bool has_precise;
     bool is_effect;
 
@@ -306,4 +311,6 @@ void hlsl_free_unit(void *unit);
 const Profile *hlsl_find_profile(HlslCompiler *c, const char *name, SourceLocation location);
 /* Assembles preprocessed tokens as a shader of model 1 to 3. */
 void hlsl_assemble_tokens(HlslCompiler *c, const Token *tokens, size_t count, Text *output);
+/* Returns the method by which a class implements that of an interface, or null if it has none. */
+Function *hlsl_find_implementation(HlslCompiler *c, const HlslType *type, const Function *abstract);
 const Attribute *hlsl_find_attribute(const Attributes *attributes, const char *name);

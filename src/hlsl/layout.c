@@ -151,6 +151,15 @@ static void reflect_members(HlslCompiler *c, const HlslType *type, LayoutRule ru
                                4 * hlsl_layout(c, type, rule)->members[i]};
 }
 
+static void reflect_relatives(HlslCompiler *c, const HlslType *type, LayoutRule rule, ShaderType *reflected) {
+    const ShaderType **interfaces = NEW(c, const ShaderType *, type->interface_count);
+    for (uint32_t i = 0; i < type->interface_count; i++)
+        interfaces[i] = hlsl_reflect(c, type->interfaces[i], rule)->pointee;
+    reflected->interfaces = interfaces;
+    reflected->interface_count = type->interface_count;
+    if (type->parent) reflected->base_class = hlsl_reflect(c, type->parent, rule);
+}
+
 static const char *reflected_name(HlslCompiler *c, const HlslType *type) {
     if (type->alias) return type->alias->text;
     return type->kind == TYPE_SCALAR && type->base == BASE_UINT ? "dword" : hlsl_type_name(c, type);
@@ -169,6 +178,13 @@ const ShaderType *hlsl_reflect(HlslCompiler *c, const HlslType *type, LayoutRule
     *reflected = (ShaderType){.name = reflected_name(c, type), .rows = type->rows, .columns = type->columns};
     if (type->kind == TYPE_STRUCT) {
         reflect_members(c, type, rule, reflected);
+        reflect_relatives(c, type, rule, reflected);
+    } else if (is_object(type, OBJECT_INTERFACE)) {
+        ShaderType pointee = {.name = type->name->text, .type_class = D3D_SVC_INTERFACE_CLASS, .rows = 1};
+        reflected->type_class = D3D_SVC_INTERFACE_POINTER;
+        reflected->base = type->object->reflected;
+        reflected->columns = 4;
+        reflected->pointee = arena_duplicate(&c->arena, &pointee, sizeof pointee);
     } else if (type->kind == TYPE_OBJECT) {
         reflected->type_class = D3D_SVC_OBJECT;
         reflected->base = type->object->reflected;

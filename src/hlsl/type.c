@@ -91,6 +91,7 @@ static const ObjectClass objects[] = {
     /* These types are the compiler's own: their names cannot be written in a source. */
     OTHER("<mips>", MIPS, VOID),
     OTHER("<shader>", SHADER, VOID),
+    OTHER("<interface>", INTERFACE, INTERFACE_POINTER),
     OTHER("<null>", NULL, VOID),
 };
 
@@ -266,9 +267,16 @@ bool hlsl_same_type(const HlslType *a, const HlslType *b) {
     return a->element && b->element ? hlsl_same_type(a->element, b->element) : a->element == b->element;
 }
 
+bool hlsl_implements(const HlslType *type, const HlslType *contract) {
+    for (; type; type = type->parent)
+        for (uint32_t i = 0; i < type->interface_count; i++)
+            if (hlsl_same_type(type->interfaces[i], contract)) return true;
+    return false;
+}
+
 const char *hlsl_type_name(HlslCompiler *c, const HlslType *type) {
     if (type->kind == TYPE_VOID) return "void";
-    if (type->kind == TYPE_STRUCT) return type->name ? type->name->text : "<unnamed>";
+    if (type->kind == TYPE_STRUCT || type->name) return type->name ? type->name->text : "<unnamed>";
     if (type->object && !type->element) return type->object->name;
     if (type->object) return hlsl_format(c, "%s<%s>", type->object->name, hlsl_type_name(c, type->element));
     if (type->kind == TYPE_ARRAY) return hlsl_format(c, "%s[%u]", hlsl_type_name(c, type->element), type->length);

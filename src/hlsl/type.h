@@ -54,6 +54,7 @@ typedef enum {
     MODIFIER_LINE_ADJACENT = 1 << 24,
     MODIFIER_TRIANGLE_ADJACENT = 1 << 25,
     MODIFIER_EXPORT = 1 << 26,
+    MODIFIER_OWN_BUFFER = 1 << 27, /* The type was written as ConstantBuffer<T>. */
     /* Masks of related modifiers. Subtracting two bits gives the run of bits from the lower up to the higher. */
     MODIFIERS_PACKING = MODIFIER_ROW_MAJOR | MODIFIER_COLUMN_MAJOR,
     MODIFIERS_TYPE = MODIFIER_CONST | MODIFIERS_PACKING | MODIFIER_UNORM | MODIFIER_SNORM,
@@ -71,6 +72,7 @@ typedef enum {
     OBJECT_STRING,
     OBJECT_SHADER,
     OBJECT_STATE,
+    OBJECT_INTERFACE,
     OBJECT_NULL,
 } ObjectKind;
 
@@ -129,7 +131,10 @@ struct HlslType {
     const Name *alias; /* The typedef name that reflection reports, or null. */
     const StructField *fields;
     uint32_t field_count;
-    const HlslType *parent; /* The base class of a struct. */
+    const HlslType *parent;            /* The base class of a struct. */
+    const HlslType *const *interfaces; /* Those that a struct names itself. */
+    uint32_t interface_count;
+    bool is_unbounded; /* An array of resources that was declared without a length. Its `length` is 1. */
     struct TypeCache *cache;
 };
 
@@ -180,6 +185,8 @@ const HlslType *hlsl_innermost(const HlslType *type);
 /* Returns the scalar, vector, matrix or object type that holds the component with that index. */
 const HlslType *hlsl_leaf_type(const HlslType *type, uint32_t component);
 bool hlsl_is_rasterizer_ordered(const HlslType *type);
+/* Tells whether a struct, or one of its base classes, names the interface. */
+bool hlsl_implements(const HlslType *type, const HlslType *contract);
 bool hlsl_same_type(const HlslType *a, const HlslType *b);
 const char *hlsl_type_name(HlslCompiler *c, const HlslType *type);
 /* Returns an array with the BaseType of each component. */

@@ -4,7 +4,7 @@
  *
  * The pass is a backward liveness analysis. The variables that are live at a loop's end are those that are live at its
  * start, which a backward walk meets later. So the walk repeats until nothing changes. */
-#include "ir/ir.h"
+#include "ir/flatten.h"
 
 /* An IF or a loop that the walk is inside. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     uint64_t *live;         /* The variables that are live at the current instruction. */
     LivenessBracket brackets[IR_MAX_NESTING + 1];
     uint32_t depth;
-    bool has_changed;
+    bool has_changed, has_messages;
 } Liveness;
 
 static void copy_set(const Liveness *liveness, uint64_t *to, const uint64_t *from) {
@@ -118,6 +118,7 @@ static bool visit(Liveness *liveness, IrValue value) {
         liveness->array_is_read[array] |= is_needed;
         return is_needed;
     case IR_ARRAY_STORE: return liveness->array_is_read[array];
+    case IR_MESSAGE: liveness->has_messages = true; return !ir_is_for_debugger(instruction);
     default: return is_needed || ir_has_trait(instruction, IR_EFFECT);
     }
 }
@@ -132,6 +133,24 @@ static void walk_backwards(Liveness *liveness) {
         liveness->brackets[liveness->depth].is_needed |= !ir_is_leaf(instruction);
         for (uint32_t i = 0; i < instruction->argument_count; i++)
             liveness->is_needed[instruction->arguments[i]] = true;
+    }
+}
+
+/* Keeps the messages for a debugger whose values and brackets are there anyway. */
+static void keep_debugger_messages(Liveness *liveness) {
+    uint32_t dead_depth = 0;
+    for (IrValue value = 1; value < liveness->program->code.count; value++) {
+        const IrInstruction *instruction = ir_at(liveness->program, value);
+        IrOp op = instruction->op;
+        if (!liveness->is_needed[value])
+            dead_depth += (op == IR_IF || op == IR_LOOP) - (op == IR_END_IF || op == IR_END_LOOP);
+        if (op == IR_ELSE && !dead_depth && !liveness->is_needed[value])
+            value = ir_bracket_end(liveness->program, value) - 1;
+        if (dead_depth || !ir_is_for_debugger(instruction)) continue;
+
+        IrValue shown = ir_operand(instruction);
+        liveness->is_needed[shown] |= ir_at(liveness->program, shown)->op == IR_CONSTANT;
+        liveness->is_needed[value] = liveness->is_needed[shown];
     }
 }
 
@@ -151,6 +170,7 @@ static bool mark_needed(Liveness *liveness) {
         liveness->has_changed = false;
         walk_backwards(liveness);
     } while (liveness->has_changed);
+    if (liveness->has_messages) keep_debugger_messages(liveness);
     return true;
 }
 

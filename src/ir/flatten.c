@@ -20,7 +20,8 @@ static void add_to_contents(BranchContents *contents, const IrInstruction *instr
     contents->stores |= op == IR_STORE;
     contents->jumps |= op == IR_BREAK || op == IR_CONTINUE;
     contents->has_tuples |= ir_has_trait(instruction, IR_TUPLE);
-    contents->is_blocked |= op == IR_ARRAY_STORE || (ir_has_trait(instruction, IR_EFFECT) && op != IR_DISCARD);
+    contents->is_blocked |= op == IR_ARRAY_STORE || (ir_has_trait(instruction, IR_EFFECT) && op != IR_DISCARD &&
+                                                     !ir_is_for_debugger(instruction));
     contents->needs_neighbours |=
         op == IR_DDX || op == IR_DDY ||
         (op == IR_SAMPLE && (mode == IR_SAMPLE_AUTO || mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LOD));
@@ -214,7 +215,7 @@ static bool flatten_instruction(void *context, const IrInstruction *instruction,
             IR(&flattener->builder, AND, flattener->branches[flattener->depth].reached, ir_condition(instruction));
         ir_emit(&flattener->builder, op, &condition, 1, NULL);
     } else {
-        return false;
+        return flattener->depth && ir_is_for_debugger(instruction);
     }
     return true;
 }

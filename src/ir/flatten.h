@@ -2,6 +2,13 @@
 #pragma once
 #include "ir/builder.h"
 
+/* A MESSAGE that has this as its `array.component` only tells a debugger of a value. It changes nothing else: it is
+ * dropped if its value is not needed otherwise, or if its branch is flattened. */
+enum { IR_DEBUGGER_MESSAGE };
+static inline bool ir_is_for_debugger(const IrInstruction *instruction) {
+    return instruction->op == IR_MESSAGE && instruction->imm.array.component == IR_DEBUGGER_MESSAGE;
+}
+
 typedef struct {
     /* The most arithmetic operations that a branch without a hint may hold and still be flattened for speed. */
     uint32_t cheap;

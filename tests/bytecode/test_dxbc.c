@@ -34,7 +34,12 @@
 #define DO(name, ...) WITH(name, 0, __VA_ARGS__)
 #define IF_SET(name, ...) WITH(name, DXBC_IF_NOT_ZERO, __VA_ARGS__)
 #define WORD(name, word) {.opcode = DXBC_##name, .words = (const uint32_t[]){word}, .word_count = 1}
-#define DECLARE(name, operand, word) {.opcode = DXBC_##name, .operands = (const DxbcOperand[]){operand}, .operand_count = 1, .words = (const uint32_t[]){word}, .word_count = 1}
+#define DECLARE(name, operand, word) \
+    {.opcode = DXBC_##name, \
+     .operands = (const DxbcOperand[]){operand}, \
+     .operand_count = 1, \
+     .words = (const uint32_t[]){word}, \
+     .word_count = 1}
 #define START DO(DCL_OUTPUT, OUT), WORD(DCL_TEMPS, 2)
 #define CODE(...) (DxbcInstruction[]){__VA_ARGS__}, sizeof((DxbcInstruction[]){__VA_ARGS__}) / sizeof(DxbcInstruction)
 
@@ -47,7 +52,8 @@ static void write_shader(IrStage stage, DxbcInstruction *instructions, size_t co
         elements[i] = (DxbcElement){"OUT", i, .register_index = i, .type = D3D_REGISTER_COMPONENT_UINT32, .mask = 1};
     dxbc_write_code(&(DxbcCode){.stage = stage, .major = 5, .instructions = {instructions, count, count}}, &code);
 
-    uint32_t tag = dxbc_write_signature(&(DxbcSignature){elements, stage == IR_HULL ? 3 : 1}, stage == IR_HULL ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS, false, &outputs);
+    uint32_t tag = dxbc_write_signature(&(DxbcSignature){elements, stage == IR_HULL ? 3 : 1},
+                                        stage == IR_HULL ? DXBC_PATCH_CONSTANTS : DXBC_OUTPUTS, false, &outputs);
     DxbcContainer container = {{{tag, (uint32_t)outputs.length, (uint8_t *)outputs.characters},
                                 {DXBC_TAG('S', 'H', 'E', 'X'), (uint32_t)code.length, (uint8_t *)code.characters}},
                                2};
@@ -130,7 +136,9 @@ TEST(a_hull_shaders_phases_become_one_program) {
                       {.opcode = DXBC_DCL_TESSELLATOR_PARTITIONING, .control = 1},
                       {.opcode = DXBC_DCL_TESSELLATOR_OUTPUT_PRIMITIVE, .control = 2}, OP(HS_FORK_PHASE),
                       WORD(DCL_HS_FORK_PHASE_INSTANCE_COUNT, 2), DO(DCL_OUTPUT, OUT), DO(DCL_OUTPUT, X(OUTPUT, 1)),
-                      DECLARE(DCL_INDEXRANGE, OUT, 2), DO(DCL_INPUT, instance), DO(IADD, by_instance, instance, L(3)), OP(RET), OP(HS_JOIN_PHASE), DO(DCL_INPUT, X(PATCH_CONSTANT, 0)), DO(DCL_INPUT, X(PATCH_CONSTANT, 1)), DO(DCL_OUTPUT, X(OUTPUT, 2)),
+                      DECLARE(DCL_INDEXRANGE, OUT, 2), DO(DCL_INPUT, instance), DO(IADD, by_instance, instance, L(3)),
+                      OP(RET), OP(HS_JOIN_PHASE), DO(DCL_INPUT, X(PATCH_CONSTANT, 0)),
+                      DO(DCL_INPUT, X(PATCH_CONSTANT, 1)), DO(DCL_OUTPUT, X(OUTPUT, 2)),
                       DO(IMAD, X(OUTPUT, 2), X(PATCH_CONSTANT, 0), X(PATCH_CONSTANT, 1), L(0)), OP(RET)));
     assert_null(dxbc_read(bytes.characters, bytes.length, &shader).message);
     assert_null(dxbc_validate(&shader));
@@ -238,7 +246,8 @@ int main(void) {
                                        cmocka_unit_test(subroutines_are_put_in_place),
                                        cmocka_unit_test(composite_instructions_follow_the_specification),
                                        cmocka_unit_test(a_hull_shaders_phases_become_one_program),
-                                       cmocka_unit_test(validation_names_the_fault), cmocka_unit_test(code_must_keep_to_its_declarations),
+                                       cmocka_unit_test(validation_names_the_fault),
+                                       cmocka_unit_test(code_must_keep_to_its_declarations),
                                        cmocka_unit_test(the_listing_has_the_usual_form),
                                        cmocka_unit_test(the_checksum_covers_every_byte_at_every_length),
                                        cmocka_unit_test(a_shader_that_is_cut_short_is_refused)};

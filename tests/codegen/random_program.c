@@ -259,10 +259,10 @@ static void block(Writer *writer, uint32_t statements) {
 }
 
 static void describe(const Profile *profile, Shader *shader) {
-    static const ShaderType vectors = {"float4", D3D_SVC_VECTOR, D3D_SVT_FLOAT, 1, 4, 8, 0, NULL},
-                            matrix = {"float4x4", D3D_SVC_MATRIX_COLUMNS, D3D_SVT_FLOAT, 4, 4, 0, 0, NULL};
-    static const ShaderType count = {"int", D3D_SVC_SCALAR, D3D_SVT_INT, 1, 1, 0, 0, NULL},
-                            truth = {"bool", D3D_SVC_SCALAR, D3D_SVT_BOOL, 1, 1, 0, 0, NULL};
+    static const ShaderType vectors = {"float4", D3D_SVC_VECTOR, D3D_SVT_FLOAT, 1, 4, .elements = 8},
+                            matrix = {"float4x4", D3D_SVC_MATRIX_COLUMNS, D3D_SVT_FLOAT, 4, 4, .elements = 0};
+    static const ShaderType count = {"int", D3D_SVC_SCALAR, D3D_SVT_INT, 1, 1, .elements = 0},
+                            truth = {"bool", D3D_SVC_SCALAR, D3D_SVT_BOOL, 1, 1, .elements = 0};
     static ShaderVariable variables[] = {{.name = "vectors", .type = &vectors, .offset = 4 * VECTORS_AT, .size = 128},
                                          {.name = "matrix", .type = &matrix, .offset = 4 * MATRIX_AT, .size = 64},
                                          {.name = "count", .type = &count, .offset = 4 * COUNT_AT, .size = 4},

@@ -35,6 +35,11 @@ TEST(doubtful_code_gets_warnings) {
     static const char *const cases[][2] = {
         {MAIN("[unroll] if (j) v++;\n [branch] while (v.x < 2) v++;\n [branch] if (j) v++; return v;"),
          "1:3554 2:3554 "},
+        {"#pragma mystery\n float4 g; int n; uint u; double d;" MAIN(
+             "\n v = pow(v, g) + pow(abs(v), g) + pow(g, 3);\n v += j / n + u / 3;\n v += (n < u) + (u < 3);\n"
+             "v += (1, g.x);\n float f = d;\n return v + f + g / 0;"),
+         "1:3568 5:3203 6:3081 7:3205 3:3571 4:3556 8:4008 "},
+        {MAIN("for (int i = 0; i < 2; i++) v++;\n for (int i = 0; i < 2; i++) v++; return v;"), "2:3078 "},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) must_report(cases[i][0], cases[i][1]);
 }

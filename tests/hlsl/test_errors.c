@@ -36,10 +36,8 @@ TEST(mistakes_are_named) {
         {"cbuffer c { float4 a; Texture2D x : register(t1); }" MAIN("return a;"), "cannot mix packoffset"},
         {"float4 a : register(c0) : register(c1);", "conflicting register"},
         {"float4 a : register(qs, c0);", "invalid shader target 'qs'"},
-        {"float4 a : register(c0, space1);", "register spaces need shader model 5.1"},
         {"float a < int n = 1; int n = 2; >;", "annotation 'n' is given twice"},
         {MAIN("return noise(t);"), "only for texture shaders"},
-        {MAIN("printf(\"%f\", t.x); return t;"), "reference device"},
         {"interface I { float f(); };", "interfaces and class linkage are not supported"},
         {"float other() { return 1; }", "'main': entrypoint not found"},
     };

@@ -12,7 +12,8 @@ static const char *read_record(ChunkReader *reader, uint32_t at, uint32_t size, 
 }
 
 static bool read_range(ChunkReader *reader, uint32_t at, Arena *arena, uint64_t *budget, DxbcSlotRange *range) {
-    uint32_t count = chunk_word(reader, at + 4), types = chunk_word(reader, at + 8), tables = chunk_word(reader, at + 12);
+    uint32_t count = chunk_word(reader, at + 4), types = chunk_word(reader, at + 8),
+             tables = chunk_word(reader, at + 12);
     /* Ranges could share one long list, so together they may have no more entries than the chunk has bytes. */
     reader->failed |= count > *budget;
     if (!chunk_holds(reader, types, count, 2) || !chunk_holds(reader, tables, count, 4)) return true;
@@ -43,7 +44,10 @@ Status dxbc_read_classes(const DxbcContainer *container, Arena *arena, DxbcClass
     DxbcClasses read = {ARENA_NEW(arena, DxbcClassType, header[TYPES] + 1),
                         ARENA_NEW(arena, DxbcClassInstance, header[INSTANCES] + 1),
                         ARENA_NEW(arena, DxbcSlotRange, header[RANGES] + 1),
-                        header[TYPES], header[INSTANCES], header[RANGES], header[SLOTS]};
+                        header[TYPES],
+                        header[INSTANCES],
+                        header[RANGES],
+                        header[SLOTS]};
     if (!read.types || !read.instances || !read.ranges) return status_out_of_memory();
 
     uint16_t n[INSTANCE_SIZE / 2];

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    uint16_t type; /* The id of its class. */
+    uint16_t type;  /* The id of its class. */
     uint16_t count; /* The length of an array of instances, or 1. */
     uint16_t buffer, offset, texture, sampler;
 } DxbcClassInstance;

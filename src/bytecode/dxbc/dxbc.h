@@ -8,7 +8,7 @@
 typedef struct {
     bool is_declared;
     bool compares, has_counter, is_coherent;
-    uint8_t dimension; /* IrDimension */
+    uint8_t dimension;                  /* IrDimension */
     const DxbcInstruction *declaration; /* The first, if there are several. */
     uint32_t stride;
     uint32_t size;  /* The size in bytes of a constant buffer or a groupshared variable. */
@@ -51,5 +51,6 @@ IrDimension dxbc_accessed_dimension(const DxbcShader *shader, const DxbcInstruct
 /* Checks a shader against Direct3D's rules for its shader model. It returns null, or a message that says what is wrong.
  * The checksum is checked separately, by dxbc_checksum_matches. */
 const char *dxbc_validate(const DxbcShader *shader);
-/* The same, and sets `position` to the index of the instruction at fault, or to their count if no one instruction is. */
+/* The same, and sets `position` to the index of the instruction at fault, or to their count if no one instruction is.
+ */
 const char *dxbc_find_fault(const DxbcShader *shader, size_t *position);

@@ -35,7 +35,8 @@ IrDimension dxbc_accessed_dimension(const DxbcShader *shader, const DxbcInstruct
 }
 
 static DxbcResource declared_by(const DxbcInstruction *declaration) {
-    DxbcResource resource = {.is_declared = true, .declaration = declaration, .has_counter = declaration->control & DXBC_HAS_COUNTER};
+    DxbcResource resource = {
+        .is_declared = true, .declaration = declaration, .has_counter = declaration->control & DXBC_HAS_COUNTER};
     switch (declaration->opcode) {
 
     /* The buffer's size in registers is the declaration's second index, or in shader model 5.1 its first word. */

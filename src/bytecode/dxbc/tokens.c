@@ -144,7 +144,8 @@ static void decode_instruction(DxbcDecoder *decoder, DxbcInstruction *instructio
     uint32_t length = has_length_token ? next_token(decoder) : token >> 24 & 0x7f;
     *instruction = (DxbcInstruction){.opcode = (uint16_t)opcode, .control = token >> 11 & 0x1fff};
     if (opcode >= DXBC_OPCODE_COUNT || !dxbc_ops[opcode].name) fail(decoder, "an opcode is unknown");
-    if (length < 1u + has_length_token || length > (size_t)(end - start)) fail(decoder, "an instruction has a wrong length");
+    if (length < 1u + has_length_token || length > (size_t)(end - start))
+        fail(decoder, "an instruction has a wrong length");
     if (status_failed(decoder->status)) return;
 
     decoder->end = start + length;
@@ -227,9 +228,9 @@ static void encode_instruction(const DxbcInstruction *instruction, Text *out) {
     bool has_call_site = instruction->opcode == DXBC_FCALL;
     if (has_call_site) PUT_WORDS(out, *instruction->words);
     for (uint32_t i = 0; i < instruction->operand_count; i++) encode_operand(&instruction->operands[i], out);
-    if (instruction->word_count && !has_call_site) put_bytes(out, instruction->words, instruction->word_count * sizeof(uint32_t));
-    if (!has_length_token)
-        SET_WORDS(out, start, tokens[0] | (uint32_t)(out->length - start) / 4 << 24);
+    if (instruction->word_count && !has_call_site)
+        put_bytes(out, instruction->words, instruction->word_count * sizeof(uint32_t));
+    if (!has_length_token) SET_WORDS(out, start, tokens[0] | (uint32_t)(out->length - start) / 4 << 24);
 }
 
 uint32_t dxbc_version_token(const DxbcCode *code) {
@@ -264,7 +265,8 @@ bool dxbc_read_message(const DxbcInstruction *instruction, Arena *arena, DxbcMes
 
 void dxbc_write_message(const DxbcMessage *message, Text *words) {
     uint32_t length = (uint32_t)strlen(message->format);
-    PUT_WORDS(words, message->is_error ? ERRORF_MESSAGE : PRINTF_MESSAGE, PRINTF_SYNTAX, length, message->value_count, 0);
+    PUT_WORDS(words, message->is_error ? ERRORF_MESSAGE : PRINTF_MESSAGE, PRINTF_SYNTAX, length, message->value_count,
+              0);
     for (uint32_t i = 0; i < message->value_count; i++) encode_operand(&message->values[i], words);
     SET_WORDS(words, 4 * MESSAGE_VALUE_WORDS, (uint32_t)words->length / 4 - MESSAGE_HEADER);
     put_bytes(words, message->format, length);

@@ -7,7 +7,9 @@
 #define OBJECTS(group) GROUP_LAYOUT_OF(group, group)
 #define STAGE(stage) \
     [GROUP_CONSTANTS + stage] = GROUP_LAYOUT_OF(stages[stage].constants, stages[stage].constants.buffers), \
-                       [GROUP_SHADER + stage] = {offsetof(D3d11State, stages[stage].shader), offsetof(D3d11State, stages[stage].shader), offsetof(D3d11State, stages[stage].samplers)}, \
+                       [GROUP_SHADER + stage] = {offsetof(D3d11State, stages[stage].shader), \
+                                                 offsetof(D3d11State, stages[stage].shader), \
+                                                 offsetof(D3d11State, stages[stage].samplers)}, \
                        [GROUP_SAMPLERS + stage] = OBJECTS(stages[stage].samplers), \
                        [GROUP_RESOURCES + stage] = OBJECTS(stages[stage].resources)
 

@@ -3,6 +3,7 @@
  * A dynamic subscript becomes part of the address if the storage can be indexed at run time. Otherwise a load reads
  * every element that the subscript could name and selects one, and a store writes every element conditionally. */
 #include "hlsl/lower/lower.h"
+#include "bytecode/dxbc/code.h"
 
 /* For a local array with fewer elements than this, selecting is cheaper than indexing. */
 enum { MIN_INDEXED_LENGTH = 3 };
@@ -13,7 +14,7 @@ typedef struct {
     const HlslType *type; /* The type in storage. */
     HlslStorage *storage;
     IrValue dynamic_offset; /* What the subscripts add to the address: in registers, or for memory in bytes. */
-    IrValue element;        /* The index of the vertex, or of the element of a groupshared array. */
+    IrValue element; /* The index of the vertex, or of the element of an array of resources or a groupshared one. */
 } LvalueAccess;
 
 /* Returns the index in the storage of the lvalue's component i. */
@@ -46,10 +47,22 @@ static void put_in_table(HlslLowering *l, HlslStorage *storage) {
     ARENA_PUSH(&l->c->arena, l->tables, storage->start);
 }
 
+/* Returns how many resources or interface slots one step of a subscript passes over, or 0 if it indexes neither. */
+static uint32_t resources_per_element(HlslLowering *l, const HlslStorage *storage, const DynamicIndex *subscript) {
+    const HlslType *whole = subscript->whole;
+    if (storage->kind != STORED_IN_UNIFORM || whole->kind != TYPE_ARRAY) return 0;
+    if (hlsl_innermost(whole)->kind == TYPE_OBJECT) return subscript->stride;
+    if (!storage->element_words) return 0;
+    return hlsl_layout(l->c, whole, LAYOUT_CONSTANT_BUFFER)->stride / storage->element_words;
+}
+
 /* Tells whether the subscript can be part of the address. */
 static bool is_addressed(HlslLowering *l, HlslStorage *storage, const DynamicIndex *subscript) {
     const HlslType *whole = subscript->whole;
     if (storage->kind == STORED_IN_VERTICES) return whole == storage->type;
+    if (resources_per_element(l, storage, subscript))
+        return profile_has_ranges(l->profile) ||
+               (l->class_members && is_object(hlsl_innermost(whole), OBJECT_INTERFACE));
     if (storage->kind == STORED_IN_TEXEL || !l->profile || (whole->has_objects && !whole->has_numbers)) return false;
     if (storage->kind == STORED_IN_MEMORY) return true;
     if (whole->kind != TYPE_ARRAY || whole->has_objects) return false;
@@ -72,6 +85,12 @@ static bool is_addressed(HlslLowering *l, HlslStorage *storage, const DynamicInd
 static void add_to_address(HlslLowering *l, LvalueAccess *access, const DynamicIndex *subscript) {
     const HlslStorage *storage = access->storage;
     IrValue index = l->has_integers ? subscript->index : IR(l->ir, FTOI, subscript->index);
+    uint32_t resources = resources_per_element(l, storage, subscript);
+    if (resources) {
+        index = IR(l->ir, IMUL, index, ir_bits(l->ir, resources));
+        access->element = access->element ? IR(l->ir, IADD, access->element, index) : index;
+        return;
+    }
     if (storage->kind == STORED_IN_VERTICES || (storage->element_words && subscript->whole == storage->type)) {
         access->element = index;
         return;
@@ -128,6 +147,7 @@ HlslStorage lower_address_of(HlslLowering *l, const Lvalue *lvalue) {
 IrValue lower_memory_op(HlslLowering *l, IrOp op, const HlslStorage *storage, Rvalue operands, uint32_t detail) {
     IrValue arguments[IR_MEMORY_ARGUMENTS] = {[IR_MEMORY_LEVEL] = storage->level};
     memcpy(&arguments[IR_MEMORY_ADDRESS], storage->address, sizeof storage->address);
+    *arguments = lower_indexed(l, *arguments, storage->resource_index, SHADER_INDEXED_RESOURCE);
     for (uint32_t i = 0; i < operands.count; i++) arguments[IR_MEMORY_VALUE + i] = operands.at[i];
     return ir_emit(
         l->ir, op, arguments, IR_MEMORY_ARGUMENTS,
@@ -197,6 +217,31 @@ static Rvalue room_for_high_words(HlslLowering *l, const HlslType *type) {
     return type->has_doubles ? lower_new_rvalue(l, type->components) : (Rvalue){0};
 }
 
+/* Loads a word of a buffer that is chosen at run time: one of an array, or that of a bound class instance. */
+static IrValue load_from_chosen_buffer(HlslLowering *l, const LvalueAccess *access, uint32_t word) {
+    const HlslStorage *storage = access->storage;
+    IrValue buffer = access->element, offset = add_offset(l, access->dynamic_offset, 0);
+    uint32_t id = storage->id;
+    if (storage->this_register) {
+        buffer = storage->this_register[DXBC_THIS_BUFFER];
+        offset = IR(l->ir, IADD, offset, storage->this_register[DXBC_THIS_OFFSET]);
+    } else {
+        id += word / storage->element_words;
+        word %= storage->element_words;
+    }
+    return ir_uniform_at(l->ir, id, word, lower_indexed(l, offset, buffer, SHADER_INDEXED_RESOURCE));
+}
+
+static IrValue load_object(HlslLowering *l, const LvalueAccess *access, uint32_t component) {
+    const HlslStorage *storage = access->storage;
+    IrValue index = access->element;
+    if (storage->this_register) {
+        bool is_sampler = is_object(hlsl_leaf_type(storage->type, component), OBJECT_SAMPLER);
+        index = storage->this_register[is_sampler ? DXBC_THIS_SAMPLER : DXBC_THIS_TEXTURE];
+    }
+    return lower_indexed(l, ir_bits(l->ir, storage->objects[component]), index, SHADER_INDEXED_RESOURCE);
+}
+
 /* Loads one word from an input vertex, an IR array, a constant buffer or the table of constant arrays. */
 static IrValue load_word(HlslLowering *l, const LvalueAccess *access, uint32_t component, bool is_high) {
     const HlslStorage *storage = access->storage;
@@ -212,6 +257,7 @@ static IrValue load_word(HlslLowering *l, const LvalueAccess *access, uint32_t c
     uint32_t word = storage->start + storage->words[component] + is_high;
     if (storage->kind == STORED_IN_ARRAY)
         return ir_array_load(l->ir, storage->id, add_offset(l, access->dynamic_offset, word / 4), word % 4);
+    if (storage->this_register || storage->element_words) return load_from_chosen_buffer(l, access, word);
     if (!access->dynamic_offset) return ir_uniform(l->ir, storage->id, word);
     if (!storage->in_table) return ir_uniform_at(l->ir, storage->id, word, access->dynamic_offset);
     uint32_t span = DIVIDE_UP(storage->start + hlsl_layout(l->c, storage->type, LAYOUT_REGISTERS)->size, 4) - word / 4;
@@ -239,7 +285,7 @@ static Rvalue load_at(HlslLowering *l, const LvalueAccess *access, uint32_t offs
             value.at[i] = holds_values ? storage->values[component]
                                        : lower_load_variable(l, storage->id, storage->type, component);
         } else if (bases[i] == BASE_OBJECT) {
-            value.at[i] = ir_bits(l->ir, storage->objects[component]);
+            value.at[i] = load_object(l, access, component);
         } else {
             if (storage->kind != STORED_IN_MEMORY)
                 value.at[i] = texel.at ? texel.at[component] : load_word(l, access, component, false);
@@ -337,6 +383,8 @@ static void store_at(HlslLowering *l, const LvalueAccess *access, uint32_t offse
         lower_count_steps(l, value.count);
         for (uint32_t i = 0; i < value.count; i++)
             lower_store_variable(l, storage->id, storage->type, component_of(access->lvalue, offset, i), value.at[i]);
+        for (uint32_t i = 0; l->c->flags & HLSL_DEBUG && i < value.count; i++)
+            lower_note_assignment(l, storage->variable, component_of(access->lvalue, offset, i), value.at[i]);
         return;
     }
 

@@ -99,6 +99,18 @@ static void check_packoffsets(HlslLowering *l, const BufferDeclaration *buffer) 
                    "cannot mix packoffset elements with nonpackoffset elements in a cbuffer");
 }
 
+/* Turns the buffer of a ConstantBuffer<T> whose variable is an array into an array of buffers, each with one element.
+ */
+static void split_into_elements(HlslLowering *l, const Variable *variable, ShaderResource *shader) {
+    const HlslType *inner = hlsl_innermost(variable->type);
+    shader->variables->type = hlsl_reflect(l->c, inner, LAYOUT_CONSTANT_BUFFER);
+    shader->variables->size = 4 * hlsl_layout(l->c, inner, LAYOUT_CONSTANT_BUFFER)->size;
+    shader->size = ALIGN_UP(shader->variables->size, 16);
+    shader->count = variable->type->components / inner->components;
+    shader->is_unbounded = variable->type->is_unbounded;
+    variable->resource_lvalue->storage->element_words = shader->size / 4;
+}
+
 /* Lays out a buffer's variables, and adds the buffer to the shader's resources. */
 void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buffer) {
     ShaderResource shader = {
@@ -143,6 +155,8 @@ void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buf
     if (is_used) check_overlaps(l, &shader, buffer->location);
     check_packoffsets(l, buffer);
     shader.size = 4 * ALIGN_UP(end, 4);
+    if (buffer->is_template && shader.variable_count && buffer->variables.items[0]->type->kind == TYPE_ARRAY)
+        split_into_elements(l, buffer->variables.items[0], &shader);
     if (shader.variable_count || shader.slot.given) lower_add_resource(l, shader, NULL, buffer->location);
 }
 

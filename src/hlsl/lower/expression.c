@@ -48,6 +48,7 @@ static Rvalue lower_binary(HlslLowering *l, const Expression *last) {
         const Expression *right = expression_right(spine[count]);
         Rvalue value = lower_expression(l, right);
         set_location(l, spine[count]);
+        if (spine[count]->op == '/' || spine[count]->op == '%') lower_warn_of_division(l, spine[count], left, value);
         left = lower_operator(l, spine[count]->op, right->type->base, left, value);
     }
     return left;
@@ -105,53 +106,44 @@ Rvalue lower_inline(HlslLowering *l, Function *function, SourceLocation location
     return result;
 }
 
-typedef struct {
-    Lvalue lvalue;
-    Rvalue value;
-    bool is_aliased; /* The parameter refers to the argument's own storage, and is not a copy. */
-} CallArgument;
-
-static CallArgument evaluate_argument(HlslLowering *l, const Expression *expression, const Variable *parameter) {
-    CallArgument argument = {0};
-    if (!parameter->is_assigned && is_numeric(parameter->type)) {
-        argument.value = lower_expression(l, expression);
-        return argument;
-    }
-
-    argument.lvalue = lower_lvalue(l, expression);
+CallArgument lower_pass_lvalue(HlslLowering *l, Lvalue lvalue, const Variable *parameter) {
     /* An argument that neither caller nor callee can change is passed by reference, so that a uniform array can still
      * be indexed at run time. */
-    HlslStorageKind kind = argument.lvalue.storage->kind;
+    HlslStorageKind kind = lvalue.storage->kind;
+    CallArgument argument = {.lvalue = lvalue};
     argument.is_aliased = !parameter->is_assigned &&
                           (kind == STORED_IN_VALUES || kind == STORED_IN_UNIFORM || kind == STORED_IN_VERTICES) &&
                           !(kind == STORED_IN_VALUES && parameter->is_indexed);
     if (!argument.is_aliased && (parameter->modifiers & MODIFIER_IN || parameter->type->has_objects))
-        argument.value = lower_convert(l, lower_load(l, &argument.lvalue), expression->type, parameter->type);
+        argument.value = lower_convert(l, lower_load(l, &lvalue), lvalue.type, parameter->type);
     return argument;
 }
 
-static Rvalue lower_call(HlslLowering *l, const Expression *call) {
-    Variable *const *parameters = call->function->parameters.items;
-    CallArgument *arguments = NEW(l->c, CallArgument, call->count);
-    lower_count_steps(l, call->count * (uint32_t)(sizeof *arguments / sizeof(IrValue)));
+static CallArgument evaluate_argument(HlslLowering *l, const Expression *expression, const Variable *parameter) {
+    if (!parameter->is_assigned && is_numeric(parameter->type))
+        return (CallArgument){.value = lower_expression(l, expression)};
+    return lower_pass_lvalue(l, lower_lvalue(l, expression), parameter);
+}
 
-    /* All arguments are evaluated before any parameter is bound, since an argument may call the same function. */
-    for (uint32_t i = 0; i < call->count; i++) arguments[i] = evaluate_argument(l, call->operands[i], parameters[i]);
-    for (uint32_t i = 0; i < call->count; i++) {
+Rvalue lower_call_with(HlslLowering *l, Function *function, CallArgument *arguments, SourceLocation location) {
+    Variable *const *parameters = function->parameters.items;
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
+        /* An argument that was evaluated for an interface's method may need a copy for the class's. */
+        if (arguments[i].is_aliased) arguments[i] = lower_pass_lvalue(l, arguments[i].lvalue, parameters[i]);
         if (arguments[i].is_aliased)
             lower_alias(l, parameters[i], &arguments[i].lvalue);
         else
             lower_bind(l, parameters[i], arguments[i].value, parameters[i]->is_assigned);
     }
 
-    Rvalue result = lower_inline(l, call->function, call->location);
-    set_location(l, call);
+    Rvalue result = lower_inline(l, function, location);
+    l->unit->location = l->builder.location = location;
 
     /* The out and inout parameters are copied back to their arguments. */
-    for (uint32_t i = 0; i < call->count; i++) {
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
         const Lvalue *target = &arguments[i].lvalue;
         bool is_read_only_object =
-            !i && call->function->is_method && target->storage &&
+            !i && function->is_method && target->storage &&
             (target->storage->kind == STORED_IN_VALUES || target->storage->kind == STORED_IN_UNIFORM);
         if (!(parameters[i]->modifiers & MODIFIER_OUT) || is_read_only_object || is_object(target->type, OBJECT_STREAM))
             continue;
@@ -159,6 +151,18 @@ static Rvalue lower_call(HlslLowering *l, const Expression *call) {
                     lower_convert(l, lower_load(l, parameters[i]->lvalue), parameters[i]->type, target->type));
     }
     return result;
+}
+
+static Rvalue lower_call(HlslLowering *l, const Expression *call) {
+    Function *function = call->function;
+    CallArgument *arguments = NEW(l->c, CallArgument, call->count);
+    lower_count_steps(l, call->count * (uint32_t)(sizeof *arguments / sizeof(IrValue)));
+
+    /* All arguments are evaluated before any parameter is bound, since an argument may call the same function. */
+    for (uint32_t i = 0; i < call->count; i++)
+        arguments[i] = evaluate_argument(l, call->operands[i], function->parameters.items[i]);
+    return function->is_abstract ? lower_interface_call(l, call, arguments)
+                                 : lower_call_with(l, function, arguments, call->location);
 }
 
 /* Folds an integer expression of literals for a profile without integers, or returns false for any other case. Below
@@ -189,6 +193,8 @@ static Rvalue lower_by_kind(HlslLowering *l, const Expression *expression) {
         return lower_load(l, &lvalue);
     }
     case EXPRESSION_CONVERT:
+        if (hlsl_implements(expression_operand(expression)->type, expression->type))
+            return lower_refer_to(l, expression_operand(expression));
         value = lower_expression(l, expression_operand(expression));
         return lower_convert(l, value, expression_operand(expression)->type, expression->type);
     case EXPRESSION_CONSTRUCT: return lower_construct(l, expression);

@@ -23,9 +23,10 @@ static _Noreturn INTRINSIC_LOWERING(fatal_noise) {
     hlsl_fatal(l->c, call->location, 4532, "'noise' is only for texture shaders (tx_1_0)");
 }
 
-static _Noreturn INTRINSIC_LOWERING(fatal_debug_intrinsic) {
-    hlsl_fatal(l->c, call->location, 4532, "'%s' is only for Microsoft's reference device, and is not supported",
-               call->intrinsic->name);
+/* Lowers NonUniformResourceIndex. Its mark would be lost in arithmetic, so every later index gets the mark. */
+static INTRINSIC_LOWERING(nonuniform_index) {
+    l->has_nonuniform_index = true;
+    return args[0];
 }
 
 /* Lowers any(), whose `detail` is IR_OR, and all(), whose `detail` is IR_AND. */
@@ -151,7 +152,7 @@ Rvalue lower_atomic(HlslLowering *l, const Expression *call, Rvalue *args) {
 #define ATOMIC(name, parameters, kind) NAMED("Interlocked" name, parameters, '0', lower_atomic, IR_ATOMIC_##kind, 50)
 
 static const Intrinsic intrinsics[] = {
-    NAMED("abort", "", '0', fatal_debug_intrinsic, 0, 40),
+    NAMED("abort", "", '0', lower_message, SHADER_ABORT, 40),
     MATH(abs, "n", '='),
     MATH(acos, "f", '='),
     NAMED("all", "b", 'B', reduce, IR_AND, 0),
@@ -187,7 +188,7 @@ static const Intrinsic intrinsics[] = {
     NAMED("EvaluateAttributeAtSample", "nU", '=', interpolate, IR_AT_SAMPLE, 50),
     NAMED("EvaluateAttributeCentroid", "n", '=', interpolate, IR_AT_CENTROID, 50),
     NAMED("EvaluateAttributeSnapped", "nJ", '=', interpolate, IR_AT_OFFSET, 50),
-    NAMED("errorf", "?|??????????????", '0', fatal_debug_intrinsic, 0, 40),
+    NAMED("errorf", "?|??????????????", '0', lower_message, SHADER_ERRORF, 40),
     MATH(exp, "f", '='),
     OPERATION("exp2", "f", EXP2),
     NAMED("f16tof32", "u", 'f', math_from_half, 0, 40),
@@ -220,9 +221,10 @@ static const Intrinsic intrinsics[] = {
     NAMED("msad4", "UVX", 'X', math_masked_differences, 0, 40),
     MATH(mul, "**", 'M'),
     NAMED("noise", "v", '1', fatal_noise, 0, 0),
+    NAMED("NonUniformResourceIndex", "n", '=', nonuniform_index, 0, 40),
     MATH(normalize, "v", '='),
     MATH(pow, "ff", '='),
-    NAMED("printf", "?|??????????????", '0', fatal_debug_intrinsic, 0, 40),
+    NAMED("printf", "?|??????????????", '0', lower_message, SHADER_PRINTF, 40),
     MATH(radians, "f", '='),
     MATH(rcp, "r", '='),
     MATH(reflect, "vv", '='),
@@ -347,5 +349,6 @@ Rvalue lower_intrinsic(HlslLowering *l, const Expression *call) {
     lower_require_model(l, intrinsic->model, intrinsic->name);
     if (fold_exactly(l, call, arguments, &result) || lower_for_texture_shader(l, call, arguments, &result))
         return result;
+    if (intrinsic->lower == math_pow) lower_warn_of_power(l, arguments[0], arguments[1]);
     return intrinsic->lower(l, call, arguments);
 }

@@ -34,6 +34,12 @@ static IrVariableList stored_by(HlslLowering *l, const Statement *loop) {
     lower_count_steps(l, loop->end_store - loop->first_store);
     for (uint32_t i = loop->first_store; i < loop->end_store; i++) add_variable(l, &list, unit->stores.items[i]);
     for (uint32_t i = 0; loop->calls && i < unit->globals.count; i++) add_variable(l, &list, unit->globals.items[i]);
+    /* A method may assign to whatever an interface refers to. */
+    for (uint32_t i = 0; loop->calls && i < l->references.count; i++) {
+        const HlslStorage *object = l->references.items[i].object.storage;
+        lower_count_steps(l, 1);
+        if (object && object->variable) add_variable(l, &list, object->variable);
+    }
     return list;
 }
 

@@ -41,8 +41,11 @@ typedef struct {
 
     IrSpace space;
     IrDimension dimension;
+    IrValue resource_index; /* What is added to `id` at run time, as lower_object_index gives it. */
+    /* For the members of whichever class instance is bound to an interface slot: the four values of `this`. */
+    const IrValue *this_register;
     IrValue address[3], level; /* The address in the resource, and the mip level or sample index. */
-    uint32_t element_words;    /* For a groupshared array, the stride of its elements in words. Otherwise 0. */
+    uint32_t element_words;    /* For an array that is groupshared or of buffers, the stride in words. Otherwise 0. */
 
     const SignatureSlot *slots; /* For STORED_IN_VERTICES, the slot of each component of one vertex. */
     bool is_own_point;          /* The vertices are the hull shader's own output control points. */
@@ -101,6 +104,20 @@ typedef struct {
     Rvalue value; /* The returned value, if the only return is the last statement. */
 } InlineFrame;
 
+/* One argument of a call, evaluated but not yet bound to its parameter. */
+typedef struct {
+    Lvalue lvalue;
+    Rvalue value;
+    bool is_aliased; /* The parameter refers to the argument's own storage, and is not a copy. */
+} CallArgument;
+
+/* What a value of an interface refers to: a known object, or else whatever is bound to an interface slot. */
+typedef struct {
+    Lvalue object;  /* Its storage is null for a slot. */
+    uint32_t owner; /* The slot's variable, as an index into the shader's interfaces. */
+    uint32_t slot;
+} InterfaceReference;
+
 typedef ARRAY_OF(ShaderElement) ElementList;
 
 /* The state of one lowering attempt. */
@@ -134,8 +151,12 @@ struct HlslLowering {
     Statements rolled; /* The loops without an attribute that became IR loops. */
 
     ARRAY_OF(HlslResource) resources;
-    uint32_t next_id;        /* The highest resource id so far. */
-    bool has_mixed_samplers; /* A sampler is used with two different dimensions. */
+    uint32_t next_id; /* The highest resource id so far. */
+    /* The value of an interface is a constant that is one more than an index into these. */
+    ARRAY_OF(InterfaceReference) references;
+    const HlslStorage **class_members; /* By class: its members when it is bound to a slot, without `this_register`. */
+    bool has_nonuniform_index;         /* NonUniformResourceIndex has been called. */
+    bool has_mixed_samplers;           /* A sampler is used with two different dimensions. */
     /* The words of the table of constant arrays, and the offset at which each array starts. */
     ARRAY_OF(uint32_t) table, tables;
     ElementList inputs, outputs, patch_constants;
@@ -223,6 +244,10 @@ void lower_store_variable(HlslLowering *l, IrVariable first, const HlslType *typ
 
 /* expression.c */
 Rvalue lower_expression(HlslLowering *l, const Expression *expression);
+/* Prepares an lvalue as the argument for a parameter. */
+CallArgument lower_pass_lvalue(HlslLowering *l, Lvalue lvalue, const Variable *parameter);
+/* Binds a function's parameters, inlines it, and copies its outputs back. */
+Rvalue lower_call_with(HlslLowering *l, Function *function, CallArgument *arguments, SourceLocation location);
 /* Inlines a function whose parameters are already bound. */
 Rvalue lower_inline(HlslLowering *l, Function *function, SourceLocation location);
 
@@ -277,12 +302,19 @@ bool lower_is_never_true(HlslLowering *l, IrValue condition);
 /* resources.c */
 /* Declares every global uniform, resource and groupshared variable, and the entry point's uniform `parameters`. */
 void lower_declare_resources(HlslLowering *l, const Variables *parameters);
+/* Gives a uniform its storage, and declares the resources that it holds. */
+void lower_declare_uniform(HlslLowering *l, Variable *variable);
 /* Fills in the shader's list of resources. */
 void lower_list_resources(HlslLowering *l);
 HlslResource *lower_add_resource(HlslLowering *l, ShaderResource shader, const HlslType *type, SourceLocation location);
 HlslResource *lower_resource(HlslLowering *l, uint32_t id);
 /* Returns the resource id that an object's value holds, or 0 if this attempt cannot know it. */
 uint32_t lower_object_id(HlslLowering *l, Rvalue value);
+/* An object that is chosen at run time is an INDEXED of its array's first id. Returns what is added to that id, or 0.
+ */
+IrValue lower_object_index(const HlslLowering *l, Rvalue value);
+/* Returns the INDEXED of a value, or the value itself if `index` is 0. */
+IrValue lower_indexed(HlslLowering *l, IrValue value, IrValue index, ShaderIndexed which);
 /* Returns storage for a texel or an element of the object. The caller fills in the address. */
 HlslStorage lower_resource_storage(HlslLowering *l, Rvalue object, const HlslType *type);
 const char *lower_reflected_name(HlslLowering *l, const Variable *variable);
@@ -301,7 +333,9 @@ static inline ShaderRegister lower_bound_register(const HlslLowering *l, const R
         if (length && (!l->profile || strncmp(l->profile->name, profile, length) != 0)) continue;
         has_other |= binding->set != set;
         if (binding->set != set || length < best_length) continue;
-        best = (ShaderRegister){.given = true, .index = binding->index};
+        if (binding->has_space && l->profile && !profile_has_ranges(l->profile))
+            hlsl_fatal(l->c, binding->location, 3721, "register spaces need shader model 5.1");
+        best = (ShaderRegister){.given = true, .index = binding->index, .space = binding->space};
         best_length = length;
     }
 
@@ -309,6 +343,26 @@ static inline ShaderRegister lower_bound_register(const HlslLowering *l, const R
     best.is_missing = has_other && !best.given && !l->unit->is_effect;
     return best;
 }
+
+/* interfaces.c */
+/* Gives slots to the uniform variables of interfaces, and lists the classes and instances that can be bound to them.
+ * The uniforms must have been declared. */
+void lower_declare_interfaces(HlslLowering *l, const Variables *parameters);
+/* Converts an object of a class to an interface. */
+Rvalue lower_refer_to(HlslLowering *l, const Expression *object);
+Rvalue lower_interface_call(HlslLowering *l, const Expression *call, CallArgument *arguments);
+
+/* debug.c */
+/* Under /Zi with /Od, tells a debugger that one component of a variable, which may be null, takes a value. */
+void lower_note_assignment(HlslLowering *l, const Variable *variable, uint32_t component, IrValue value);
+/* Adds debug information to the bytecode that has just been generated, which starts at the offset `start`. */
+void lower_attach_debug_info(HlslLowering *l, const Function *entry, Text *bytecode, size_t start);
+/* Lowers printf, errorf and abort. The intrinsic's `detail` is the ShaderMessageKind. */
+Rvalue lower_message(HlslLowering *l, const Expression *call, Rvalue *args);
+
+/* warnings.c: warnings that depend on values. */
+void lower_warn_of_division(HlslLowering *l, const Expression *division, Rvalue dividend, Rvalue divisor);
+void lower_warn_of_power(HlslLowering *l, Rvalue base, Rvalue exponent);
 
 /* constant_buffers.c */
 void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buffer);

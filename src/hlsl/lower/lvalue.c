@@ -36,6 +36,8 @@ void lower_bind(HlslLowering *l, Variable *variable, Rvalue value, bool may_chan
 
     lower_alias(l, variable, lower_new_storage(l, storage));
     if (storage.kind != STORED_IN_VALUES && value.at) lower_store(l, variable->lvalue, value);
+    for (uint32_t i = 0; storage.kind == STORED_IN_VALUES && l->c->flags & HLSL_DEBUG && i < value.count; i++)
+        lower_note_assignment(l, variable, i, value.at[i]);
 }
 
 /* Returns storage for a variable that is not constant, but is met in a constant expression. Its IR variables are never
@@ -129,7 +131,7 @@ static Lvalue swizzle_lvalue(HlslLowering *l, const Expression *part) {
 }
 
 static bool only_truncates(HlslCompiler *c, const HlslType *from, const HlslType *to) {
-    return to->components <= from->components && (is_numeric(to) || !is_numeric(from)) &&
+    return !hlsl_implements(from, to) && to->components <= from->components && (is_numeric(to) || !is_numeric(from)) &&
            !memcmp(hlsl_base_types(c, from), hlsl_base_types(c, to), to->components);
 }
 
@@ -159,9 +161,9 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
 
     uint32_t stride = part->type->components, bits;
     uint32_t count = whole.type->kind == TYPE_ARRAY ? whole.type->length : whole.type->components / stride;
-    if (lower_is_constant(l, index, &bits))
+    if (lower_is_constant(l, index, &bits) && (!whole.type->is_unbounded || !bits))
         return narrow(whole, part->type, constant_subscript(l, bits, count) * stride);
-    if (count == 1 || !stride) return narrow(whole, part->type, 0);
+    if ((count == 1 && !whole.type->is_unbounded) || !stride) return narrow(whole, part->type, 0);
 
     if (whole.map) whole = temporary_lvalue(l, lower_load(l, &whole), whole.type);
     DynamicIndex subscript = {.outer = whole.subscripts,

@@ -11,9 +11,17 @@ enum { SAMPLING_SAMPLER = METHOD_FIRST_ARGUMENT, SAMPLING_LOCATION };
 
 static void copy_components(IrValue *to, Rvalue from) { memcpy(to, from.at, from.count * sizeof *to); }
 
-static Rvalue emit_sample(HlslLowering *l, IrSample sample, uint32_t texture, uint32_t sampler) {
+/* Samples a texture. For tex2D and the like, the texture is empty. */
+static Rvalue emit_sample(HlslLowering *l, IrSample sample, Rvalue texture_value, Rvalue sampler_value) {
+    uint32_t texture = texture_value.count ? lower_object_id(l, texture_value) : 0,
+             sampler = lower_object_id(l, sampler_value);
     /* Without a sampler, this attempt is going to be retried, or is only finding that an expression is not constant. */
-    if (!sampler) return lower_zeros(l, 4);
+    if (!sampler || (texture_value.count && !texture)) return lower_zeros(l, 4);
+    IrValue *first = sample.coordinate;
+    *first = lower_indexed(l, *first, lower_object_index(l, texture ? texture_value : sampler_value),
+                           SHADER_INDEXED_RESOURCE);
+    *first = lower_indexed(l, *first, lower_object_index(l, sampler_value), SHADER_INDEXED_SAMPLER);
+
     Rvalue texel = lower_new_rvalue(l, 4);
     l->gradients += sample.mode == IR_SAMPLE_AUTO || sample.mode == IR_SAMPLE_BIAS;
     lower_bind_sample(l, &sample, texture, sampler);
@@ -39,7 +47,7 @@ static INTRINSIC_LOWERING(sample_by_function) {
         copy_components(sample.ddx, ddx);
         copy_components(sample.ddy, ddy);
     }
-    return emit_sample(l, sample, 0, lower_object_id(l, sampler));
+    return emit_sample(l, sample, (Rvalue){0}, sampler);
 }
 
 #define FUNCTION(name, parameters, form, dimension) \
@@ -101,17 +109,17 @@ static IrSample describe_sample(HlslLowering *l, const Expression *call, const R
 static INTRINSIC_LOWERING(sample_by_method) {
     IrSample sample = describe_sample(l, call, args);
     const HlslType *object = expression_object(call)->type;
-    uint32_t texture = lower_object_id(l, args[METHOD_OBJECT]), sampler = lower_object_id(l, args[SAMPLING_SAMPLER]);
+    Rvalue texture = args[METHOD_OBJECT], sampler = args[SAMPLING_SAMPLER];
     if (sample.mode <= IR_SAMPLE_GRADIENT && !is_floating(*hlsl_base_types(l->c, object->element)))
         hlsl_fatal(l->c, call->location, 4582, "cannot sample from non-floating point texture formats");
     if (sample.dimension > IR_TEXTURE_1D)
         lower_require_model(l, sample.dimension == IR_TEXTURE_CUBE_ARRAY ? 41 : 40, object->object->name);
 
-    Rvalue texel = emit_sample(l, sample, texture, texture ? sampler : 0);
+    Rvalue texel = emit_sample(l, sample, texture, sampler);
     /* A gather with four offsets becomes four gathers, each of which supplies one component. */
     for (uint32_t i = 0; lower_parameter_code(call, call->count - 1) == 'J' && i < 4; i++) {
         copy_components(sample.offset, args[call->count - 4 + i]);
-        texel.at[i] = emit_sample(l, sample, texture, texture ? sampler : 0).at[i];
+        texel.at[i] = emit_sample(l, sample, texture, sampler).at[i];
     }
 
     /* A query of the LOD gives the clamped level and then the unclamped one. */
@@ -152,6 +160,7 @@ static INTRINSIC_LOWERING(store_method) {
 }
 
 static Rvalue sizes_at(HlslLowering *l, const HlslStorage *storage, IrValue level) {
+    level = lower_indexed(l, level, storage->resource_index, SHADER_INDEXED_RESOURCE);
     return lower_extract(
         l,
         ir_emit(l->ir, IR_SIZE, &level, 1,
@@ -185,11 +194,11 @@ static INTRINSIC_LOWERING(get_dimensions) {
 }
 
 static INTRINSIC_LOWERING(get_sample_position) {
-    Rvalue sample_index = args[1];
     HlslStorage storage = storage_of(l, call, args);
+    IrValue sample_index = lower_indexed(l, *args[1].at, storage.resource_index, SHADER_INDEXED_RESOURCE);
     return lower_extract(
         l,
-        ir_emit(l->ir, IR_SAMPLE_POSITION, sample_index.at, 1,
+        ir_emit(l->ir, IR_SAMPLE_POSITION, &sample_index, 1,
                 IR_IMM(.resource = {.id = storage.id, .space = storage.space, .dimension = storage.dimension})),
         2);
 }
@@ -198,7 +207,8 @@ static INTRINSIC_LOWERING(get_sample_position) {
  * up. */
 static INTRINSIC_LOWERING(counter_method) {
     HlslStorage storage = storage_of(l, call, args);
-    storage.address[0] = ir_emit(l->ir, IR_COUNTER, NULL, 0,
+    IrValue chosen = lower_indexed(l, ir_bits(l->ir, 0), storage.resource_index, SHADER_INDEXED_RESOURCE);
+    storage.address[0] = ir_emit(l->ir, IR_COUNTER, &chosen, storage.resource_index != 0,
                                  IR_IMM(.resource = {.id = storage.id,
                                                      .space = storage.space,
                                                      .dimension = storage.dimension,

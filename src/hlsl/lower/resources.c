@@ -44,6 +44,7 @@ static ShaderResource describe_object(HlslLowering *l, const char *name, const H
     ShaderResource shader = {.name = name,
                              .kind = type->object->detail,
                              .count = whole->components,
+                             .is_unbounded = whole->is_unbounded,
                              .dimension = type->object->dimension,
                              .is_ordered = hlsl_is_rasterizer_ordered(type),
                              .samples = type->length};
@@ -114,7 +115,12 @@ const char *lower_reflected_name(HlslLowering *l, const Variable *variable) {
                : variable->name->text;
 }
 
-static void declare_uniform(HlslLowering *l, Variable *variable) {
+void lower_declare_uniform(HlslLowering *l, Variable *variable) {
+    if (variable->type->is_unbounded && !(profile_has_ranges(l->profile) && l->c->flags & HLSL_UNBOUNDED_ARRAYS))
+        hlsl_fatal(l->c, variable->location, 3596,
+                   "'%s': an array without a length needs shader model 5.1 and /enable_unbounded_descriptor_tables",
+                   variable->name->text);
+
     HlslStorage storage = {.kind = STORED_IN_UNIFORM, .type = variable->type};
     if (variable->type->has_objects) {
         const RegisterBindings *register_bindings = &variable->register_bindings;
@@ -168,7 +174,7 @@ void lower_declare_resources(HlslLowering *l, const Variables *parameters) {
             i < unit->globals.count ? unit->globals.items[i] : parameters->items[i - unit->globals.count];
         if (variable->storage_class == STORAGE_GROUP_SHARED) declare_group_shared(l, variable);
         if (variable->storage_class != STORAGE_UNIFORM && !variable->is_parameter) continue;
-        declare_uniform(l, variable);
+        lower_declare_uniform(l, variable);
         if (variable->is_parameter && !lower_is_uniform_parameter(variable)) continue;
         BufferDeclaration *buffer = variable->is_parameter && l->has_integers ? &given : &globals;
         if (!variable->buffer || !l->has_integers) ARENA_PUSH(&l->c->arena, buffer->variables, variable);
@@ -178,6 +184,7 @@ void lower_declare_resources(HlslLowering *l, const Variables *parameters) {
     lower_declare_constant_buffer(l, &given);
     for (uint32_t i = 0; l->has_integers && i < unit->buffers.count; i++)
         lower_declare_constant_buffer(l, unit->buffers.items[i]);
+    lower_declare_interfaces(l, parameters);
 }
 
 /* Tells whether the profile can bind the resource. Direct3D 9's `texture` has a meaning only in an effect. */
@@ -205,12 +212,27 @@ void lower_list_resources(HlslLowering *l) {
         if (is_listed(l, &sorted[i])) shader->resources[shader->resource_count++] = sorted[i].shader;
 }
 
+IrValue lower_object_index(const HlslLowering *l, Rvalue value) {
+    const IrInstruction *object = ir_at(&l->builder.program, *value.at);
+    return object->op == IR_INDEXED ? object->arguments[1] : 0;
+}
+
+IrValue lower_indexed(HlslLowering *l, IrValue value, IrValue index, ShaderIndexed which) {
+    if (!index) return value;
+    bool may_differ = l->has_nonuniform_index && profile_has_ranges(l->profile) &&
+                      ir_at(&l->builder.program, index)->op != IR_UNIFORM &&
+                      !lower_is_constant(l, index, &(uint32_t){0});
+    return ir_emit(l->ir, IR_INDEXED, (const IrValue[]){value, index}, 2,
+                   IR_IMM(.array = {.id = which, .component = may_differ}));
+}
+
 uint32_t lower_object_id(HlslLowering *l, Rvalue value) {
     uint32_t id = 0;
     l->met_non_constant = true;
     if (l->is_constant_evaluator) return 0;
-    if (!lower_is_constant(l, *value.at, &id))
-        lower_require_constant(l, "the choice of a sampler or a resource");
+    IrValue first = lower_object_index(l, value) ? *ir_at(&l->builder.program, *value.at)->arguments : *value.at;
+    if (!lower_is_constant(l, first, &id))
+        lower_require_constant(l, "the choice of a sampler, a resource or an interface");
     else if (!id && !l->needs_retry)
         hlsl_fatal(l->c, l->unit->location, 4000, "this object is used without having been initialized");
     return id;
@@ -222,6 +244,7 @@ HlslStorage lower_resource_storage(HlslLowering *l, Rvalue object, const HlslTyp
     HlslStorage storage = {.kind = STORED_IN_TEXEL,
                            .type = type->element,
                            .id = lower_object_id(l, object),
+                           .resource_index = lower_object_index(l, object),
                            .dimension = dimension,
                            .space = is_object(type, OBJECT_UAV) ? IR_UAV : IR_SRV};
 

@@ -52,6 +52,7 @@ static uint32_t implied_texture(HlslLowering *l, uint32_t sampler, IrDimension d
                         (ShaderResource){.name = model.name,
                                          .kind = D3D_SIT_TEXTURE,
                                          .count = model.count,
+                                         .is_unbounded = model.is_unbounded,
                                          .slot = slot,
                                          .owner = model.owner,
                                          .slot_in_owner = model.slot_in_owner,

@@ -8,6 +8,8 @@ static void free_lowering(HlslLowering *l) {
     ir_abandon(&l->builder);
     ir_free(&l->shader.program);
     ir_free(&l->shader.patch_program);
+    text_free(&l->shader.locations);
+    text_free(&l->shader.assignments);
 }
 
 void hlsl_free_unit(void *unit) {
@@ -168,6 +170,7 @@ void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profil
         bytecode->length = start;
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_fatal_out_of_memory(c);
+        if (generated && c->flags & HLSL_DEBUG) lower_attach_debug_info(unit->lowering, entry, bytecode, start);
         if (generated) return;
 
         /* Before the error is reported, unrolling is tried, and then in an effect a larger profile. */

@@ -163,7 +163,8 @@ static IrValue matches_labels(HlslLowering *l, const Statement *branch, Rvalue v
     return any;
 }
 
-/* Lowers a switch. HLSL has no fall-through between cases, so each case becomes a separate IF. */
+/* Lowers a switch. HLSL has no fall-through between cases, so each case becomes a separate IF. From shader model
+ * 4 on the code generator makes a switch of those again, unless they take derivatives and so are better flattened. */
 static void lower_switch(HlslLowering *l, Statement *selection) {
     Rvalue value = lower_expression(l, selection->value), tests = lower_new_rvalue(l, selection->list.count);
     IrValue any = ir_bits(l->ir, 0);
@@ -175,18 +176,26 @@ static void lower_switch(HlslLowering *l, Statement *selection) {
     Breakable breakable = {.outer = l->breakable, .statement = selection};
     l->breakable = &breakable;
     unsigned pending = 0;
-    bool reachable = true;
+    bool reachable = true, has_switches = l->has_integers && l->profile && !l->profile->companion;
+    IrBranchHint hint = selection->hint == IR_NO_HINT ? IR_PREFER_CASE : selection->hint;
+    if (hint == IR_PREFER_CASE && !has_switches) hint = IR_NO_HINT;
+    IrValue none = IR(l->ir, NOT, any);
+
     for (uint32_t i = 0; i < tests.count; i++) {
-        IrValue test = selection->list.items[i]->is_default ? IR(l->ir, NOT, any) : tests.at[i];
+        IrValue test = selection->list.items[i]->is_default ? none : tests.at[i], start = l->builder.program.code.count;
+        uint32_t gradients = l->gradients;
         uint32_t truth;
         bool is_known = lower_is_constant(l, test, &truth);
         if (is_known && !truth) continue;
 
-        if (!is_known) ir_if_with_hint(l->ir, test, selection->hint);
+        l->builder.location = selection->location;
+        if (!is_known) ir_if_with_hint(l->ir, test, hint);
         breakable.broke = lower_new_flag(l);
         lower_arm(l, selection->list.items[i]);
         lower_rejoin(l, EXIT_BREAK);
         if (!is_known) ir_end_if(l->ir);
+        if (!is_known && l->gradients != gradients && selection->hint == IR_NO_HINT && !ir_failed(l->ir))
+            ir_at(&l->builder.program, start)->imm.hint = IR_NO_HINT;
         reachable = !is_known || l->reachable;
         pending |= l->pending;
     }

@@ -76,7 +76,7 @@ static bool derives_from(const HlslType *type, const HlslType *base) {
 
 bool check_is_convertible(HlslCompiler *c, const HlslType *from, const HlslType *to) {
     if (is_numeric(from) && is_numeric(to)) return converts_numbers(from, to);
-    if (derives_from(from, to)) return true;
+    if (derives_from(from, to) || hlsl_implements(from, to)) return true;
     if (is_object(from, OBJECT_NULL)) return to->kind == TYPE_OBJECT || is_numeric(to);
 
     /* Structs and arrays convert if their components match one for one. */
@@ -98,6 +98,8 @@ void check_conversion(HlslParser *p, SourceLocation location, const HlslType *fr
     if (!check_is_convertible(p->c, from, to)) fatal_conversion(p, location, "implicitly ", from, to);
     if (is_numeric(from) && from->components > to->components)
         hlsl_warning(p->c, location, 3206, "implicit truncation of vector type");
+    if (from->base == BASE_DOUBLE && to->base == BASE_FLOAT)
+        hlsl_warning(p->c, location, 3205, "conversion from larger type to smaller, possible loss of data");
 }
 
 /* Retypes an expression of unsuffixed literals as double, so that the literals keep their full precision. */
@@ -114,6 +116,8 @@ Expression *check_convert(HlslParser *p, Expression *value, const HlslType *type
     if (value->is_unsuffixed && type->base == BASE_DOUBLE) widen_literals(p, value);
     if (hlsl_same_type(value->type, type)) return value;
     check_conversion(p, value->location, value->type, type);
+    /* An interface refers to the object itself, and its methods may assign to that. */
+    if (hlsl_implements(value->type, type) && check_is_writable(p, value)) value = check_lvalue(p, value);
     return check_new_node(p, EXPRESSION_CONVERT, value->location, type, &value, 1);
 }
 
@@ -129,6 +133,7 @@ static bool is_castable(const HlslType *from, const HlslType *to) {
 }
 
 Expression *check_cast(HlslParser *p, SourceLocation location, Expression *value, const HlslType *type) {
+    if (hlsl_implements(value->type, type)) return check_convert(p, value, type);
     if (!is_castable(value->type, type)) fatal_conversion(p, location, "", value->type, type);
     if (value->is_unsuffixed && type->base == BASE_DOUBLE) widen_literals(p, value);
     return check_new_node(p, EXPRESSION_CONVERT, location, type, &value, 1);
@@ -137,6 +142,8 @@ Expression *check_cast(HlslParser *p, SourceLocation location, Expression *value
 Expression *check_construct(HlslParser *p, SourceLocation location, const HlslType *type, Expressions parts) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < parts.count; i++) {
+        if (hlsl_implements(parts.items[i]->type, hlsl_innermost(type)))
+            parts.items[i] = check_convert(p, parts.items[i], hlsl_innermost(type));
         const HlslType *part = parts.items[i]->type;
         bool fits = total + part->components <= type->components;
         if (part->kind == TYPE_VOID || (fits && !components_convert(part, type, (uint32_t)total, part->components)))
@@ -205,6 +212,11 @@ Expression *check_unary(HlslParser *p, const Token *op, Expression *value) {
     return node;
 }
 
+static bool is_signed_variable(const Expression *value) {
+    return value->type->base == BASE_INT && value->kind == EXPRESSION_VARIABLE &&
+           !(value->variable->modifiers & MODIFIER_CONST);
+}
+
 Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Expression *left, Expression *right) {
     Expression *operands[] = {left, right};
     const HlslType *first = check_numeric(p, left),
@@ -219,6 +231,10 @@ Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Ex
         base = BASE_BOOL;
     else if (base == BASE_BOOL && !bitwise && op != T_EQ && op != T_NE)
         base = BASE_INT;
+
+    bool is_ordering = compares && op != T_EQ && op != T_NE;
+    if (is_ordering && base == BASE_UINT && (is_signed_variable(left) || is_signed_variable(right)))
+        hlsl_warning(p->c, location, 3203, "signed/unsigned mismatch, unsigned assumed");
 
     const HlslType *type = hlsl_with_base(p->c, shape, base);
     for (size_t i = 0; i < 2; i++) operands[i] = check_convert(p, operands[i], type);

@@ -3,6 +3,7 @@
 #include "hlsl/parse/parser.h"
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MAX_PARAMETERS = 1024, MAX_OVERLOADS = 1024, MAX_REGISTER = 1 << 20 };
 
@@ -26,21 +27,36 @@ static int32_t parse_register_subscript(HlslParser *p) {
 static void check_register_profile(HlslParser *p, const Token *name) {
     const char *text = name->name->text;
     bool is_stage = name->name->length == 2 && strchr("vpghdc", text[0]) && text[1] == 's';
-    /* ps_1_x and shader model 5.1 are not among rhw's profiles, but a source may still have bindings for them. */
+    /* ps_1_x is not among rhw's profiles, but a source may still have bindings for it. */
     if (!is_stage && !profile_find(text) && strncmp(text, "ps_1_", 5) != 0 &&
-        !(p->c->flags & HLSL_BACKWARDS_COMPATIBLE) && !strstr(text, "_5_1"))
+        !(p->c->flags & HLSL_BACKWARDS_COMPATIBLE))
         hlsl_fatal(p->c, name->location, 3089, "invalid shader target '%s' in a register", text);
 }
 
-/* Grammar: register = "register" "(" (profile subscript ",")? identifier subscript ")" */
+static bool at_space(const HlslParser *p) {
+    const Name *name = p->at->kind == ',' ? p->at[1].name : NULL;
+    return name && !strncasecmp(name->text, "space", 5) && isdigit((unsigned char)name->text[5]);
+}
+
+/* Grammar: space = ("," "space" digits)? */
+static void parse_space(HlslParser *p, RegisterBinding *binding) {
+    /* Direct3D 12 keeps the spaces from this one on for itself. */
+    const unsigned long long first_reserved = 0xfffffff0;
+    if (!(binding->has_space = at_space(p))) return;
+    const Token *name = ++p->at;
+    char *end;
+    unsigned long long number = strtoull(p->at++->name->text + 5, &end, 10);
+    if (*end || number >= first_reserved)
+        hlsl_fatal(p->c, name->location, 3530, "invalid space '%s'", name->name->text);
+    binding->space = (uint32_t)number;
+}
+
+/* Grammar: register = "register" "(" (profile subscript ",")? identifier subscript space ")" */
 static RegisterBinding parse_register(HlslParser *p, bool is_for_buffer) {
     RegisterBinding binding = {.location = parser_expect(p, '(')->location};
     const Token *name = parser_expect(p, T_NAME);
     int32_t offset = parse_register_subscript(p);
-    if (p->at->kind == ',' && p->at[1].name && !strncmp(p->at[1].name->text, "space", 5))
-        hlsl_fatal(p->c, p->at[1].location, 3721, "register spaces need shader model 5.1");
-
-    if (parser_accept(p, ',')) {
+    if (!at_space(p) && parser_accept(p, ',')) {
         check_register_profile(p, name);
         /* fxc ignores a binding whose profile has a subscript, so it gets a name that matches no profile. */
         binding.profile = offset ? "?" : name->name->text;
@@ -54,6 +70,7 @@ static RegisterBinding parse_register(HlslParser *p, bool is_for_buffer) {
         hlsl_fatal(p->c, name->location, 3530, "invalid register '%s'", name->name->text);
     binding.index = register_number(p, name) + (uint32_t)offset;
 
+    parse_space(p, &binding);
     parser_expect(p, ')');
     return binding;
 }
@@ -212,6 +229,11 @@ static void check_variable_declaration(HlslParser *p, const Variable *variable) 
         problem = "missing initial value";
     else if (p->function && variable->semantic)
         problem = "semantics are not allowed on local variables";
+    else if (variable->buffer && is_object(hlsl_innermost(type), OBJECT_INTERFACE))
+        problem = "interfaces cannot be declared in buffers";
+    else if (variable->storage_class == STORAGE_STATIC && variable->initializer &&
+             is_object(hlsl_innermost(type), OBJECT_INTERFACE))
+        problem = "static interfaces cannot have initializers";
     else if (variable->has_packoffset && !variable->buffer)
         problem = "packoffset is only allowed in a constant buffer";
     else if (variable->storage_class == STORAGE_STATIC && type->has_numbers && type->has_objects)
@@ -223,6 +245,27 @@ static void check_variable_declaration(HlslParser *p, const Variable *variable) 
     else if (p->function && variable->annotations.count)
         problem = "annotations are not allowed on local variables";
     if (problem) hlsl_fatal(p->c, variable->location, 3012, "'%s': %s", variable->name->text, problem);
+}
+
+/* Completes a uniform that is, or may be, an array of resources: one without a length is unbounded, and a
+ * ConstantBuffer<T> gets its buffer. */
+static void complete_resource(HlslParser *p, Variable *variable) {
+    const HlslType *type = variable->type, *inner = hlsl_innermost(type);
+    bool is_buffer = variable->modifiers & MODIFIER_OWN_BUFFER;
+    if (type->kind == TYPE_ARRAY && !type->length &&
+        (is_buffer || (inner->object && inner->object->kind <= OBJECT_UAV))) {
+        HlslType *unbounded = hlsl_array_type(p->c, type->element, 1, variable->location);
+        unbounded->is_unbounded = true;
+        variable->type = unbounded;
+    }
+    if (!is_buffer) return;
+
+    BufferDeclaration *buffer = variable->buffer = NEW(p->c, BufferDeclaration, 1);
+    *buffer = (BufferDeclaration){.name = variable->name,
+                                  .location = variable->location,
+                                  .is_template = true,
+                                  .register_bindings = variable->register_bindings};
+    ARENA_PUSH(&p->c->arena, p->unit->buffers, buffer);
 }
 
 /* Grammar: variable = declarator annotations? ("=" initializer | state objects)? */
@@ -245,6 +288,7 @@ static Variable *parse_variable(HlslParser *p, const Specifier *specifier, Buffe
         if (inner->object) variable->initializer = check_construct(p, variable->location, variable->type, parts);
     }
 
+    if (storage_class == STORAGE_UNIFORM) complete_resource(p, variable);
     check_variable_declaration(p, variable);
     if (storage_class == STORAGE_UNIFORM) parser_evaluate_default(p, variable);
     parser_declare(p, variable->name, variable->location)->variable = variable;
@@ -267,7 +311,7 @@ void parse_static_member(HlslParser *p, const Specifier *specifier) {
 
 /* Grammar: variables = (variable ("," variable)*)? ";" */
 void parse_variables(HlslParser *p, const Specifier *specifier, BufferDeclaration *buffer, Statement *block) {
-    if (specifier->type->kind == TYPE_STRUCT && p->at->kind == ';') {
+    if ((specifier->type->kind == TYPE_STRUCT || specifier->type->name) && p->at->kind == ';') {
         if (!specifier->type->name)
             hlsl_fatal(p->c, specifier->location, 3000, "an unnamed struct must declare a variable");
         parser_allow_modifiers(p, specifier, 0, "a struct without a variable");
@@ -282,7 +326,7 @@ void parse_variables(HlslParser *p, const Specifier *specifier, BufferDeclaratio
         if (block && storage_class == STORAGE_STATIC && p->local_uses != local_uses)
             parser_initialize_on_first_run(p, variable, block);
 
-        if (variable->buffer) ARENA_PUSH(&p->c->arena, buffer->variables, variable);
+        if (variable->buffer) ARENA_PUSH(&p->c->arena, variable->buffer->variables, variable);
         if (variable->storage_class != STORAGE_LOCAL) {
             ARENA_PUSH(&p->c->arena, p->unit->globals, variable);
             continue;
@@ -381,7 +425,8 @@ Function *parse_function_head(HlslParser *p, const Specifier *specifier, Attribu
     if (p->at->kind == T_NAME && p->at[1].kind == T_SCOPE) {
         const Symbol *symbol = parser_qualify(p, p->at->name)->symbol;
         owner = symbol ? symbol->type : NULL;
-        if (!owner || !owner->name) hlsl_fatal(p->c, p->at->location, 3000, "this is not the name of a struct");
+        if (!owner || !owner->name || owner->object)
+            hlsl_fatal(p->c, p->at->location, 3000, "this is not the name of a struct");
         p->at += 2;
     }
 

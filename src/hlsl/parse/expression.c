@@ -106,6 +106,9 @@ static Expression *parse_primary(HlslParser *p) {
         p->at++;
         Expression *inner = parse_bracketed(p, parse_expression);
         parser_expect(p, ')');
+        if (inner->kind == EXPRESSION_COMMA && expression_first_operand(inner)->is_literal_arithmetic)
+            hlsl_warning(p->c, token->location, 3081,
+                         "comma expression used where a vector constructor may have been intended");
         return inner;
     }
     default:

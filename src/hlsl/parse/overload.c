@@ -85,7 +85,8 @@ static Expression *build_call(HlslParser *p, SourceLocation location, const Name
         if (i == arguments.count) ARENA_PUSH(&p->c->arena, arguments, parameter->initializer);
         Expression **argument = &arguments.items[i];
         /* A method whose body has not been parsed yet may turn out to assign to its object. */
-        bool may_change = !i && function->is_method && !function->body && check_is_writable(p, *argument);
+        bool may_change =
+            !i && function->is_method && !function->body && !function->is_abstract && check_is_writable(p, *argument);
         if (parameter->modifiers & MODIFIER_OUT || may_change) *argument = check_lvalue(p, *argument);
         if (!(parameter->modifiers & MODIFIER_OUT) || parameter->type->kind == TYPE_STRUCT)
             *argument = check_convert(p, *argument, parameter->type);

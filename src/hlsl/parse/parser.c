@@ -47,6 +47,12 @@ Symbol *parser_declare(HlslParser *p, Name *name, SourceLocation location) {
     if ((old && old->depth == p->depth && !old->from_loop && !p->in_loop_start) || (!p->depth && name->functions))
         hlsl_fatal(p->c, location, 3003, "redefinition of '%s'", name->text);
 
+    if (old && old->depth == p->depth && p->in_loop_start)
+        hlsl_warning(p->c, location, 3078,
+                     "'%s': loop control variable conflicts with a previous declaration in the outer scope; most "
+                     "recent declaration will be used",
+                     name->text);
+
     Symbol *symbol = NEW(p->c, Symbol, 1);
     *symbol = (Symbol){name, name->symbol, p->symbols, p->depth, .from_loop = p->in_loop_start};
     return p->symbols = name->symbol = symbol;

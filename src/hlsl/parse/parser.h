@@ -100,6 +100,11 @@ const HlslType *parser_apply_pack_matrix(HlslParser *p, const HlslType *type);
 void parser_allow_modifiers(HlslParser *p, const Specifier *specifier, uint32_t allowed, const char *what);
 void parse_typedef(HlslParser *p);
 
+/* interface.c: interfaces, and the classes that implement them. */
+const HlslType *parse_interface(HlslParser *p);
+/* Reports an error unless a class has every method of the interfaces that it names, and notes the class in the unit. */
+void parser_check_class(HlslParser *p, const HlslType *type, SourceLocation location);
+
 /* declaration.c: what follows the specifiers. parse_variables appends the statements that initialize local variables to
  * `block`, which is null at global scope. */
 void parse_variables(HlslParser *p, const Specifier *specifier, BufferDeclaration *buffer, Statement *block);

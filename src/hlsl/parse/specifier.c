@@ -73,11 +73,16 @@ static const HlslType *parse_type_name(HlslParser *p) {
     return type;
 }
 
+static bool at_constant_buffer(const HlslParser *p) {
+    return p->at->kind == T_NAME && p->at[1].kind == '<' && !p->at->name->symbol &&
+           !strcmp(p->at->name->text, "ConstantBuffer");
+}
+
 bool parser_at_type(HlslParser *p) {
     const Token *start = p->at;
     unsigned kind = start->kind;
     bool found = kind == T_STRUCT || kind == T_CLASS || kind == T_INTERFACE || kind == T_VOID || kind == T_UNSIGNED ||
-                 at_modifier(p) || parse_type_name(p);
+                 at_modifier(p) || at_constant_buffer(p) || parse_type_name(p);
     p->at = start;
     return found;
 }
@@ -171,6 +176,7 @@ typedef struct {
     ARRAY_OF(StructField) fields;
     /* The first token of each method. Methods are parsed once the struct's type is complete. */
     ARRAY_OF(const Token *) methods;
+    ARRAY_OF(const HlslType *) interfaces;
     uint32_t first_own; /* The index of the first field that is not inherited. */
     const Name *name;
 } StructBody;
@@ -224,6 +230,8 @@ static void parse_member(HlslParser *p, StructBody *members) {
         if (field->type->kind == TYPE_ARRAY && !field->type->length)
             hlsl_fatal(p->c, field->location, 3072, "'%s': array dimensions of a member must be explicit",
                        field->name->text);
+        if (is_object(hlsl_innermost(field->type), OBJECT_INTERFACE))
+            hlsl_fatal(p->c, field->location, 3110, "'%s': interfaces cannot be members", field->name->text);
         if (field->has_packoffset) hlsl_fatal(p->c, field->location, 3530, "packoffset is not allowed on a member");
         if (members->fields.count == MAX_FIELDS)
             hlsl_fatal(p->c, field->location, 3079, "a struct may have %d members", MAX_FIELDS);
@@ -259,7 +267,27 @@ static void parse_methods(HlslParser *p, const HlslType *owner, const StructBody
     p->at = end;
 }
 
-/* Grammar: struct = ("struct" | "class") (name | identifier? (":" name)? "{" member* "}") */
+/* Returns the base class, or null, and adds the interfaces to the struct's body.
+ * Grammar: bases = (":" name ("," name)*)? */
+static const HlslType *parse_bases(HlslParser *p, StructBody *members) {
+    enum { MAX_INTERFACES = 64 };
+    const HlslType *parent = NULL;
+    for (bool more = parser_accept(p, ':'); more; more = parser_accept(p, ',')) {
+        SourceLocation location = p->at->location;
+        const HlslType *base = parse_named_type(p);
+        if (members->interfaces.count == MAX_INTERFACES)
+            hlsl_fatal(p->c, location, 3079, "a class may name %d interfaces", MAX_INTERFACES);
+        if (is_object(base, OBJECT_INTERFACE))
+            ARENA_PUSH(&p->c->arena, members->interfaces, base);
+        else if (base->kind != TYPE_STRUCT || parent)
+            hlsl_fatal(p->c, location, 3093, "a struct's bases must be interfaces and at most one struct");
+        else
+            parent = base;
+    }
+    return parent;
+}
+
+/* Grammar: struct = ("struct" | "class") (name | identifier? bases "{" member* "}") */
 static const HlslType *parse_struct(HlslParser *p) {
     SourceLocation location = p->at++->location;
     if (p->at->kind == T_NAME && p->at[1].kind != '{' && p->at[1].kind != ':') {
@@ -270,9 +298,9 @@ static const HlslType *parse_struct(HlslParser *p) {
     }
 
     Name *name = p->at->kind == T_NAME ? parser_qualify(p, p->at++->name) : NULL;
-    const HlslType *parent = parser_accept(p, ':') ? parse_named_type(p) : NULL;
-    if (parent && parent->kind != TYPE_STRUCT) hlsl_fatal(p->c, location, 3093, "a struct's base must be a struct");
-    StructBody members = {.first_own = parent ? parent->field_count : 0, .name = name};
+    StructBody members = {.name = name};
+    const HlslType *parent = parse_bases(p, &members);
+    members.first_own = parent ? parent->field_count : 0;
     for (uint32_t i = 0; i < members.first_own; i++) ARENA_PUSH(&p->c->arena, members.fields, parent->fields[i]);
 
     parser_expect(p, '{');
@@ -281,8 +309,14 @@ static const HlslType *parse_struct(HlslParser *p) {
 
     HlslType *type = hlsl_struct_type(p->c, name, members.fields.items, members.fields.count, location);
     type->parent = parent;
+    type->interfaces = members.interfaces.items;
+    type->interface_count = members.interfaces.count;
+    /* Reflection walks from a class to its base, so a chain of bases counts as nesting. */
+    if (parent && (type->depth = MAX(type->depth, parent->depth + 1)) > HLSL_MAX_NESTING)
+        hlsl_fatal(p->c, location, 3079, "types nest more than %d deep", HLSL_MAX_NESTING);
     if (name) parser_declare(p, name, location)->type = type;
     parse_methods(p, type, &members);
+    parser_check_class(p, type, location);
     return type;
 }
 
@@ -291,7 +325,7 @@ static const HlslType *parse_type(HlslParser *p) {
     SourceLocation location = p->at->location;
     if (parser_accept(p, T_VOID)) return hlsl_void_type(p->c);
     if (p->at->kind == T_STRUCT || p->at->kind == T_CLASS) return parse_struct(p);
-    if (p->at->kind == T_INTERFACE) hlsl_fatal(p->c, location, 3000, "interfaces and class linkage are not supported");
+    if (p->at->kind == T_INTERFACE) return parse_interface(p);
 
     if (!parser_accept(p, T_UNSIGNED)) return parse_named_type(p);
     const HlslType *type = parse_named_type(p);
@@ -308,12 +342,25 @@ static void parse_modifiers(HlslParser *p, Specifier *specifier, bool after_type
     }
 }
 
-/* Grammar: specifier = modifier* type modifier* */
+/* Returns the struct in ConstantBuffer<T>. A global variable that is declared so is a buffer of its own.
+ * Grammar: constant buffer = "ConstantBuffer" "<" specifier ">" */
+static const HlslType *parse_constant_buffer(HlslParser *p, Specifier *specifier) {
+    p->at += 2;
+    const HlslType *type = parse_specifier(p).type;
+    if (type->kind != TYPE_STRUCT || type->has_objects)
+        hlsl_fatal(p->c, specifier->location, 3037, "a ConstantBuffer holds a struct of numbers");
+    expect_closing_angle(p);
+    specifier->modifiers |= MODIFIER_OWN_BUFFER | MODIFIER_CONST;
+    return type;
+}
+
+/* Grammar: specifier = modifier* (type | constant buffer) modifier* */
 Specifier parse_specifier(HlslParser *p) {
     Specifier specifier = {.location = p->at->location};
     hlsl_enter_nesting(p->c, specifier.location);
     parse_modifiers(p, &specifier, false);
-    const HlslType *type = parse_type(p), *inner = hlsl_innermost(type);
+    const HlslType *type = at_constant_buffer(p) ? parse_constant_buffer(p, &specifier) : parse_type(p),
+                   *inner = hlsl_innermost(type);
     parse_modifiers(p, &specifier, true);
     hlsl_leave_nesting(p->c);
 

@@ -296,11 +296,14 @@ static void parse_label(HlslParser *p, Statement *branch, SwitchLabels *seen) {
 /* Grammar: switch = "switch" test "{" (label+ statement*)* "}" */
 static Statement *parse_switch(HlslParser *p, const Attributes *attributes) {
     Statement *selection = parser_new_statement(p, STATEMENT_SWITCH, p->at++->location);
-    selection->hint = branch_hint_of(p, attributes);
+    bool is_forced = hlsl_find_attribute(attributes, "forcecase") || hlsl_find_attribute(attributes, "call");
+    selection->hint = is_forced ? IR_PREFER_CASE : branch_hint_of(p, attributes);
     Expression *value = parse_test(p);
     if (!is_one_number(value->type)) hlsl_fatal(p->c, value->location, 3019, "a switch takes a scalar");
-    selection->value =
-        check_convert(p, value, hlsl_scalar_type(p->c, is_unsigned(value->type->base) ? BASE_UINT : BASE_INT));
+    selection->value = check_convert(
+        p, value,
+        hlsl_scalar_type(p->c,
+                         is_unsigned(value->type->base) || is_floating(value->type->base) ? BASE_UINT : BASE_INT));
 
     parser_expect(p, '{');
     p->breakables++;

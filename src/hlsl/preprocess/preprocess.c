@@ -171,6 +171,9 @@ static void handle_pragma(Preprocessor *p, Tokens line, SourceLocation location)
     } else if (is_named(line.items, "pack_matrix") && line.count > 2) {
         if (is_named(&line.items[2], "row_major")) p->packing = PACKING_ROWS;
         if (is_named(&line.items[2], "column_major")) p->packing = PACKING_COLUMNS;
+    } else if (!is_named(line.items, "def") && !is_named(line.items, "message") &&
+               !is_named(line.items, "ruledisable")) {
+        hlsl_warning(p->c, location, 3568, "'%s': unknown pragma ignored", hlsl_spelling(p->c, line.items));
     }
 }
 

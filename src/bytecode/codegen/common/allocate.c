@@ -189,6 +189,8 @@ static void rename_to_registers(MirProgram *mir) {
     for (size_t i = 0; i < mir->operations.count; i++) {
         MirOperation *operation = mir->operations.items[i];
         rename_operand(mir, first_register, &operation->result);
+        for (uint32_t j = 0; j < COUNT_OF(operation->slot_indices); j++)
+            rename_cell(mir, first_register, &operation->slot_indices[j]);
         for (uint32_t j = 0; j < operation->source_count; j++)
             rename_operand(mir, first_register, &operation->sources[j]);
         if (is_idle(mir, operation)) mir->operations.items[i] = NULL;

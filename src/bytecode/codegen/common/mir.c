@@ -101,6 +101,8 @@ uint32_t mir_swizzle_position(const MirProgram *mir, const MirOperation *operati
 uint32_t mir_cells_read(const MirOperation *operation, MirCell cells[MIR_MAX_READS]) {
     uint32_t count = 0;
     if (operation->result.relative) cells[count++] = operation->result.relative;
+    for (uint32_t i = 0; i < COUNT_OF(operation->slot_indices); i++)
+        if (operation->slot_indices[i]) cells[count++] = operation->slot_indices[i];
 
     for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
          source++) {

@@ -59,7 +59,8 @@ typedef struct {
     uint32_t location;
     /* A hash that is equal in operations that seem to be lanes of one vector operation in the HLSL source. */
     uint32_t source_key;
-    uint32_t imm[4]; /* The immediates, which each target.h names. */
+    uint32_t imm[4];         /* The immediates, which each target.h names. */
+    MirCell slot_indices[2]; /* If not 0, these cells are added to the slots of the resource and of the sampler. */
     MirOperand result, sources[MIR_MAX_SOURCES];
 } MirOperation;
 
@@ -147,7 +148,7 @@ uint32_t operand_mask(const MirProgram *mir, const MirOperand *operand);
 /* The position in a source's swizzle at which one of its lanes stands. */
 uint32_t mir_swizzle_position(const MirProgram *mir, const MirOperation *operation, uint32_t lane);
 
-enum { MIR_MAX_READS = 5 * MIR_MAX_SOURCES + 1 };
+enum { MIR_MAX_READS = 5 * MIR_MAX_SOURCES + 3 };
 /* Lists the cells that an operation reads, and gives their count. */
 uint32_t mir_cells_read(const MirOperation *operation, MirCell cells[MIR_MAX_READS]);
 static inline uint32_t mir_write_count(const MirOperation *operation) {

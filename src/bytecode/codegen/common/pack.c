@@ -154,7 +154,7 @@ static bool as_affine(const MirTarget *target, const MirOperation *operation, Af
     for (uint32_t i = 1; i < operation->source_count; i++)
         if (sources[i].file != FILE_LITERAL) return false;
 
-    if (operation->precise || operation->traits & (MIR_READS | MIR_EFFECT)) return false;
+    if (operation->precise || operation->traits & (MIR_READS | MIR_EFFECT) || *operation->slot_indices) return false;
     if (operation->opcode == target->mov && sources[MIR_OPERAND].file == FILE_LITERAL) {
         *affine = (AffineForm){.scale = spread(0, count), .bias = sources[MIR_OPERAND], .scales = true};
         for (uint32_t i = 0; i < count; i++) affine->biases |= sources[MIR_OPERAND].lanes[i] != 0;
@@ -223,6 +223,7 @@ static bool make_alike(const MirTarget *target, MirOperation operations[2]) {
 
 static bool does_the_same(const MirProgram *mir, const MirOperation *a, const MirOperation *b) {
     return a->opcode == b->opcode && a->precise == b->precise && !memcmp(a->imm, b->imm, sizeof a->imm) &&
+           *a->slot_indices == *b->slot_indices &&
            (rate_sources(mir, a, b, false) >= 0 || (a->traits & MIR_COMMUTES && rate_sources(mir, a, b, true) >= 0));
 }
 

@@ -75,6 +75,11 @@ void select_move(Selector *selector, MirCell to, MirOperand from, unsigned trait
 void select_output(Selector *selector, MirCell output, MirOperand value);
 /* Returns an operand that has the value of `operand` and no modifiers. */
 MirOperand select_plain(Selector *selector, MirOperand operand);
+/* Returns a cell that holds an integer value, for use as an index. */
+MirCell select_index_cell(Selector *selector, IrValue index);
+/* Gives cells to the variables that the instructions from `first` to before `end` use, so that any which must start as
+ * 0 is cleared here. */
+void select_begin_variables(Selector *selector, IrValue first, IrValue end);
 /* Adds an integer value to an operand's offset: directly if it is constant, and otherwise by relative addressing. */
 void select_index(Selector *selector, MirOperand *operand, IrValue index);
 

@@ -113,6 +113,14 @@ static void store(Selector *selector, MirCell variable, MirOperand value) {
         set_mirror(selector, value.lanes[0], variable);
 }
 
+void select_begin_variables(Selector *selector, IrValue first, IrValue end) {
+    for (IrValue value = first; value < end; value++) {
+        const IrInstruction *instruction = select_at(selector, value);
+        if (instruction->op == IR_LOAD || instruction->op == IR_STORE)
+            variable_cell(selector, instruction->imm.variable);
+    }
+}
+
 /* Visits the variables of an IF or LOOP before it opens. Any that must start as 0 is thus cleared outside all
  * control flow. Those that a loop stores to get a new version, since they have changed by its second iteration. */
 static void look_ahead(Selector *selector, bool is_loop) {

@@ -104,6 +104,15 @@ MirOperand select_plain(Selector *selector, MirOperand operand) {
     return operand.modifiers ? SELECT(selector, selector->mir->target.mov, MIR_ARITHMETIC, operand) : operand;
 }
 
+MirCell select_index_cell(Selector *selector, IrValue index) {
+    MirOperand scalar = selector->values[index];
+    MirCell *copy = &selector->index_copies[index];
+    bool needs_copy = scalar.file != FILE_CELLS || scalar.modifiers;
+    if (needs_copy && (!*copy || select_origin(selector, *copy)->block != selector->block))
+        *copy = SELECT(selector, selector->mir->target.mov, MIR_ARITHMETIC, scalar).lanes[0];
+    return needs_copy ? *copy : scalar.lanes[0];
+}
+
 void select_index(Selector *selector, MirOperand *operand, IrValue index) {
     const IrInstruction *sum = select_at(selector, index);
     uint32_t bits = 0;
@@ -116,11 +125,5 @@ void select_index(Selector *selector, MirOperand *operand, IrValue index) {
         operand->offset += bits;
         index = ir_left(sum);
     }
-
-    MirOperand scalar = selector->values[index];
-    MirCell *copy = &selector->index_copies[index];
-    bool needs_copy = scalar.file != FILE_CELLS || scalar.modifiers;
-    if (needs_copy && (!*copy || select_origin(selector, *copy)->block != selector->block))
-        *copy = SELECT(selector, selector->mir->target.mov, MIR_ARITHMETIC, scalar).lanes[0];
-    operand->relative = needs_copy ? *copy : scalar.lanes[0];
+    operand->relative = select_index_cell(selector, index);
 }

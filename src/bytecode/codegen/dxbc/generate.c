@@ -3,7 +3,8 @@
 #include "bytecode/codegen/dxbc/generate.h"
 #include "bytecode/codegen/dxbc/level9.h"
 #include "bytecode/chunk.h"
-#include "ir/flatten.h"
+#include "bytecode/dxbc/dxbc.h"
+#include <d3dcompiler.h>
 #include <stdlib.h>
 
 static void compile(DxbcTarget *target, IrProgram *program, MirProgram *mir) {
@@ -38,7 +39,9 @@ static void declare_tessellation(DxbcTarget *target) {
 static bool uses_untyped_buffers(const DxbcTarget *target) {
     const Shader *shader = target->codegen->shader;
     for (uint32_t i = 0; i < shader->resource_count; i++)
-        if (target->bindings[i].used_count && shader->resources[i].kind >= D3D_SIT_STRUCTURED) return true;
+        if (target->bindings[i].used_count && shader->resources[i].kind >= D3D_SIT_STRUCTURED &&
+            shader->resources[i].kind != SHADER_GROUP_SHARED)
+            return true;
     return false;
 }
 
@@ -103,7 +106,8 @@ static uint32_t find_features(const DxbcTarget *target) {
         const DxbcResourceUse *binding = &target->bindings[i];
         if (!binding->used_count || dxbc_resource_type(&shader->resources[i]) != DXBC_UAV) continue;
         if (stage != IR_PIXEL && stage != IR_COMPUTE) features |= DXBC_NEEDS_UAVS_IN_EVERY_STAGE;
-        if (binding->slot + binding->used_count > 8) features |= DXBC_NEEDS_MORE_THAN_8_UAVS;
+        if (binding->slot + binding->used_count > 8 && !dxbc_has_ranges(&target->code))
+            features |= DXBC_NEEDS_MORE_THAN_8_UAVS;
         if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_UAVS;
     }
 
@@ -125,7 +129,7 @@ static int compare_elements(const void *left, const void *right) {
 /* Writes the chunks and their container. The chunks' memory is not in the arena, so nothing here may fail with a jump
  * once the first has been written. That is why the level_9 chunk, which can fail, comes first. */
 static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions, Text *bytecode) {
-    enum { MOST_CHUNKS = 7 };
+    enum { MOST_CHUNKS = 8 };
     const DxbcCode *code = &target->code;
     Text texts[MOST_CHUNKS] = {0};
     uint32_t tags[MOST_CHUNKS], count = 0, statistics[DXBC_STAT_WORDS];
@@ -145,6 +149,11 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
         tags[count] = dxbc_write_signature(
             signature, kind, kind == DXBC_OUTPUTS && code->stage == IR_GEOMETRY && code->major >= 5, &texts[count]);
         count++;
+    }
+
+    if (target->classes.slot_count) {
+        dxbc_write_classes(&target->classes, &texts[count]);
+        tags[count++] = DXBC_CLASSES_TAG;
     }
 
     dxbc_write_code(code, &texts[count]);
@@ -171,26 +180,52 @@ static void write_chunks(DxbcTarget *target, const DxbcDefinitions *definitions,
     for (uint32_t i = 0; i < count; i++) text_free(&texts[i]);
 }
 
+/* Reads the finished bytecode back, and fails unless it keeps Direct3D's rules. */
+static void validate(DxbcTarget *target, const char *bytes, size_t size) {
+    DxbcShader written;
+    size_t position = SIZE_MAX;
+    Status status = dxbc_read(bytes, size, &written);
+    if (status_is_ok(status)) status = status_of_check(dxbc_find_fault(&written, &position));
+    dxbc_free(&written);
+
+    const DxbcCode *code = &target->code;
+    codegen_require(target->codegen, status.code != STATUS_OUT_OF_MEMORY);
+    if (status_failed(status))
+        codegen_fail(target->codegen,
+                     position < code->instructions.count ? code->instructions.items[position].location : 0,
+                     ERROR_INVALID_BYTECODE, "the shader would not be valid in %s: %s", target->codegen->profile->name,
+                     status.message);
+}
+
 void generate_dxbc(Codegen *codegen, Text *bytecode) {
     Shader *shader = codegen->shader;
     IrStage stage = codegen->profile->stage;
     DxbcTarget target = {.codegen = codegen,
                          .bindings = CODEGEN_NEW(codegen, DxbcResourceUse, shader->resource_count),
+                         .interfaces = CODEGEN_NEW(codegen, DxbcInterfaceUse, shader->interfaces.count),
                          .code = {.stage = stage, .major = codegen->profile->major, .minor = codegen->profile->minor}};
     MirProgram mir, patch;
 
     dxbc_assign_io_registers(&target);
     compile(&target, &shader->program, &mir);
     if (stage == IR_HULL) compile(&target, &shader->patch_program, &patch);
+    dxbc_assign_interface_slots(&target);
     dxbc_assign_slots(&target);
 
     if (stage == IR_HULL || stage == IR_DOMAIN) declare_tessellation(&target);
     declare_flags(&target);
     dxbc_declare_resources(&target);
+    dxbc_declare_interfaces(&target);
     if (stage != IR_HULL || shader->outputs.count) emit_program(&target, &shader->program, &mir, false);
     if (stage == IR_HULL) emit_program(&target, &shader->patch_program, &patch, true);
 
     DxbcDefinitions definitions;
     dxbc_describe_resources(&target, &definitions);
+    dxbc_describe_classes(&target, &definitions);
+    dxbc_take_debug_info(&target);
+
+    size_t start = bytecode->length;
     write_chunks(&target, &definitions, bytecode);
+    if (!bytecode->failed && !(shader->flags & D3DCOMPILE_SKIP_VALIDATION))
+        validate(&target, bytecode->characters + start, bytecode->length - start);
 }

@@ -17,19 +17,29 @@ DxbcRegisterType dxbc_resource_type(const ShaderResource *resource) {
     }
 }
 
-static DxbcResourceUse *binding_of(const DxbcTarget *target, const ShaderResource *resource) {
+DxbcResourceUse *dxbc_binding_of(const DxbcTarget *target, const ShaderResource *resource) {
     return &target->bindings[resource - target->codegen->shader->resources];
 }
 
-static DxbcResourceUse *use(DxbcTarget *target, uint32_t id) {
+DxbcResourceUse *dxbc_use_resource(DxbcTarget *target, uint32_t id) {
     const ShaderResource *resource = codegen_resource(target->codegen, id);
-    DxbcResourceUse *binding = binding_of(target, resource);
-    binding->used_count = MAX(binding->used_count, id - resource->id + 1);
+    DxbcResourceUse *binding = dxbc_binding_of(target, resource);
+    if (resource->is_class_member && dxbc_resource_type(resource) == DXBC_UAV)
+        codegen_fail(target->codegen, 0, ERROR_NOT_IN_PROFILE, "'%s': a UAV cannot be reached through an interface",
+                     resource->name);
+
+    /* A class's member is declared by its instances, and a range is declared whole. */
+    if (resource->is_class_member)
+        binding->slot = resource->slot_in_owner;
+    else if (dxbc_has_ranges(&target->code))
+        binding->used_count = resource->count;
+    else
+        binding->used_count = MAX(binding->used_count, id - resource->id + 1);
     return binding;
 }
 
 static void note_constants(DxbcTarget *target, const MirOperand *operand) {
-    DxbcResourceUse *binding = use(target, operand->index);
+    DxbcResourceUse *binding = dxbc_use_resource(target, operand->index);
     binding->is_indexed |= operand->relative != 0;
     uint32_t extent = operand->relative ? DIVIDE_UP(codegen_resource(target->codegen, operand->index)->size, 16)
                                         : operand->offset + 1;
@@ -41,13 +51,16 @@ void dxbc_note_resources(DxbcTarget *target, const MirProgram *mir) {
         const MirOperation *operation = mir->operations.items[i];
         const char *letters = dxbc_ops[operation->opcode].operands;
         if (strpbrk(letters, "rR") && operation->imm[IMM_RESOURCE] != RASTERIZER_ID)
-            use(target, operation->imm[IMM_RESOURCE])->uses_counter |=
+            dxbc_use_resource(target, operation->imm[IMM_RESOURCE])->uses_counter |=
                 operation->opcode == DXBC_IMM_ATOMIC_ALLOC || operation->opcode == DXBC_IMM_ATOMIC_CONSUME;
-        if (strchr(letters, 's')) use(target, operation->imm[IMM_SAMPLER]);
+        if (strchr(letters, 's')) dxbc_use_resource(target, operation->imm[IMM_SAMPLER]);
 
         for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
              source++) {
-            if (source->file == FILE_OF_TARGET + DXBC_CBUFFER) note_constants(target, source);
+            if (source->file == FILE_OF_TARGET + DXBC_CBUFFER && source->index != SHADER_MEMBERS)
+                note_constants(target, source);
+            if (source->file == FILE_OF_TARGET + DXBC_THIS || source->file == FILE_OF_TARGET + DXBC_INTERFACE)
+                target->interfaces[source->index].is_used = true;
             target->uses_table |= source->file == FILE_OF_TARGET + DXBC_ICB;
         }
     }
@@ -90,7 +103,7 @@ static uint32_t count_declared_slots(const ShaderResource *resource) {
 /* Counts the slots of the variable that a resource is part of, up to the last that is used. */
 static uint32_t count_used_slots(const DxbcTarget *target, const ShaderResource *resource) {
     const Shader *shader = target->codegen->shader;
-    uint32_t count = binding_of(target, resource)->used_count;
+    uint32_t count = dxbc_binding_of(target, resource)->used_count;
     for (uint32_t i = 0; resource->owner && i < shader->resource_count; i++)
         if (target->bindings[i].used_count && is_same_variable(resource, &shader->resources[i]))
             count = MAX(count, shader->resources[i].slot_in_owner + target->bindings[i].used_count);
@@ -101,7 +114,7 @@ static uint32_t count_used_slots(const DxbcTarget *target, const ShaderResource 
 enum { USED_AND_ANNOTATED, ANNOTATED, TEXTURE_BUFFER, LONGEST_FIRST = TEXTURE_BUFFER + DXBC_MAX_SRVS + 1, OTHER };
 
 static uint32_t rank_for_slots(const DxbcTarget *target, const ShaderResource *resource) {
-    if (resource->slot.given) return binding_of(target, resource)->used_count ? USED_AND_ANNOTATED : ANNOTATED;
+    if (resource->slot.given) return dxbc_binding_of(target, resource)->used_count ? USED_AND_ANNOTATED : ANNOTATED;
     if (resource->kind == D3D_SIT_TBUFFER) return TEXTURE_BUFFER;
     if (resource->kind == D3D_SIT_SAMPLER) return LONGEST_FIRST - MIN(count_declared_slots(resource), DXBC_MAX_SRVS);
     if (!is_implied(target->codegen->shader, resource)) return OTHER;
@@ -117,13 +130,18 @@ static void take_slots(DxbcTarget *target, RankedResource *first, const RankedRe
         taken, limit, first->rank == OTHER ? count_declared_slots(resource) : count_used_slots(target, resource));
     for (RankedResource *part = first; part < end; part++) {
         if (!part->resource || !is_same_variable(resource, part->resource)) continue;
-        binding_of(target, part->resource)->slot = start == limit ? limit : start + part->resource->slot_in_owner;
+        dxbc_binding_of(target, part->resource)->slot = start == limit ? limit : start + part->resource->slot_in_owner;
         part->resource = NULL;
     }
 }
 
 /* Gives slots to the resources of one register type. A pixel shader's UAVs start after its render targets. */
 static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter, uint32_t limit) {
+    if (dxbc_has_ranges(&target->code)) {
+        dxbc_assign_ranges(target, type, letter, type == DXBC_UAV ? count_targets(target) : 0);
+        return;
+    }
+
     Codegen *codegen = target->codegen;
     RankedResource *order = CODEGEN_NEW(codegen, RankedResource, codegen->shader->resource_count), *end = order;
     for (uint32_t i = 0; i < codegen->shader->resource_count; i++) {
@@ -139,7 +157,7 @@ static void assign_slots(DxbcTarget *target, DxbcRegisterType type, char letter,
     for (; order < end; order++) {
         const ShaderResource *resource = order->resource;
         if (!resource) continue;
-        DxbcResourceUse *binding = binding_of(target, resource);
+        DxbcResourceUse *binding = dxbc_binding_of(target, resource);
         uint32_t first = resource->slot.index;
 
         if (order->rank == USED_AND_ANNOTATED) {
@@ -192,10 +210,14 @@ void dxbc_assign_slots(DxbcTarget *target) {
 
 DxbcOperand dxbc_resource_operand(DxbcTarget *target, uint32_t id) {
     if (id == RASTERIZER_ID) return (DxbcOperand){.type = DXBC_RASTERIZER};
+    if (id == SHADER_MEMBERS) return (DxbcOperand){.type = DXBC_CBUFFER, .index_count = 1};
     const ShaderResource *resource = codegen_resource(target->codegen, id);
-    return (DxbcOperand){.type = dxbc_resource_type(resource),
-                         .index_count = 1,
-                         .index = {binding_of(target, resource)->slot + id - resource->id}};
+    const DxbcResourceUse *binding = dxbc_binding_of(target, resource);
+    DxbcRegisterType type = dxbc_resource_type(resource);
+    uint32_t slot = binding->slot + id - resource->id;
+    return dxbc_has_ranges(&target->code) && dxbc_is_bound(type)
+               ? (DxbcOperand){.type = type, .index_count = 2, .index = {binding->range, slot}}
+               : (DxbcOperand){.type = type, .index_count = 1, .index = {slot}};
 }
 
 static bool is_untyped(const ShaderResource *resource) {
@@ -217,7 +239,7 @@ static void declare_resource(DxbcTarget *target, const ShaderResource *resource,
         [DXBC_SRV] = {DXBC_DCL_RESOURCE, DXBC_DCL_RESOURCE_RAW, DXBC_DCL_RESOURCE_STRUCTURED},
         [DXBC_UAV] = {DXBC_DCL_UAV_TYPED, DXBC_DCL_UAV_RAW, DXBC_DCL_UAV_STRUCTURED},
         [DXBC_GROUP_SHARED] = {DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_RAW, DXBC_DCL_TGSM_STRUCTURED}};
-    const DxbcResourceUse *binding = binding_of(target, resource);
+    const DxbcResourceUse *binding = dxbc_binding_of(target, resource);
     IrDimension dimension = resource->kind == D3D_SIT_TBUFFER ? IR_TYPED_BUFFER : resource->dimension;
     uint32_t control = (resource->globally_coherent ? DXBC_COHERENT : 0) | (resource->is_ordered ? DXBC_ORDERED : 0) |
                        (has_counter(resource, binding) ? DXBC_HAS_COUNTER : 0);
@@ -245,7 +267,7 @@ static void declare_resource(DxbcTarget *target, const ShaderResource *resource,
 
 /* Lists the used resources of the given register types, in the order of those types and then by slot. An entry with
  * a null resource ends the list. */
-static const RankedResource *rank(const DxbcTarget *target, const uint8_t *types, size_t type_count) {
+static const RankedResource *rank(DxbcTarget *target, const uint8_t *types, size_t type_count) {
     const Shader *shader = target->codegen->shader;
     RankedResource *ranked = CODEGEN_NEW(target->codegen, RankedResource, shader->resource_count);
     size_t count = 0;
@@ -254,7 +276,8 @@ static const RankedResource *rank(const DxbcTarget *target, const uint8_t *types
         const uint8_t *type = memchr(types, dxbc_resource_type(&shader->resources[i]), type_count);
         if (type && target->bindings[i].used_count)
             ranked[count++] =
-                (RankedResource){(uint32_t)(type - types), target->bindings[i].slot, &shader->resources[i]};
+                (RankedResource){(uint32_t)(type - types),
+                                 *dxbc_resource_operand(target, shader->resources[i].id).index, &shader->resources[i]};
     }
 
     qsort(ranked, count, sizeof *ranked, compare_ranks);
@@ -273,9 +296,13 @@ void dxbc_declare_resources(DxbcTarget *target) {
                                              .control = DXBC_ICB_DATA,
                                              .words = shader->table,
                                              .word_count = shader->table_words});
-    for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++)
-        for (uint32_t i = 0; i < binding_of(target, ranked->resource)->used_count; i++)
-            declare_resource(target, ranked->resource, dxbc_resource_operand(target, ranked->resource->id + i));
+    for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++) {
+        const ShaderResource *resource = ranked->resource;
+        bool is_range = dxbc_has_ranges(&target->code) && dxbc_is_bound(dxbc_resource_type(resource));
+        for (uint32_t i = 0; i < (is_range ? 1 : dxbc_binding_of(target, resource)->used_count); i++)
+            declare_resource(target, resource, dxbc_resource_operand(target, resource->id + i));
+        if (is_range) dxbc_widen_declaration(target, resource);
+    }
 }
 
 static DxbcBinding describe_binding(const ShaderResource *resource, const DxbcResourceUse *binding) {
@@ -283,7 +310,9 @@ static DxbcBinding describe_binding(const ShaderResource *resource, const DxbcRe
         .name = resource->name,
         .kind = has_counter(resource, binding) ? D3D_SIT_UAV_RWSTRUCTURED_WITH_COUNTER : resource->kind,
         .slot = binding->slot,
-        .count = binding->used_count,
+        .count = resource->is_unbounded ? 0 : binding->used_count,
+        .space = resource->slot.space,
+        .id = binding->range,
         .flags = (resource->flags & D3D_SIF_COMPARISON_SAMPLER) | (resource->slot.given ? D3D_SIF_USERPACKED : 0)};
     if (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER || resource->kind == D3D_SIT_SAMPLER)
         return described;
@@ -347,17 +376,18 @@ void dxbc_describe_resources(DxbcTarget *target, DxbcDefinitions *definitions) {
                                      .flags = shader->flags | D3DCOMPILE_NO_PRESHADER,
                                      .creator = CODEGEN_CREATOR,
                                      .bindings = CODEGEN_NEW(codegen, DxbcBinding, shader->resource_count),
-                                     .buffers = CODEGEN_NEW(codegen, DxbcBuffer, shader->resource_count)};
+                                     .buffers = CODEGEN_NEW(codegen, DxbcBuffer, shader->resource_count + 1)};
 
     for (const ShaderResource *resource = shader->resources; resource < shader->resources + shader->resource_count;
          resource++)
-        if (binding_of(target, resource)->used_count &&
+        if (dxbc_binding_of(target, resource)->used_count &&
             (resource->kind == D3D_SIT_CBUFFER || resource->kind == D3D_SIT_TBUFFER))
             definitions->buffers[definitions->buffer_count++] = describe_buffer(codegen, resource);
 
     for (const RankedResource *ranked = rank(target, types, sizeof types); ranked->resource; ranked++) {
         const ShaderResource *resource = ranked->resource;
-        definitions->bindings[definitions->binding_count++] = describe_binding(resource, binding_of(target, resource));
+        definitions->bindings[definitions->binding_count++] =
+            describe_binding(resource, dxbc_binding_of(target, resource));
         if (resource->dimension == IR_STRUCTURED_BUFFER && resource->type)
             definitions->buffers[definitions->buffer_count++] = describe_element(codegen, resource);
     }

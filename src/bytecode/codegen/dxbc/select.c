@@ -1,22 +1,25 @@
 /* Instruction selection for shader models 4 and 5. */
-#include "bytecode/codegen/dxbc/target.h"
-#include "bytecode/codegen/common/select.h"
-
-typedef struct {
-    DxbcTarget *target;
-    bool is_patch_program;
-    uint8_t opcodes[IR_SHADER_OP_COUNT]; /* By IrOp: one more than the DXBC opcode that does the same, or 0. */
-    MirOperand texel;                    /* The last register that was fetched from a texture buffer. */
-    uint32_t texel_key[4];
-} DxbcSelectContext;
+#include "bytecode/codegen/dxbc/selector.h"
 
 static const Profile *profile_of(const Selector *selector) { return selector->mir->codegen->profile; }
 
-/* Adds an operation, as select_operation does, after checking that the profile has its opcode. */
-static MirOperand add_operation(Selector *selector, MirOperation *operation, uint32_t mask) {
+/* Gives an operation the slot indices that the INDEXEDs around a value hold, and returns the value inside them. */
+static IrValue take_slot_indices(Selector *selector, IrValue value, MirOperation *operation) {
+    for (const IrInstruction *tag; (tag = select_at(selector, value))->op == IR_INDEXED; value = *tag->arguments) {
+        operation->slot_indices[tag->imm.array.id] = select_index_cell(selector, tag->arguments[1]);
+        operation->imm[IMM_CONTROL] |= tag->imm.array.component << (NONUNIFORM_SHIFT + tag->imm.array.id);
+    }
+    return value;
+}
+
+MirOperand dxbc_add_operation(Selector *selector, MirOperation *operation, uint32_t mask) {
     const Profile *profile = profile_of(selector);
+    const IrInstruction *instruction = select_at(selector, selector->current);
     if (profile->major * 10u + profile->minor < dxbc_first_model(operation->opcode))
         select_refuse(selector, dxbc_ops[operation->opcode].name);
+    if (instruction->argument_count && !ir_has_trait(instruction, IR_ARITHMETIC) &&
+        strpbrk(dxbc_ops[operation->opcode].operands, "rR"))
+        take_slot_indices(selector, *instruction->arguments, operation);
     return select_operation(selector, operation, mask);
 }
 
@@ -41,7 +44,7 @@ static MirOperand lanewise(Selector *selector, DxbcOpcode opcode, const IrValue 
     for (uint32_t i = 0; i < count; i++)
         operation.sources[i] =
             letters[i] == 'f' ? selector->values[arguments[i]] : plain_argument(selector, arguments[i]);
-    return add_operation(selector, &operation, 1);
+    return dxbc_add_operation(selector, &operation, 1);
 }
 
 /* Strips from a condition the NOTs and the comparison with 0, which the _z and _nz forms of an instruction do
@@ -74,21 +77,47 @@ static void select_conditional(Selector *selector, DxbcOpcode opcode, unsigned t
      * continue are one less than breakc and continuec. */
     if (tested.file == FILE_LITERAL && (opcode == DXBC_BREAKC || opcode == DXBC_CONTINUEC))
         operation = (MirOperation){.opcode = opcode - 1, .traits = MIR_FLOW};
-    add_operation(selector, &operation, 0);
+    dxbc_add_operation(selector, &operation, 0);
 }
 
 static void plain_flow(Selector *selector, DxbcOpcode opcode, unsigned traits, uint32_t control, uint32_t stream) {
-    add_operation(selector,
-                  &(MirOperation){.opcode = opcode,
-                                  .traits = (uint16_t)(MIR_FLOW | traits),
-                                  .imm = {[IMM_RESOURCE] = stream, [IMM_CONTROL] = control}},
-                  0);
+    dxbc_add_operation(selector,
+                       &(MirOperation){.opcode = opcode,
+                                       .traits = (uint16_t)(MIR_FLOW | traits),
+                                       .imm = {[IMM_RESOURCE] = stream, [IMM_CONTROL] = control}},
+                       0);
+}
+
+static void select_message(Selector *selector, const IrInstruction *instruction) {
+    ShaderMessageKind kind = instruction->imm.array.component;
+    MirOperation operation = {.traits = MIR_FLOW,
+                              .source_count = 1,
+                              .imm = {[IMM_NUMBER] = instruction->imm.array.id, [IMM_MESSAGE_KIND] = kind}};
+    MirOperand values[IR_MAX_ARGUMENTS];
+    for (uint32_t i = 0; i < instruction->argument_count; i++) {
+        values[i] = plain_argument(selector, instruction->arguments[i]);
+        if (kind == SHADER_ASSIGNMENT && values[i].file >= FILE_OF_TARGET)
+            values[i] = SELECT(selector, DXBC_MOV, MIR_ARITHMETIC, values[i]);
+    }
+
+    operation.opcode = kind == SHADER_ASSIGNMENT ? ASSIGNMENT_NOTE : MESSAGE_VALUE;
+    for (uint32_t i = 0; i < instruction->argument_count; i++) {
+        operation.sources[MIR_OPERAND] = values[i];
+        dxbc_add_operation(selector, &operation, 0);
+    }
+    operation.opcode = kind == SHADER_ABORT ? DXBC_ABORT : MESSAGE_END;
+    operation.source_count = 0;
+    if (kind != SHADER_ASSIGNMENT) dxbc_add_operation(selector, &operation, 0);
 }
 
 static bool select_flow(Selector *selector, const IrInstruction *instruction) {
     bool has_streams = profile_of(selector)->major >= 5;
     switch (instruction->op) {
-    case IR_IF: select_conditional(selector, DXBC_IF, MIR_FLOW, ir_condition(instruction)); break;
+    case IR_IF:
+        if (!dxbc_select_case(selector, instruction))
+            select_conditional(selector, DXBC_IF, MIR_FLOW, ir_condition(instruction));
+        break;
+    case IR_MESSAGE: select_message(selector, instruction); break;
     case IR_BREAK: select_conditional(selector, DXBC_BREAKC, MIR_FLOW, ir_condition(instruction)); break;
     case IR_CONTINUE: select_conditional(selector, DXBC_CONTINUEC, MIR_FLOW, ir_condition(instruction)); break;
     case IR_DISCARD:
@@ -96,7 +125,9 @@ static bool select_flow(Selector *selector, const IrInstruction *instruction) {
         select_conditional(selector, DXBC_DISCARD, MIR_EFFECT, ir_condition(instruction));
         break;
     case IR_ELSE: plain_flow(selector, DXBC_ELSE, 0, 0, 0); break;
-    case IR_END_IF: plain_flow(selector, DXBC_ENDIF, 0, 0, 0); break;
+    case IR_END_IF:
+        if (!dxbc_select_case(selector, instruction)) plain_flow(selector, DXBC_ENDIF, 0, 0, 0);
+        break;
     case IR_LOOP: plain_flow(selector, DXBC_LOOP, MIR_OPENS_LOOP, 0, 0); break;
     case IR_END_LOOP: plain_flow(selector, DXBC_ENDLOOP, MIR_CLOSES_LOOP, 0, 0); break;
     case IR_EMIT:
@@ -155,7 +186,7 @@ static MirOperand interpolated_input(Selector *selector, const IrInstruction *in
     if (at != IR_AT_CENTROID)
         operation.sources[operation.source_count++] =
             select_gather_values(selector, instruction->arguments, at == IR_AT_OFFSET ? 2 : 1, 0);
-    return add_operation(selector, &operation, 1);
+    return dxbc_add_operation(selector, &operation, 1);
 }
 
 /* Reads a word of a tbuffer, with ld. The last register that was fetched is remembered, since its four components are
@@ -172,7 +203,7 @@ static MirOperand fetch_from_texture_buffer(Selector *selector, const MirOperand
                                   .source_count = 1,
                                   .imm = {[IMM_RESOURCE] = constant->index},
                                   .sources = {select_gather(selector, (const MirOperand[]){address, address}, 2, 0)}};
-        context->texel = add_operation(selector, &operation, 0xf);
+        context->texel = dxbc_add_operation(selector, &operation, 0xf);
         memcpy(context->texel_key, key, sizeof key);
     }
     return operand_lane(&context->texel, constant->lanes[0]);
@@ -182,15 +213,23 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
     Codegen *codegen = selector->mir->codegen;
     uint32_t id = instruction->imm.uniform.buffer, word = instruction->imm.uniform.word;
     bool is_table = id == SHADER_TABLE, is_indexed = instruction->op == IR_UNIFORM_AT;
+    if (id == SHADER_THIS || id == SHADER_CLASSES) return dxbc_select_slot(selector, instruction);
     if (is_table && !is_indexed)
         return operand_of_bits(word < codegen->shader->table_words ? codegen->shader->table[word] : 0);
-    if (!is_table && word >= codegen_resource(codegen, id)->size / 4) return operand_of_bits(0);
+    bool is_declared = !is_table && id != SHADER_MEMBERS;
+    if (is_declared && word >= codegen_resource(codegen, id)->size / 4) return operand_of_bits(0);
 
-    ShaderVariable *variable = is_table ? NULL : codegen_variable(codegen, id, word);
+    ShaderVariable *variable = is_declared ? codegen_variable(codegen, id, word) : NULL;
     if (variable) variable->used = true;
     MirOperand operand = operand_of_register(is_table ? DXBC_ICB : DXBC_CBUFFER, id, word / 4, word % 4);
-    if (is_indexed) select_index(selector, &operand, ir_index(instruction));
-    return !is_table && codegen_resource(codegen, id)->kind == D3D_SIT_TBUFFER
+    MirOperation move = {.opcode = DXBC_MOV, .traits = MIR_ARITHMETIC, .source_count = 1};
+    if (is_indexed) select_index(selector, &operand, take_slot_indices(selector, ir_index(instruction), &move));
+
+    /* An operation has one slot index for all its sources, so a constant from a chosen buffer gets a move of its own.
+     */
+    move.sources[MIR_OPERAND] = operand;
+    if (*move.slot_indices) return dxbc_add_operation(selector, &move, 1);
+    return is_declared && codegen_resource(codegen, id)->kind == D3D_SIT_TBUFFER
                ? fetch_from_texture_buffer(selector, &operand)
                : operand;
 }
@@ -204,13 +243,13 @@ static MirOperand access_array(Selector *selector, const IrInstruction *instruct
     if (instruction->op == IR_ARRAY_LOAD) return SELECT(selector, DXBC_MOV, MIR_LANEWISE | MIR_READS, element);
 
     select_prefer_variables(selector, &element);
-    return add_operation(selector,
-                         &(MirOperation){.opcode = DXBC_MOV,
-                                         .traits = MIR_LANEWISE | MIR_EFFECT,
-                                         .source_count = 1,
-                                         .result = element,
-                                         .sources = {selector->values[ir_stored_value(instruction)]}},
-                         0);
+    return dxbc_add_operation(selector,
+                              &(MirOperation){.opcode = DXBC_MOV,
+                                              .traits = MIR_LANEWISE | MIR_EFFECT,
+                                              .source_count = 1,
+                                              .result = element,
+                                              .sources = {selector->values[ir_stored_value(instruction)]}},
+                              0);
 }
 
 /* Gathers up to `most` of the current instruction's arguments, from `first` to the first that is missing. The result
@@ -284,7 +323,8 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
     }
 
     if (compares) add_source(&operation, gather_arguments(selector, IR_SAMPLE_REFERENCE, 1, 1, 0));
-    return add_operation(selector, &operation, operation.traits & MIR_TUPLE ? selector->uses[selector->current] : 1);
+    return dxbc_add_operation(selector, &operation,
+                              operation.traits & MIR_TUPLE ? selector->uses[selector->current] : 1);
 }
 
 static bool is_multisampled(IrDimension dimension) {
@@ -328,7 +368,7 @@ static MirOperand select_load(Selector *selector, const IrInstruction *instructi
     }
 
     if (operation.opcode == DXBC_LDMS) add_source(&operation, gather_arguments(selector, IR_MEMORY_LEVEL, 1, 1, 0));
-    return add_operation(selector, &operation, selector->uses[selector->current]);
+    return dxbc_add_operation(selector, &operation, selector->uses[selector->current]);
 }
 
 static void select_store(Selector *selector, const IrInstruction *instruction) {
@@ -343,7 +383,7 @@ static void select_store(Selector *selector, const IrInstruction *instruction) {
     else
         add_source(&operation, gather_arguments(selector, IR_MEMORY_ADDRESS, 3, 2, 0));
     add_source(&operation, gather_arguments(selector, IR_MEMORY_VALUE, 4, dimension >= IR_RAW_BUFFER ? 1 : 4, 0));
-    add_operation(selector, &operation, 0);
+    dxbc_add_operation(selector, &operation, 0);
 }
 
 static MirOperand select_atomic(Selector *selector, const IrInstruction *instruction) {
@@ -357,7 +397,8 @@ static MirOperand select_atomic(Selector *selector, const IrInstruction *instruc
         add_source(&operation, gather_arguments(selector, IR_MEMORY_EXPECTED, 1, 1, 0));
     add_source(&operation, gather_arguments(selector, IR_MEMORY_VALUE, 1, 1, 0));
 
-    MirOperand before = add_operation(selector, &operation, operation.opcode == dxbc_atomics[kind][DXBC_WITH_RESULT]);
+    MirOperand before =
+        dxbc_add_operation(selector, &operation, operation.opcode == dxbc_atomics[kind][DXBC_WITH_RESULT]);
     return operand_lane(&before, 0);
 }
 
@@ -367,7 +408,7 @@ static MirOperand select_size(Selector *selector, const IrInstruction *instructi
     bool is_target = instruction->imm.resource.space == IR_RASTERIZER;
     uint32_t id = is_target ? RASTERIZER_ID : instruction->imm.resource.id, mask = selector->uses[selector->current];
     if (!is_target && dimension >= IR_TYPED_BUFFER)
-        return add_operation(
+        return dxbc_add_operation(
             selector, &(MirOperation){.opcode = DXBC_BUFINFO, .traits = MIR_BROADCAST, .imm = {[IMM_RESOURCE] = id}},
             1);
 
@@ -380,13 +421,13 @@ static MirOperand select_size(Selector *selector, const IrInstruction *instructi
                                   .source_count = 1,
                                   .sources = {gather_arguments(selector, IR_SIZE_LEVEL, 1, 1, 0)},
                                   .imm = {[IMM_RESOURCE] = id, [IMM_CONTROL] = DXBC_SIZE_INTEGER}};
-        sizes = add_operation(selector, &operation, mask & ~samples_mask);
+        sizes = dxbc_add_operation(selector, &operation, mask & ~samples_mask);
     }
 
     MirOperation count = {.opcode = DXBC_SAMPLEINFO,
                           .traits = MIR_BROADCAST,
                           .imm = {[IMM_RESOURCE] = id, [IMM_CONTROL] = DXBC_COUNT_INTEGER}};
-    if (samples_mask) sizes.lanes[3] = add_operation(selector, &count, 1).lanes[0];
+    if (samples_mask) sizes.lanes[3] = dxbc_add_operation(selector, &count, 1).lanes[0];
     return sizes;
 }
 
@@ -436,7 +477,7 @@ static MirOperand double_operation(Selector *selector, const IrInstruction *inst
         add_source(&operation, ir_double_takes_word(op) ? plain_argument(selector, instruction->arguments[i])
                                                         : double_source(selector, &instruction->arguments[i]));
     context->target->double_flags |= DXBC_DOUBLES | (operation.opcode >= DXBC_DDIV ? DXBC_DOUBLE_EXTENSIONS : 0);
-    return add_operation(selector, &operation, 1);
+    return dxbc_add_operation(selector, &operation, 1);
 }
 
 static MirOperand derivative(Selector *selector, const IrInstruction *instruction) {
@@ -483,6 +524,7 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
     switch (instruction->op) {
     case IR_UNIFORM:
     case IR_UNIFORM_AT: *result = uniform(selector, instruction); break;
+    case IR_INDEXED: *result = select_argument(selector, IR_OPERAND); break;
     case IR_INPUT:
     case IR_VERTEX_INPUT: *result = input(selector, instruction); break;
     case IR_INTERPOLATE: *result = interpolated_input(selector, instruction); break;
@@ -510,7 +552,7 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
                                                                                      : DXBC_IMM_ATOMIC_CONSUME,
                                   .traits = MIR_EFFECT | MIR_BROADCAST | MIR_TEMPORARY,
                                   .imm = {[IMM_RESOURCE] = instruction->imm.resource.id}};
-        *result = add_operation(selector, &operation, 1);
+        *result = dxbc_add_operation(selector, &operation, 1);
         break;
     }
     case IR_SAMPLE_POSITION: {
@@ -521,7 +563,7 @@ static bool select_instruction(Selector *selector, IrValue value, const IrInstru
             .sources = {select_gather_values(selector, (const IrValue[]){ir_index(instruction)}, 1, 0)},
             .imm = {[IMM_RESOURCE] = instruction->imm.resource.space == IR_RASTERIZER ? RASTERIZER_ID
                                                                                       : instruction->imm.resource.id}};
-        *result = add_operation(selector, &operation, selector->uses[value]);
+        *result = dxbc_add_operation(selector, &operation, selector->uses[value]);
         break;
     }
     default:

@@ -2,6 +2,7 @@
  * operations, and checks the finished code against the profile's limits. */
 #include "bytecode/codegen/sm1/generate.h"
 #include "bytecode/codegen/sm1/target.h"
+#include <d3dcompiler.h>
 
 enum { MOST_SAMPLERS = 16 };
 
@@ -262,6 +263,8 @@ void generate_sm1(Codegen *codegen, Text *bytecode) {
     compile(codegen, &target);
     ConstantTable table;
     Text comment = {0};
+    for (size_t i = 0; codegen->shader->flags & D3DCOMPILE_DEBUG && i < target.shader.code.count; i++)
+        text_add_bytes(&codegen->shader->locations, &target.shader.code.items[i].location, sizeof(uint32_t));
     sm1_describe_constants(&target, &table);
     constant_table_write(&table, &comment);
 

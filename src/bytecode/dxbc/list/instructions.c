@@ -65,11 +65,11 @@ static void list_operand(const DxbcOperand *operand, char letter, Text *text);
 
 /* Lists an operand's indices. A first index that is just the register's number has no square brackets, as in cb0[5]. */
 static void list_indices(const DxbcOperand *operand, Text *text) {
-    bool starts_with_vertex =
-        operand->index_count == 2 && !dxbc_is_bound(operand->type) && operand->type != DXBC_INDEXABLE_TEMP &&
-        operand->type != DXBC_INTERFACE;
+    bool starts_with_vertex = operand->index_count == 2 && !dxbc_is_bound(operand->type) &&
+                              operand->type != DXBC_INDEXABLE_TEMP && operand->type != DXBC_INTERFACE;
     for (uint32_t i = 0; i < operand->index_count; i++) {
-        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_ICB && operand->type != DXBC_THIS;
+        bool is_bare = !i && !operand->relative[0] && !starts_with_vertex && operand->type != DXBC_ICB &&
+                       operand->type != DXBC_THIS;
         if (!is_bare) text_add(text, "[");
         if (operand->relative[i]) {
             list_operand(operand->relative[i], 'i', text);
@@ -85,7 +85,8 @@ static bool is_ranged(const DxbcOperand *operand) {
 }
 
 static const char *register_name(const DxbcOperand *operand) {
-    static const char *const ranges[] = {[DXBC_CBUFFER] = "CB", [DXBC_SAMPLER] = "S", [DXBC_SRV] = "T", [DXBC_UAV] = "U"};
+    static const char *const ranges[] = {
+        [DXBC_CBUFFER] = "CB", [DXBC_SAMPLER] = "S", [DXBC_SRV] = "T", [DXBC_UAV] = "U"};
     return is_ranged(operand) ? ranges[operand->type] : dxbc_registers[operand->type].name;
 }
 
@@ -192,7 +193,8 @@ static void list_setting(const DxbcInstruction *instruction, Text *text) {
     static const char *const flags[] = {"refactoringAllowed",         "enableDoublePrecisionFloatOps",
                                         "forceEarlyDepthStencil",     "enableRawAndStructuredBuffers",
                                         "skipOptimization",           "enableMinimumPrecision",
-                                        "enable11_1DoubleExtensions", "enable11_1ShaderExtensions", "allResourcesBound"};
+                                        "enable11_1DoubleExtensions", "enable11_1ShaderExtensions",
+                                        "allResourcesBound"};
     const uint32_t *words = instruction->words;
     uint32_t value = instruction->control & 0x3f;
     text_add(text, instruction->opcode == DXBC_DCL_INTERFACE && value & DXBC_DYNAMIC_INDEX ? "_dynamicindexed " : " ");

@@ -19,8 +19,8 @@ typedef struct {
     uint32_t members[4]; /* The value of the `this` register, by DXBC_THIS_*. */
 } DxbcBoundClass;
 
-/* Lowers a shader that dxbc_validate accepts, and that has no interfaces and is not of model 5.1. The programs are not optimised yet. After a failure there are no programs
- * to free. */
+/* Lowers a shader that dxbc_validate accepts, and that has no interfaces and is not of model 5.1. The programs are not
+ * optimised yet. After a failure there are no programs to free. */
 Status dxbc_lower(const DxbcShader *shader, IrShader *lowered);
 /* The same for a shader that has interfaces, with an entry of `classes` for each slot. Every call through an interface
  * is inlined, so the result holds only for these classes. */

@@ -259,13 +259,8 @@ void dxbc_lower_access_as(DxbcLowering *lowering, const DxbcInstruction *instruc
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     uint32_t position = (uint32_t)strcspn(op->operands, "rR"), type = instruction->operands[position].type;
 
-    ResourceAccess access = {lowering,
-                             lowering->builder,
-                             instruction,
-                             position,
-                             &instruction->operands[position],
-                             space_of(type),
-                             dimension};
+    ResourceAccess access = {lowering,       lowering->builder, instruction, position, &instruction->operands[position],
+                             space_of(type), dimension};
     if (op->class == DXBC_CLASS_STORE) {
         lower_store(&access);
         return;

@@ -4,8 +4,8 @@
  * The IR has only ifs and loops, so the rest of DXBC's control flow is built from those:
  * - A call is inlined, and so is a call through an interface, since the bound classes are known.
  * - A switch whose cases each end in their only break becomes an IF for each case.
- * - Any other switch becomes a loop that runs once, so that its `break` is a BREAK. Each case is an IF on whether it or an
- *   earlier case has matched, which makes cases fall through.
+ * - Any other switch becomes a loop that runs once, so that its `break` is a BREAK. Each case is an IF on whether it or
+ * an earlier case has matched, which makes cases fall through.
  * - A routine that returns early also becomes a loop that runs once.
  * - A `continue` or `ret` that must leave several IR loops sets a flag and breaks. After each loop's end the flag is
  *   tested, and the jump goes on. */
@@ -190,7 +190,8 @@ static const DxbcInstruction *lower_simple_switch(DxbcWalk *walk, const DxbcInst
                                               : IR(builder, NOT, matches_any_case(walk, &selection)));
 
         ir_if(builder, runs);
-        for (uint32_t depth = 0; !ir_failed(builder) && (depth || (at->opcode != DXBC_BREAK && at->opcode != DXBC_ENDSWITCH));) {
+        for (uint32_t depth = 0;
+             !ir_failed(builder) && (depth || (at->opcode != DXBC_BREAK && at->opcode != DXBC_ENDSWITCH));) {
             const DxbcInstruction *next = lower_next(walk, at);
             if (next == at + 1) depth += dxbc_opens(at->opcode) - dxbc_closes(at->opcode);
             at = next;
@@ -324,13 +325,15 @@ static bool begins_phase_of(const DxbcInstruction *instruction, bool is_patch_pr
 
 /* Lowers the main program or a hull shader's patch program. If a hull shader has no control point phase, its main
  * program is left without code. */
-static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered, bool is_patch_program) {
+static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered,
+                            bool is_patch_program) {
     IrBuilder builder;
     IrStage stage = shader->code.stage;
     ir_begin(&builder, stage);
     memset(walk, 0, sizeof *walk);
     walk->lowering = (DxbcLowering){.builder = &builder,
-                                    .shader = shader, .classes = classes,
+                                    .shader = shader,
+                                    .classes = classes,
                                     .layout = &lowered->layout,
                                     .outputs = ir_variables(&builder, 4 * DXBC_MAX_REGISTERS),
                                     .arrays = walk->array_numbers};

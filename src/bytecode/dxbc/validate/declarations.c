@@ -25,7 +25,8 @@ static const char *check_range(const DxbcShader *shader, const DxbcInstruction *
         const DxbcInstruction *earlier = dxbc_find_resource(shader, &other)->declaration;
         if (!earlier || !earlier->word_count || space_of(earlier) != space_of(declaration)) continue;
         const uint32_t *range = dxbc_declared_register(earlier)->index;
-        if (first <= range[DXBC_RANGE_LAST] && range[DXBC_RANGE_FIRST] <= last) return "two ranges of registers overlap";
+        if (first <= range[DXBC_RANGE_LAST] && range[DXBC_RANGE_FIRST] <= last)
+            return "two ranges of registers overlap";
     }
     return NULL;
 }
@@ -40,10 +41,12 @@ static const char *check_resource(const DxbcValidator *validator, const DxbcInst
     IrDimension dimension = resource->dimension;
     if (resource->declaration != declaration) return "a resource is declared twice";
     if (dimension == IR_DIMENSION_COUNT) return "a resource has no known dimension";
-    if ((declaration->opcode == DXBC_DCL_RESOURCE || declaration->opcode == DXBC_DCL_UAV_TYPED) && dimension > IR_TYPED_BUFFER)
+    if ((declaration->opcode == DXBC_DCL_RESOURCE || declaration->opcode == DXBC_DCL_UAV_TYPED) &&
+        dimension > IR_TYPED_BUFFER)
         return "a typed resource is raw or structured";
     if (dimension == IR_TEXTURE_CUBE_ARRAY && validator->model < 41) return "an array of cubes needs shader model 4.1";
-    if (operand->type == DXBC_CBUFFER && resource->size > 16 * DXBC_MAX_BUFFER_SIZE) return "a constant buffer is too large";
+    if (operand->type == DXBC_CBUFFER && resource->size > 16 * DXBC_MAX_BUFFER_SIZE)
+        return "a constant buffer is too large";
     if (resource->size % 4 || (dimension == IR_STRUCTURED_BUFFER && (!resource->stride || resource->stride % 4)))
         return "a size or a stride is not a whole number of words";
     if (operand->type != DXBC_GROUP_SHARED && resource->stride > LONGEST_STRIDE)
@@ -75,7 +78,8 @@ static const char *check_interpolation(DxbcValidator *validator, const DxbcInstr
     /* A value that the pipeline generates is not interpolated, so it may share any register. */
     if (declaration->opcode == DXBC_DCL_INPUT_PS_SGV) return NULL;
     if (!mode || mode >= COUNT_OF(dxbc_interpolations)) return "an input has no known interpolation";
-    if (dxbc_interpolations[mode].per_sample && validator->model < 41) return "sample interpolation needs shader model 4.1";
+    if (dxbc_interpolations[mode].per_sample && validator->model < 41)
+        return "sample interpolation needs shader model 4.1";
     if (*earlier && *earlier != mode) return "one register has two kinds of interpolation";
     *earlier = mode;
     return NULL;
@@ -134,11 +138,13 @@ static const char *check_temporaries(DxbcScope *scope, const DxbcInstruction *de
 
 static const char *check_function_table(const DxbcInterfaces *interfaces, const DxbcInstruction *declaration) {
     const uint32_t *words = declaration->words;
-    if (words[DXBC_TABLE_NUMBER] >= interfaces->table_count || interfaces->tables[words[DXBC_TABLE_NUMBER]] != declaration ||
+    if (words[DXBC_TABLE_NUMBER] >= interfaces->table_count ||
+        interfaces->tables[words[DXBC_TABLE_NUMBER]] != declaration ||
         words[DXBC_TABLE_LENGTH] != declaration->word_count - DXBC_TABLE_BODIES)
         return "a function table is malformed";
     for (uint32_t i = DXBC_TABLE_BODIES; i < declaration->word_count; i++)
-        if (words[i] >= interfaces->body_count || !interfaces->bodies[words[i]]) return "a function body does not exist";
+        if (words[i] >= interfaces->body_count || !interfaces->bodies[words[i]])
+            return "a function body does not exist";
     return NULL;
 }
 
@@ -174,7 +180,8 @@ const char *dxbc_check_declaration(DxbcValidator *validator, const DxbcInstructi
     case DXBC_DCL_FUNCTION_TABLE: return check_function_table(&validator->shader->interfaces, instruction);
     case DXBC_DCL_INTERFACE: return check_interface(&validator->shader->interfaces, instruction);
     case DXBC_DCL_STREAM:
-        if (dxbc_declared_register(instruction)->type != DXBC_STREAM) return "an operand has the wrong kind of register";
+        if (dxbc_declared_register(instruction)->type != DXBC_STREAM)
+            return "an operand has the wrong kind of register";
         validator->stream = dxbc_stream(instruction);
         if (validator->streams >> validator->stream & 1) return "a stream is declared twice";
         validator->streams |= 1u << validator->stream;
@@ -190,7 +197,8 @@ static const char *check_geometry(const DxbcValidator *validator) {
     enum { MOST_SCALARS = 1024, MOST_INSTANCES = 32 };
     const ShaderLayout *layout = &validator->shader->layout;
     if (!dxbc_primitive_vertices(layout->input_primitive)) return "the input primitive is unknown";
-    if (layout->max_vertices > MOST_SCALARS || layout->instances > MOST_INSTANCES) return "the geometry stage makes too much";
+    if (layout->max_vertices > MOST_SCALARS || layout->instances > MOST_INSTANCES)
+        return "the geometry stage makes too much";
 
     for (uint32_t stream = 0; stream < 4; stream++) {
         uint32_t scalars = 0, topology = layout->output_topologies[stream];
@@ -206,7 +214,7 @@ static const char *check_geometry(const DxbcValidator *validator) {
 static const char *check_thread_group(const DxbcValidator *validator) {
     const uint32_t *sizes = validator->shader->layout.threads;
     bool is_5 = validator->model >= 50;
-    uint32_t most = is_5 ? 1024 : 768, deepest = is_5 ? 64 : 1;
+    uint32_t most = is_5 ? 1024 : 768, deepest = 64;
     uint64_t threads = 1;
     for (uint32_t i = 0; i < 3; i++) threads *= MIN(sizes[i], most + 1);
     if (!threads || threads > most || sizes[2] > deepest) return "the thread group has a wrong size";
@@ -228,7 +236,8 @@ static const char *check_tessellation(const DxbcShader *shader) {
     if (layout->output_primitive != D3D_TESSELLATOR_OUTPUT_POINT &&
         (layout->output_primitive == D3D_TESSELLATOR_OUTPUT_LINE) != (layout->domain == D3D_TESSELLATOR_DOMAIN_ISOLINE))
         return "the output primitive does not suit the domain";
-    return layout->max_tessellation == 0 || (layout->max_tessellation >= 1 && layout->max_tessellation <= LARGEST_FACTOR)
+    return layout->max_tessellation == 0 ||
+                   (layout->max_tessellation >= 1 && layout->max_tessellation <= LARGEST_FACTOR)
                ? NULL
                : "the largest tessellation factor is not from 1 to 64";
 }

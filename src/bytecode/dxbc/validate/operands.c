@@ -7,7 +7,8 @@
 #define EVERYWHERE \
     (BIT(TEMP) | BIT(INDEXABLE_TEMP) | BIT(LITERAL) | BIT(DOUBLE_LITERAL) | BIT(SAMPLER) | BIT(SRV) | BIT(CBUFFER) | \
      BIT(ICB) | FUNCTIONS | BIT(THIS) | BIT(NULL) | BIT(UAV))
-#define NOT_VALUES (OUTPUTS | MEMORIES | FUNCTIONS | BIT(SAMPLER) | BIT(SRV) | BIT(NULL) | BIT(RASTERIZER) | BIT(STREAM))
+#define NOT_VALUES \
+    (OUTPUTS | MEMORIES | FUNCTIONS | BIT(SAMPLER) | BIT(SRV) | BIT(NULL) | BIT(RASTERIZER) | BIT(STREAM))
 
 static const uint64_t registers_by_stage[] = {
     [IR_VERTEX] = EVERYWHERE | BIT(INPUT) | BIT(OUTPUT),
@@ -34,13 +35,12 @@ static uint64_t types_for(char letter) {
     case 'p': return BIT(INTERFACE);
     case 'm': return BIT(STREAM);
     case 'D':
-        return ~(BIT(TEMP) | BIT(INDEXABLE_TEMP) | BIT(LITERAL) | BIT(DOUBLE_LITERAL) | FUNCTIONS | BIT(THIS) | BIT(NULL) |
-                 BIT(ICB));
+        return ~(BIT(TEMP) | BIT(INDEXABLE_TEMP) | BIT(LITERAL) | BIT(DOUBLE_LITERAL) | FUNCTIONS | BIT(THIS) |
+                 BIT(NULL) | BIT(ICB));
     case 'd': return ~NOT_VALUES;
     default: return ~(NOT_VALUES | BIT(DOUBLE_LITERAL));
     }
 }
-
 
 static bool is_result(char letter) { return letter == 'F' || letter == 'I' || letter == 'U'; }
 
@@ -74,7 +74,8 @@ static const char *check_input_or_output(const DxbcValidator *validator, const D
     const DxbcShader *shader = validator->shader;
     uint32_t type = dxbc_declared_type(validator, operand->type), number = dxbc_register_number(operand);
     uint32_t limit = type == DXBC_OUTPUT && shader->code.stage == IR_PIXEL ? DXBC_MAX_TARGETS : DXBC_MAX_REGISTERS;
-    if (validator->model == 40 && (shader->code.stage == IR_VERTEX || (shader->code.stage == IR_GEOMETRY && type == DXBC_INPUT)))
+    if (validator->model == 40 &&
+        (shader->code.stage == IR_VERTEX || (shader->code.stage == IR_GEOMETRY && type == DXBC_INPUT)))
         limit = DXBC_MAX_REGISTERS / 2;
     if (number >= limit) return undeclared;
     if (letter == 'D') return NULL;
@@ -206,13 +207,13 @@ static bool suits_resource(uint32_t opcode, uint32_t type, IrDimension dimension
     }
 }
 
-
 /* The D3D_RESOURCE_RETURN_TYPE of a typed resource, or 0 for any other. */
 static uint32_t return_type_of(const DxbcResource *resource) {
     return resource && resource->dimension <= IR_TYPED_BUFFER ? dxbc_declared_value(resource->declaration) & 0xf : 0;
 }
 
-static const char *check_access(const DxbcShader *shader, const DxbcInstruction *instruction, const DxbcOperand *operand) {
+static const char *check_access(const DxbcShader *shader, const DxbcInstruction *instruction,
+                                const DxbcOperand *operand) {
     uint32_t opcode = instruction->opcode, class = dxbc_ops[opcode].class;
     IrDimension dimension = dxbc_accessed_dimension(shader, instruction, operand);
     if (dimension == IR_DIMENSION_COUNT) return "a resource has no known dimension";
@@ -223,8 +224,10 @@ static const char *check_access(const DxbcShader *shader, const DxbcInstruction 
     if (holds_integers && (class == DXBC_CLASS_SAMPLE || class == DXBC_CLASS_COMPARE || class == DXBC_CLASS_BIAS ||
                            class == DXBC_CLASS_GRADIENT))
         return "a texture of integers is filtered";
-    if (class == DXBC_CLASS_ATOMIC && return_type && !holds_integers) return "an atomic's resource does not hold integers";
-    if ((opcode == DXBC_STORE_RAW || opcode == DXBC_STORE_STRUCTURED) && (!operand->mask || operand->mask & (operand->mask + 1)))
+    if (class == DXBC_CLASS_ATOMIC && return_type && !holds_integers)
+        return "an atomic's resource does not hold integers";
+    if ((opcode == DXBC_STORE_RAW || opcode == DXBC_STORE_STRUCTURED) &&
+        (!operand->mask || operand->mask & (operand->mask + 1)))
         return "a store's mask is not x, xy, xyz or xyzw";
     if (opcode == DXBC_STORE_UAV_TYPED && operand->mask != 0xf) return "a typed store's mask is not xyzw";
 
@@ -248,7 +251,8 @@ const char *dxbc_check_operands(const DxbcValidator *validator, const DxbcInstru
     for (uint32_t i = 0; i < instruction->operand_count && !error; i++) {
         const DxbcOperand *operand = &instruction->operands[i];
         error = check_operand(validator, operand, letters[i]);
-        if (!error && (letters[i] == 'r' || letters[i] == 'R')) error = check_access(validator->shader, instruction, operand);
+        if (!error && (letters[i] == 'r' || letters[i] == 'R'))
+            error = check_access(validator->shader, instruction, operand);
         if (!error && letters[i] == 's') error = check_sampler(validator->shader, instruction->opcode, operand);
     }
     return error;

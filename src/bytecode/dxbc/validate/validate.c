@@ -1,5 +1,5 @@
-/* Walks a shader for the validator, and checks each instruction against the shader model, the stage and the control flow
- * around it. */
+/* Walks a shader for the validator, and checks each instruction against the shader model, the stage and the control
+ * flow around it. */
 #include "bytecode/dxbc/validate/validator.h"
 
 static void set_bit(uint8_t *bits, uint32_t index) { bits[index / 8] |= 1u << index % 8; }
@@ -42,7 +42,6 @@ static bool follow_nesting(DxbcValidator *validator, uint32_t opcode) {
     }
 }
 
-
 static bool is_in_stage(IrStage stage, const DxbcInstruction *instruction) {
     uint32_t opcode = instruction->opcode;
     const DxbcOp *op = &dxbc_ops[opcode];
@@ -53,7 +52,8 @@ static bool is_in_stage(IrStage stage, const DxbcInstruction *instruction) {
     if (op->class == DXBC_CLASS_EMIT || op->class == DXBC_CLASS_CUT || opcode == DXBC_DCL_GSINSTANCES ||
         (opcode >= DXBC_DCL_OUTPUTTOPOLOGY && opcode <= DXBC_DCL_MAXOUT))
         return stage == IR_GEOMETRY;
-    if (opcode == DXBC_DCL_THREAD_GROUP || (opcode == DXBC_SYNC && instruction->control & (IR_WAIT_FOR_GROUP | IR_ORDER_SHARED)))
+    if (opcode == DXBC_DCL_THREAD_GROUP ||
+        (opcode == DXBC_SYNC && instruction->control & (IR_WAIT_FOR_GROUP | IR_ORDER_SHARED)))
         return stage == IR_COMPUTE;
     if (opcode == DXBC_DCL_INPUT_CONTROL_POINT_COUNT || opcode == DXBC_DCL_TESSELLATOR_DOMAIN)
         return stage == IR_HULL || stage == IR_DOMAIN;
@@ -149,7 +149,8 @@ static const char *check_instruction(DxbcValidator *validator, const DxbcInstruc
 const char *dxbc_find_fault(const DxbcShader *shader, size_t *position) {
     const DxbcCode *code = &shader->code;
     *position = code->instructions.count;
-    if ((code->major != 4 && code->major != 5) || code->minor > 1) return "the shader model is not 4.0, 4.1, 5.0 or 5.1";
+    if ((code->major != 4 && code->major != 5) || code->minor > 1)
+        return "the shader model is not 4.0, 4.1, 5.0 or 5.1";
     if (!code->instructions.count) return "the shader has no instructions";
 
     DxbcValidator validator = {.shader = shader, .model = code->major * 10u + code->minor};
