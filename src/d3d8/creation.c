@@ -33,23 +33,36 @@ static HRESULT WINAPI create_volume(IDirect3DDevice8 *self, UINT width, UINT hei
     return CREATE_IMAGE(CreateVolumeTexture, width, height, depth, levels, texture_usage(usage), format, pool);
 }
 
+/* Direct3D 8 has an error of its own for a number of samples that no format has. */
+static HRESULT check_samples(D3DMULTISAMPLE_TYPE samples, IDirect3DSurface8 **result) {
+    if (samples != D3DMULTISAMPLE_NONMASKABLE && d3d9_format_sample_count(d3d9_format_traits(D3DFMT_X8R8G8B8), samples, 0)) return D3D_OK;
+    if (result) *result = NULL;
+    return LOG_FAILURE(LOG_WARNING, D3DERR_NOTAVAILABLE, "multisampling with %u samples is not supported", samples);
+}
+
 static HRESULT WINAPI create_render_target(IDirect3DDevice8 *self, UINT width, UINT height, D3DFORMAT format,
                                            D3DMULTISAMPLE_TYPE samples, BOOL lockable, IDirect3DSurface8 **result) {
     NAME_CALL("CreateRenderTarget");
-    return CREATE_IMAGE(CreateRenderTarget, width, height, format, samples, 0, lockable);
+    HRESULT status = check_samples(samples, result);
+    return FAILED(status) ? status : CREATE_IMAGE(CreateRenderTarget, width, height, format, samples, 0, lockable);
 }
 
 static HRESULT WINAPI create_depth_stencil(IDirect3DDevice8 *self, UINT width, UINT height, D3DFORMAT format,
                                            D3DMULTISAMPLE_TYPE samples, IDirect3DSurface8 **result) {
     NAME_CALL("CreateDepthStencilSurface");
-    return CREATE_IMAGE(CreateDepthStencilSurface, width, height, format, samples, 0, FALSE);
+    HRESULT status = check_samples(samples, result);
+    return FAILED(status) ? status : CREATE_IMAGE(CreateDepthStencilSurface, width, height, format, samples, 0, FALSE);
 }
 
 static HRESULT WINAPI create_image_surface(IDirect3DDevice8 *self, UINT width, UINT height, D3DFORMAT format,
                                            IDirect3DSurface8 **result) {
     NAME_CALL("CreateImageSurface");
     if (result) *result = NULL;
-    return CREATE_IMAGE(CreateOffscreenPlainSurface, width, height, format, D3DPOOL_SYSTEMMEM);
+
+    /* The surface is in system memory, but it may have any format, as if it were in D3DPOOL_SCRATCH. */
+    HRESULT status = CREATE_IMAGE(CreateOffscreenPlainSurface, width, height, format, D3DPOOL_SCRATCH);
+    if (SUCCEEDED(status) && result) ((D3d9Resource *)as9(*result))->pool = D3DPOOL_SYSTEMMEM;
+    return status;
 }
 
 static HRESULT WINAPI create_vertex_buffer(IDirect3DDevice8 *self, UINT size, DWORD usage, DWORD fvf, D3DPOOL pool,

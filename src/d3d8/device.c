@@ -27,7 +27,6 @@
     X(HRESULT, BeginStateBlock) \
     X(HRESULT, SetClipStatus, const D3DCLIPSTATUS8 *) \
     X(HRESULT, GetClipStatus, D3DCLIPSTATUS8 *) \
-    X(HRESULT, ValidateDevice, DWORD *) \
     X(HRESULT, SetPaletteEntries, UINT, const PALETTEENTRY *) \
     X(HRESULT, GetPaletteEntries, UINT, PALETTEENTRY *) \
     X(HRESULT, SetCurrentTexturePalette, UINT) \
@@ -69,6 +68,13 @@ static HRESULT WINAPI get_info(IGNORED IDirect3DDevice8 *self, DWORD id, IGNORED
     return id < 4 ? E_FAIL : S_FALSE;
 }
 
+/* Direct3D 8 finds fault with no state, and anything can be drawn in one pass. */
+static HRESULT WINAPI validate_device(IGNORED IDirect3DDevice8 *self, DWORD *passes) {
+    if (!passes) return REFUSE("ValidateDevice: pNumPasses is null");
+    *passes = 1;
+    return D3D_OK;
+}
+
 static HRESULT WINAPI draw_indexed(IDirect3DDevice8 *self, D3DPRIMITIVETYPE type, UINT first_vertex, UINT vertex_count,
                                    UINT first, UINT primitives) {
     ENTER_DEVICE8(self);
@@ -98,6 +104,7 @@ static D3d8DeviceMethods methods = {
     .GetDeviceCaps = get_caps,
     .ResourceManagerDiscardBytes = discard_bytes,
     .GetInfo = get_info,
+    .ValidateDevice = validate_device,
     .DrawIndexedPrimitive = draw_indexed,
     .DrawIndexedPrimitiveUP = draw_indexed_up,
     .ProcessVertices = process_vertices,

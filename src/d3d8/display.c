@@ -63,8 +63,6 @@ static IDirect3DSwapChain8Vtbl chain_methods = {
     .GetBackBuffer = chain_get_back_buffer,
 };
 
-void *d3d8_swap_chain(void *chain) { return as8(chain, &chain_methods); }
-
 static HRESULT WINAPI create_swap_chain(IDirect3DDevice8 *self, D3DPRESENT_PARAMETERS8 *given,
                                         IDirect3DSwapChain8 **result) {
     NAME_CALL("CreateAdditionalSwapChain");
@@ -74,7 +72,7 @@ static HRESULT WINAPI create_swap_chain(IDirect3DDevice8 *self, D3DPRESENT_PARAM
     IDirect3DSwapChain9 *chain = NULL;
     HRESULT status = d3d8_convert_parameters(given, &parameters);
     if (SUCCEEDED(status)) status = CALL9(self, CreateAdditionalSwapChain, &parameters, &chain);
-    *result = d3d8_swap_chain(chain);
+    *result = as8(chain, &chain_methods);
     return status;
 }
 

@@ -19,7 +19,6 @@ static inline void *as8(void *object, const void *vtable) {
 /* These are as8 for the kinds of object. A resource is a buffer, a texture, a surface or a volume. */
 void *d3d8_factory(IDirect3D9Ex *factory);
 void *d3d8_device(D3d9Device *device);
-void *d3d8_swap_chain(void *chain);
 void *d3d8_resource(void *resource);
 
 /* Starts a method of the device, as ENTER_DEVICE does. */

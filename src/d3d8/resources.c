@@ -23,14 +23,10 @@ static HRESULT WINAPI get_device(void *self, IDirect3DDevice8 **result) {
 
 static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
     const D3d9Surface *surface = as9(self);
-    LOCK_DEVICE(surface->resource.object.device);
     if (!result) return REFUSE("GetContainer: ppContainer is null");
-    if (surface->texture) return com_query(d3d8_resource(surface->texture), iid, result);
 
-    /* A program never sees the device's own swap chain, so its back buffers belong to the device. */
-    D3d9Device *device = surface->resource.object.device;
-    bool is_additional = surface->swap_chain && surface->swap_chain != device->swap_chain;
-    return com_query(is_additional ? d3d8_swap_chain(surface->swap_chain) : d3d8_device(device), iid, result);
+    /* Even a back buffer belongs to the device, and not to its swap chain. */
+    return com_query(surface->texture ? d3d8_resource(surface->texture) : d3d8_device(surface->resource.object.device), iid, result);
 }
 
 static UINT size_of(const D3d9Surface *surface) {

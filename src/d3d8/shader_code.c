@@ -53,7 +53,7 @@ static HRESULT refuse(D3d8Translation *translation, const char *reason) {
     return D3DERR_INVALIDCALL;
 }
 
-static HRESULT translate(const DWORD *tokens, bool pixel, Sm1Shader *shader, D3d8Translation *translation) {
+static HRESULT translate(const DWORD *tokens, bool pixel, uint32_t declared, Sm1Shader *shader, D3d8Translation *translation) {
     if (!tokens) return refuse(translation, "there is no bytecode");
     Status status = sm1_read((const uint32_t *)tokens, SM1_MAX_TOKENS, shader, &translation->error);
     if (status_failed(status)) return status.code == STATUS_OUT_OF_MEMORY ? E_OUTOFMEMORY : D3DERR_INVALIDCALL;
@@ -65,6 +65,7 @@ static HRESULT translate(const DWORD *tokens, bool pixel, Sm1Shader *shader, D3d
     scan(shader, translation);
     if (translation->constant_count > D3D8_VERTEX_CONSTANTS)
         return refuse(translation, "there is no such constant register");
+    if (translation->inputs & ~declared) return refuse(translation, "it reads a register that the declaration does not load");
     if (!pixel && !declare_inputs(shader, translation->inputs)) return E_OUTOFMEMORY;
 
     Sm1Fault fault = sm1_find_fault(shader, SM1_DIRECT3D_8_RULES);
@@ -77,35 +78,32 @@ static HRESULT translate(const DWORD *tokens, bool pixel, Sm1Shader *shader, D3d
     return translation->tokens.failed ? E_OUTOFMEMORY : D3D_OK;
 }
 
-HRESULT d3d8_translate_shader(const DWORD *tokens, bool pixel, D3d8Translation *translation) {
+HRESULT d3d8_translate_shader(const DWORD *tokens, bool pixel, uint32_t declared, D3d8Translation *translation) {
     Sm1Shader shader = {0};
-    HRESULT status = translate(tokens, pixel, &shader, translation);
+    HRESULT status = translate(tokens, pixel, declared, &shader, translation);
     sm1_free(&shader);
     return status;
 }
 
 #ifdef _WIN32
-static HRESULT check_use(const DWORD *tokens, bool pixel, const DWORD *declared, const D3DCAPS8 *caps,
-                         D3d8Translation *translation) {
-    if (caps && *tokens > (pixel ? caps->PixelShaderVersion : caps->VertexShaderVersion))
-        return refuse(translation, "the device lacks the shader's version");
-    if (caps && !pixel && translation->constant_count > caps->MaxVertexShaderConst)
-        return refuse(translation, "the device has too few constant registers");
-    if (!declared) return S_OK;
+static HRESULT check_for_device(const DWORD *tokens, bool pixel, const DWORD *declared, const D3DCAPS8 *caps, D3d8Translation *translation) {
+    D3d8Declaration declaration = {.registers = UINT32_MAX};
+    const char *problem = declared ? d3d8_read_declaration(declared, false, &declaration) : NULL;
+    HRESULT status = problem ? refuse(translation, problem) : d3d8_translate_shader(tokens, pixel, declaration.registers, translation);
+    if (FAILED(status) || !caps) return status;
 
-    D3d8Declaration declaration;
-    const char *problem = d3d8_read_declaration(declared, false, &declaration);
-    if (problem) return refuse(translation, problem);
-    return translation->inputs & ~declaration.registers ? refuse(translation, "an input register is not declared")
-                                                        : S_OK;
+    if (*tokens > (pixel ? caps->PixelShaderVersion : caps->VertexShaderVersion))
+        return refuse(translation, "the device lacks the shader's version");
+    if (!pixel && translation->constant_count > caps->MaxVertexShaderConst)
+        return refuse(translation, "the device has too few constant registers");
+    return S_OK;
 }
 
 /* `errors` receives a string from the process's heap, which is empty unless the caller `wants_errors`. */
 static HRESULT validate(const DWORD *tokens, bool pixel, const DWORD *declaration, const D3DCAPS8 *caps,
                         BOOL wants_errors, char **errors) {
     D3d8Translation translation = {0};
-    HRESULT status = d3d8_translate_shader(tokens, pixel, &translation);
-    if (SUCCEEDED(status)) status = check_use(tokens, pixel, declaration, caps, &translation);
+    HRESULT status = check_for_device(tokens, pixel, declaration, caps, &translation);
 
     const char *message = wants_errors ? text_string(&translation.error) : "";
     if (errors && (*errors = HeapAlloc(GetProcessHeap(), 0, strlen(message) + 1)))

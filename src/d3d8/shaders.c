@@ -15,6 +15,7 @@ typedef struct {
     D3d9Object object;
     void *shader, *declaration; /* The Direct3D 9 objects. Either may be null. */
     GivenTokens given_code, given_declaration;
+    uint32_t declared_inputs; /* A bit for each input register that the code may read. */
     bool loads_constants;
 } D3d8Shader;
 
@@ -42,13 +43,14 @@ static HRESULT load_declaration(IDirect3DDevice8 *self, D3d8Shader *shader, cons
     HRESULT status = CALL9(self, CreateVertexDeclaration, declaration.elements, (void *)&shader->declaration);
     if (FAILED(status)) return status;
     object_adopt(shader->declaration);
+    shader->declared_inputs = declaration.registers;
     shader->loads_constants = declaration.has_constants;
     return keep_tokens(&shader->given_declaration, tokens, declaration.token_count);
 }
 
 static HRESULT load_code(IDirect3DDevice8 *self, D3d8Shader *shader, const DWORD *tokens, bool pixel) {
     D3d8Translation translation = {0};
-    HRESULT status = d3d8_translate_shader(tokens, pixel, &translation);
+    HRESULT status = d3d8_translate_shader(tokens, pixel, pixel ? UINT32_MAX : shader->declared_inputs, &translation);
     const DWORD *translated = (const DWORD *)translation.tokens.characters;
     if (status == D3DERR_INVALIDCALL)
         status = REFUSE("the shader is malformed: %s", text_string(&translation.error));

@@ -78,6 +78,10 @@ TEST(every_interface_has_all_its_methods_and_keeps_its_identity) {
     assert_ptr_equal(found, texture);
     assert_int_equal(RELEASE(found), 2);
     GIVES(E_NOINTERFACE, surface, QueryInterface, &IID_IDirect3DResource8, (void **)&found);
+    IDirect3DSurface8 *back;
+    OK(chain, GetBackBuffer, 0, D3DBACKBUFFER_TYPE_MONO, &back);
+    OK(back, GetContainer, &IID_IDirect3DDevice8, (void **)&found);
+    RELEASE(found), RELEASE(back);
     OK(indices, GetDevice, (IDirect3DDevice8 **)&found);
     assert_ptr_equal(found, device8);
     RELEASE(found);
@@ -113,6 +117,19 @@ TEST(the_adapter_offers_only_what_direct3d_8_has) {
     GIVES(D3DERR_NOTAVAILABLE, direct3d, CheckDeviceType, 0, D3DDEVTYPE_HAL, last.Format, first.Format, TRUE);
     REFUSED(device8, CreateTexture, 1, 1, 1, 0, r32f, D3DPOOL_MANAGED, &texture);
     RELEASE(direct3d);
+
+    IDirect3DSurface8 *surface;
+    D3DSURFACE_DESC desc;
+    GIVES(D3DERR_NOTAVAILABLE, device8, CreateRenderTarget, 4, 4, last.Format, 15, FALSE, &surface);
+    OK(device8, CreateImageSurface, 4, 4, MAKEFOURCC('A', 'T', 'I', '2'), &surface);
+    OK(surface, GetDesc, &desc);
+    assert_int_equal(desc.Pool, D3DPOOL_SYSTEMMEM);
+    RELEASE(surface);
+
+    DWORD passes = 0;
+    OK(device8, SetTextureStageState, 0, D3DTSS_MINFILTER, D3DTEXF_NONE);
+    OK(device8, ValidateDevice, &passes);
+    assert_int_equal(passes, 1);
 }
 
 TEST(reset_has_its_own_rules_and_keeps_handles) {
@@ -169,6 +186,7 @@ TEST(malformed_declarations_and_later_shaders_are_refused) {
     assert_int_equal(create_shader(position_only, "vs_2_0\n mov oPos, c0", &handle), D3DERR_INVALIDCALL);
     assert_int_equal(create_shader(position_only, "ps.1.1\n mov r0, v0", &handle), D3DERR_INVALIDCALL);
     assert_int_equal(create_shader(NULL, "ps_2_0\n mov oC0, c0", &handle), D3DERR_INVALIDCALL);
+    assert_int_equal(create_shader(position_only, "vs.1.1\n mov oPos, v1", &handle), D3DERR_INVALIDCALL);
     REFUSED(device8, CreateVertexShader, NULL, NULL, &handle, 0);
     REFUSED(device8, SetVertexShaderConstant, 255, triangle, 2);
 }
@@ -194,7 +212,7 @@ TEST(shaders_have_fewer_rules) {
         D3DCOLOR expected;
     } cases[] = {
         {"mov oPos.xyw, v0\n mov oD0.y, c0.w", 0x00ff00},
-        {"mov oPos, v0\n add oD0, r3, v9.xyww", 0x0000ff},
+        {"mov oPos, v0\n add oD0, r3, c0.xyww", 0x0000ff},
         {"mov oPos, v0\n rcp oD0, c1", 0x404040},
         {"mov oPos, v0\n mov r0, c0.w\n m4x4 r0, r0, c0\n mov oD0, r0", 0xffff00},
         {"mov oPos, v0\n mov oFog, c0\n mov oPts, c0\n mov oD0, c0.w", 0xffffff},

@@ -375,6 +375,34 @@ TEST(every_depth_format_tests_depth_and_has_its_own_stencil_bits) {
     }
 }
 
+TEST(every_depth_format_is_a_shadow_map_and_a_cube) {
+    static const D3DFORMAT formats[] = {D3DFMT_D15S1, D3DFMT_D24X4S4, D3DFMT_D24FS8, D3DFMT_D32};
+    for (size_t i = 0; i < 2 * COUNT_OF(formats); i++) {
+        IDirect3DTexture9 *flat = NULL;
+        IDirect3DCubeTexture9 *cube = NULL;
+        IDirect3DSurface9 *surface;
+        if (i % 2) {
+            OK(device, CreateCubeTexture, FIXTURE_SIZE, 1, D3DUSAGE_DEPTHSTENCIL, formats[i / 2], D3DPOOL_DEFAULT, &cube, NULL);
+            OK(cube, GetCubeMapSurface, D3DCUBEMAP_FACE_POSITIVE_Z, 0, &surface);
+        } else {
+            OK(device, CreateTexture, FIXTURE_SIZE, FIXTURE_SIZE, 1, D3DUSAGE_DEPTHSTENCIL, formats[i / 2], D3DPOOL_DEFAULT, &flat, NULL);
+            OK(flat, GetSurfaceLevel, 0, &surface);
+        }
+        OK(device, SetDepthStencilSurface, surface);
+        RELEASE(surface);
+        OK(device, Clear, 0, NULL, D3DCLEAR_ZBUFFER | D3DCLEAR_STENCIL, 0, 0.4f, 1);
+        OK(device, SetDepthStencilSurface, NULL);
+
+        use_texture(0, cube ? (void *)cube : flat);
+        use_shader("ps_2_0\n dcl_2d s0\n mov r0, c0\n texld r0, r0, s0\n mov oC0, r0");
+        for (int is_behind = 0; is_behind < 2; is_behind++) {
+            OK(device, SetPixelShaderConstantF, 0, (float[]){0.1f, 0.1f, is_behind ? 0.5f : 0.3f, 1}, 1);
+            fixture_draw_quad(WHITE, 0);
+            assert_color(center(), cube ? 0xff660000 : is_behind ? 0 : WHITE, 0);
+        }
+    }
+}
+
 static IDirect3DTexture9 *create_filled(D3DFORMAT format, D3DPOOL pool, const void *texels, size_t size) {
     IDirect3DTexture9 *texture;
     D3DLOCKED_RECT locked;
@@ -451,6 +479,7 @@ int main(void) {
         DEVICE_TEST(a_gamma_ramp_that_was_never_filled_in_is_ignored),
         DEVICE_TEST(format_queries_answer_as_drivers_do),
         DEVICE_TEST(every_depth_format_tests_depth_and_has_its_own_stencil_bits),
+        DEVICE_TEST(every_depth_format_is_a_shadow_map_and_a_cube),
         DEVICE_TEST(palettized_textures_follow_the_current_palette),
         DEVICE_TEST(rare_formats_are_sampled),
     };

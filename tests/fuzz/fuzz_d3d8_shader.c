@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     D3d8Translation translation = {0};
     tokens = pad(data, count, END_OF_SHADER);
-    if (SUCCEEDED(d3d8_translate_shader(tokens, *tokens >> 16 == 0xffff, &translation))) {
+    if (SUCCEEDED(d3d8_translate_shader(tokens, *tokens >> 16 == 0xffff, UINT32_MAX, &translation))) {
         Sm1Shader shader;
         const uint32_t *translated = (const uint32_t *)translation.tokens.characters;
         if (status_failed(sm1_read(translated, translation.tokens.length / 4, &shader, &translation.error))) abort();
