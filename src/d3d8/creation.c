@@ -35,7 +35,9 @@ static HRESULT WINAPI create_volume(IDirect3DDevice8 *self, UINT width, UINT hei
 
 /* Direct3D 8 has an error of its own for a number of samples that no format has. */
 static HRESULT check_samples(D3DMULTISAMPLE_TYPE samples, IDirect3DSurface8 **result) {
-    if (samples != D3DMULTISAMPLE_NONMASKABLE && d3d9_format_sample_count(d3d9_format_traits(D3DFMT_X8R8G8B8), samples, 0)) return D3D_OK;
+    if (samples != D3DMULTISAMPLE_NONMASKABLE &&
+        d3d9_format_sample_count(d3d9_format_traits(D3DFMT_X8R8G8B8), samples, 0))
+        return D3D_OK;
     if (result) *result = NULL;
     return LOG_FAILURE(LOG_WARNING, D3DERR_NOTAVAILABLE, "multisampling with %u samples is not supported", samples);
 }

@@ -26,7 +26,8 @@ static HRESULT WINAPI get_container(void *self, REFIID iid, void **result) {
     if (!result) return REFUSE("GetContainer: ppContainer is null");
 
     /* Even a back buffer belongs to the device, and not to its swap chain. */
-    return com_query(surface->texture ? d3d8_resource(surface->texture) : d3d8_device(surface->resource.object.device), iid, result);
+    return com_query(surface->texture ? d3d8_resource(surface->texture) : d3d8_device(surface->resource.object.device),
+                     iid, result);
 }
 
 static UINT size_of(const D3d9Surface *surface) {

@@ -53,7 +53,8 @@ static HRESULT refuse(D3d8Translation *translation, const char *reason) {
     return D3DERR_INVALIDCALL;
 }
 
-static HRESULT translate(const DWORD *tokens, bool pixel, uint32_t declared, Sm1Shader *shader, D3d8Translation *translation) {
+static HRESULT translate(const DWORD *tokens, bool pixel, uint32_t declared, Sm1Shader *shader,
+                         D3d8Translation *translation) {
     if (!tokens) return refuse(translation, "there is no bytecode");
     Status status = sm1_read((const uint32_t *)tokens, SM1_MAX_TOKENS, shader, &translation->error);
     if (status_failed(status)) return status.code == STATUS_OUT_OF_MEMORY ? E_OUTOFMEMORY : D3DERR_INVALIDCALL;
@@ -65,7 +66,8 @@ static HRESULT translate(const DWORD *tokens, bool pixel, uint32_t declared, Sm1
     scan(shader, translation);
     if (translation->constant_count > D3D8_VERTEX_CONSTANTS)
         return refuse(translation, "there is no such constant register");
-    if (translation->inputs & ~declared) return refuse(translation, "it reads a register that the declaration does not load");
+    if (translation->inputs & ~declared)
+        return refuse(translation, "it reads a register that the declaration does not load");
     if (!pixel && !declare_inputs(shader, translation->inputs)) return E_OUTOFMEMORY;
 
     Sm1Fault fault = sm1_find_fault(shader, SM1_DIRECT3D_8_RULES);
@@ -86,10 +88,12 @@ HRESULT d3d8_translate_shader(const DWORD *tokens, bool pixel, uint32_t declared
 }
 
 #ifdef _WIN32
-static HRESULT check_for_device(const DWORD *tokens, bool pixel, const DWORD *declared, const D3DCAPS8 *caps, D3d8Translation *translation) {
+static HRESULT check_for_device(const DWORD *tokens, bool pixel, const DWORD *declared, const D3DCAPS8 *caps,
+                                D3d8Translation *translation) {
     D3d8Declaration declaration = {.registers = UINT32_MAX};
     const char *problem = declared ? d3d8_read_declaration(declared, false, &declaration) : NULL;
-    HRESULT status = problem ? refuse(translation, problem) : d3d8_translate_shader(tokens, pixel, declaration.registers, translation);
+    HRESULT status = problem ? refuse(translation, problem)
+                             : d3d8_translate_shader(tokens, pixel, declaration.registers, translation);
     if (FAILED(status) || !caps) return status;
 
     if (*tokens > (pixel ? caps->PixelShaderVersion : caps->VertexShaderVersion))

@@ -33,5 +33,6 @@ typedef struct {
     uint32_t constant_count; /* One more than the highest constant register that is named. */
 } D3d8Translation;
 
-/* Validates and translates a shader. `declared` has a bit for each input register that it may read. The caller zeroes `translation` first, and frees its two texts afterwards. */
+/* Validates and translates a shader. `declared` has a bit for each input register that it may read. The caller zeroes
+ * `translation` first, and frees its two texts afterwards. */
 HRESULT d3d8_translate_shader(const DWORD *tokens, bool pixel, uint32_t declared, D3d8Translation *translation);

@@ -382,10 +382,12 @@ TEST(every_depth_format_is_a_shadow_map_and_a_cube) {
         IDirect3DCubeTexture9 *cube = NULL;
         IDirect3DSurface9 *surface;
         if (i % 2) {
-            OK(device, CreateCubeTexture, FIXTURE_SIZE, 1, D3DUSAGE_DEPTHSTENCIL, formats[i / 2], D3DPOOL_DEFAULT, &cube, NULL);
+            OK(device, CreateCubeTexture, FIXTURE_SIZE, 1, D3DUSAGE_DEPTHSTENCIL, formats[i / 2], D3DPOOL_DEFAULT,
+               &cube, NULL);
             OK(cube, GetCubeMapSurface, D3DCUBEMAP_FACE_POSITIVE_Z, 0, &surface);
         } else {
-            OK(device, CreateTexture, FIXTURE_SIZE, FIXTURE_SIZE, 1, D3DUSAGE_DEPTHSTENCIL, formats[i / 2], D3DPOOL_DEFAULT, &flat, NULL);
+            OK(device, CreateTexture, FIXTURE_SIZE, FIXTURE_SIZE, 1, D3DUSAGE_DEPTHSTENCIL, formats[i / 2],
+               D3DPOOL_DEFAULT, &flat, NULL);
             OK(flat, GetSurfaceLevel, 0, &surface);
         }
         OK(device, SetDepthStencilSurface, surface);

@@ -8,9 +8,11 @@
 enum { PADDING = 1 << 15, END_OF_SHADER = 0xffff };
 
 static DWORD *pad(const uint8_t *data, size_t count, DWORD end) {
-    DWORD *tokens = malloc((count + PADDING + 1) * sizeof *tokens);
+    DWORD *tokens = malloc((count + PADDING) * sizeof *tokens);
     memcpy(tokens, data, count * sizeof *tokens);
-    for (size_t i = 0; i <= PADDING; i++) tokens[count + i] = end;
+    tokens[count] = end;
+    for (size_t filled = 1; filled < PADDING; filled *= 2) /* Doubling keeps the fuzzer's counters out of the fill. */
+        memcpy(tokens + count + filled, tokens + count, filled * sizeof *tokens);
     return tokens;
 }
 
