@@ -83,7 +83,8 @@ typedef struct {
     uint16_t mov, add, mul, mad, dots[3]; /* Opcodes. The dot products have two, three and four terms. */
     bool zero_wins;                       /* Zero times anything is zero. */
     bool moves_to_outputs;                /* Only a move may write an output. */
-    uint8_t literal_file;                 /* The file whose single read port literals must share, or FILE_NONE. */
+    bool has_few_swizzles;
+    uint8_t literal_file; /* The file whose single read port literals must share, or FILE_NONE. */
     /* Whether an operation that was merged after allocation keeps the target's rules. If this is null, all do. */
     bool (*allows)(const void *context, const MirOperation *operation);
     const void *context;

@@ -209,6 +209,7 @@ static bool make_alike(const MirTarget *target, MirOperation operations[2]) {
     }
 
     bool scales = forms[0].scales || forms[1].scales, biases = forms[0].biases || forms[1].biases;
+    if (scales && biases && target->has_few_swizzles) return false;
     uint16_t scaling_opcode = biases ? target->mad : target->mul;
     for (uint32_t i = 0; i < 2; i++) {
         operations[i].opcode = scales ? scaling_opcode : target->add;

@@ -55,6 +55,13 @@ bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_S
     return variable->bool_register.given || !variable->float_register.given;
 }
 
+bool sm1_is_bool_uniform(Codegen *codegen, const IrInstruction *instruction) {
+    if (instruction->op != IR_UNIFORM || instruction->imm.uniform.buffer == SHADER_TABLE) return false;
+    const ShaderVariable *variable =
+        codegen_variable(codegen, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
+    return variable && variable->type->base == D3D_SVT_BOOL;
+}
+
 static uint32_t whole_size(const Sm1Target *target, const Sm1Uniform *uniform) {
     return uniform->variable ? DIVIDE_UP(uniform->variable->size, 16) : target->codegen->shader->table_words / 4;
 }

@@ -235,6 +235,7 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     sm1_list_uniforms(target);
     sm1_prepare(target);
     sm1_remove_branches(target);
+    sm1_combine(target);
     sm1_select(target);
     sm1_separate_phases(target);
     mir_pack(&target->mir);

@@ -1,6 +1,6 @@
 /* Legalization: makes each instruction keep the rules of Direct3D 9's validator, which packing does not know. An
  * instruction may read only one register of each file but the temporaries, ps_2_0 has few swizzles, and relative
- * addressing must go through a0. It also forms nrm. */
+ * addressing must go through a0. */
 #include "bytecode/codegen/sm1/target.h"
 
 enum { REMEMBERED_COPIES = 4 };
@@ -62,27 +62,6 @@ static bool reuse_copy(const Legalizer *legalizer, const MirOperation *operation
     return false;
 }
 
-/* Moves a source to a temporary, or reuses an earlier such copy, and makes the operation read that. */
-static void copy_source(Legalizer *legalizer, MirOperation *operation, MirOperand *source) {
-    uint8_t modifiers = source->modifiers;
-    source->modifiers = 0;
-
-    bool is_lasting = source->file != FILE_CELLS && !source->relative, is_one_value = true;
-    for (uint32_t i = 1; i < source->count; i++) is_one_value &= source->lanes[i] == source->lanes[0];
-    if (!is_lasting || !reuse_copy(legalizer, operation, source)) {
-        MirOperand from = is_one_value ? operand_lane(source, 0) : *source,
-                   copy = new_cells(legalizer, operation, from.count);
-        add_move(legalizer, D3DSIO_MOV, copy, from, operation->location);
-        if (is_lasting) {
-            legalizer->copied[legalizer->copy_count % REMEMBERED_COPIES] = from;
-            legalizer->copies[legalizer->copy_count++ % REMEMBERED_COPIES] = copy;
-        }
-        for (; copy.count < source->count; copy.count++) copy.lanes[copy.count] = copy.lanes[0];
-        *source = copy;
-    }
-    source->modifiers = modifiers;
-}
-
 /* v and t registers share a port, as do constants and literals. */
 static uint32_t read_port_of(const MirOperand *operand) {
     if (sm1_is_file(operand, D3DSPR_TEXTURE)) return FILE_OF_TARGET + D3DSPR_INPUT;
@@ -95,28 +74,108 @@ static bool shares_register(const MirOperand *a, const MirOperand *b) {
            (!sm1_is_file(a, D3DSPR_CONST) || !((a->modifiers ^ b->modifiers) & MODIFIER_ABSOLUTE));
 }
 
-/* Returns a source that has to go through a temporary because its register file's read port is taken, or null. Of two
- * sources that clash, it picks the one whose register fewer other sources share. */
+/* Whether a source has to share its read port with another register. */
+static bool has_rival(const MirOperation *operation, const MirOperand *source) {
+    for (const MirOperand *other = operation->sources; other < operation->sources + operation->source_count; other++)
+        if (source->file != FILE_CELLS && read_port_of(other) == read_port_of(source) &&
+            !shares_register(source, other))
+            return true;
+    return false;
+}
+
+/* Adds to `wide` the lanes of its register that the next few operations cannot read directly either. Returns how many
+ * such reads there are. */
+static uint32_t widen(const Legalizer *legalizer, MirOperand *wide) {
+    enum { REACH = 12 };
+    uint32_t reads = 0;
+    if (wide->relative || (wide->file == FILE_LITERAL && is_restricted(legalizer))) return 0;
+
+    for (size_t i = legalizer->at; i < MIN(legalizer->at + REACH, legalizer->packed.count); i++) {
+        const MirOperation *operation = legalizer->packed.items[i];
+        for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
+             source++) {
+            if (!shares_register(source, wide) || !has_rival(operation, source)) continue;
+            MirOperand wider = *wide;
+            bool fits = true;
+            for (uint32_t lane = 0; lane < source->count && fits; lane++) {
+                uint32_t at = 0;
+                while (at < wider.count && wider.lanes[at] != source->lanes[lane]) at++;
+                fits = at < 4;
+                if (fits && at == wider.count) wider.lanes[wider.count++] = source->lanes[lane];
+            }
+            if (fits) *wide = wider;
+            reads += fits;
+        }
+        if (operation->traits & MIR_FLOW) break;
+    }
+    return reads;
+}
+
+static void add_lasting_copy(Legalizer *legalizer, MirOperand copy, MirOperand from, uint32_t location) {
+    add_move(legalizer, D3DSIO_MOV, copy, from, location);
+    if (from.file == FILE_CELLS || from.relative) return;
+    legalizer->copied[legalizer->copy_count % REMEMBERED_COPIES] = from;
+    legalizer->copies[legalizer->copy_count++ % REMEMBERED_COPIES] = copy;
+}
+
+/* Copies all that will soon be needed of a source's register at once, if that is more than this source. */
+static void copy_ahead(Legalizer *legalizer, const MirOperation *operation, const MirOperand *source) {
+    MirOperand wide = *source;
+    wide.count = 0;
+    if (!has_rival(operation, source) || widen(legalizer, &wide) < 2 ||
+        (source->file != FILE_LITERAL && sm1_source_swizzle(legalizer->target, operation, source) < 0))
+        return;
+
+    MirOperand copy = {.file = FILE_CELLS, .count = wide.count};
+    for (uint32_t i = 0; i < wide.count; i++) {
+        copy.lanes[i] = mir_cell(legalizer->mir);
+        mir_unite_two(legalizer->mir, copy.lanes[0], copy.lanes[i]);
+        if (is_restricted(legalizer)) mir_pin(legalizer->mir, copy.lanes[i], wide.lanes[i]);
+    }
+    add_lasting_copy(legalizer, copy, wide, operation->location);
+}
+
+/* Moves a source to a temporary, or reuses an earlier such copy, and makes the operation read that. */
+static void copy_source(Legalizer *legalizer, MirOperation *operation, MirOperand *source) {
+    uint8_t modifiers = source->modifiers;
+    source->modifiers = 0;
+    bool is_done = reuse_copy(legalizer, operation, source);
+    if (!is_done) copy_ahead(legalizer, operation, source);
+
+    if (!is_done && !reuse_copy(legalizer, operation, source)) {
+        bool is_one_value = true;
+        for (uint32_t i = 1; i < source->count; i++) is_one_value &= source->lanes[i] == source->lanes[0];
+        MirOperand from = is_one_value ? operand_lane(source, 0) : *source,
+                   copy = new_cells(legalizer, operation, from.count);
+        add_lasting_copy(legalizer, copy, from, operation->location);
+        for (; copy.count < source->count; copy.count++) copy.lanes[copy.count] = copy.lanes[0];
+        *source = copy;
+    }
+    source->modifiers = modifiers;
+}
+
+/* How well a source suits being the one that is copied: best if it has a copy already, and otherwise by how many reads
+ * its copy would serve. */
+static uint32_t rate_copy(const Legalizer *legalizer, const MirOperation *operation, MirOperand source) {
+    source.modifiers = 0;
+    if (reuse_copy(legalizer, operation, &source)) return UINT32_MAX;
+    source.count = 0;
+    return 1 + widen(legalizer, &source);
+}
+
+/* Returns a source that has to go through a temporary because its register file's read port is taken, or null. */
 static MirOperand *find_crowded(const Legalizer *legalizer, MirOperation *operation) {
     MirOperand *last_literal = NULL, *crowded = NULL;
-    uint32_t least_sharers = UINT32_MAX;
-    for (MirOperand *source = operation->sources; source < operation->sources + operation->source_count; source++) {
-        uint32_t sharers = 0, rivals = 0;
-        for (const MirOperand *other = operation->sources; other < operation->sources + operation->source_count;
-             other++) {
-            if (source->file == FILE_CELLS || read_port_of(other) != read_port_of(source)) continue;
-            if (shares_register(source, other))
-                sharers++;
-            else
-                rivals++;
-        }
+    uint32_t best = 0, constants = 0;
+    for (uint32_t i = 0; i < operation->source_count; i++)
+        constants += read_port_of(&operation->sources[i]) == FILE_OF_TARGET + D3DSPR_CONST;
 
-        bool is_read_too_often = sharers == 3 && legalizer->target->profile.version >> 8 == 2 &&
-                                 read_port_of(source) == FILE_OF_TARGET + D3DSPR_CONST;
-        if ((rivals || is_read_too_often) && sharers < least_sharers) {
-            crowded = source;
-            least_sharers = sharers;
-        }
+    bool reads_too_often = constants == 3 && legalizer->target->profile.version >> 8 == 2;
+    for (MirOperand *source = operation->sources; source < operation->sources + operation->source_count; source++) {
+        uint32_t rating =
+            reads_too_often || has_rival(operation, source) ? rate_copy(legalizer, operation, *source) : 0;
+        if (rating > best) crowded = source;
+        best = MAX(best, rating);
         if (source->file == FILE_LITERAL) last_literal = source;
     }
 
@@ -289,86 +348,9 @@ static void add_legally(Legalizer *legalizer, MirOperation operation) {
     legalizer->copy_count = 0;
 }
 
-/* Whether two operands have the same three lanes, in any order. */
-static bool has_same_lanes(const MirOperand *a, const MirOperand *b) {
-    uint32_t found_of_a = 0, found_of_b = 0;
-    for (uint32_t i = 0; i < 3; i++) {
-        for (uint32_t j = 0; j < 3; j++) {
-            if (a->lanes[i] != b->lanes[j]) continue;
-            found_of_a |= 1u << i;
-            found_of_b |= 1u << j;
-        }
-    }
-    return a->count == 3 && b->count == 3 && operands_agree(a, b) && found_of_a == 7 && found_of_b == 7;
-}
-
-/* Whether `source` is the scalar result of `producer` in every lane, and nothing else reads that. */
-static bool is_sole_reader(const MirOperation *producer, const MirOperand *source, const uint32_t *reads) {
-    return producer->result.count == 1 && source->file == FILE_CELLS && !source->modifiers && !producer->saturate &&
-           source->lanes[0] == producer->result.lanes[0] && source->lanes[source->count - 1] == source->lanes[0] &&
-           source->lanes[source->count / 2] == source->lanes[0] && reads[source->lanes[0]] == source->count;
-}
-
-/* Joins a dp3, an rsq and a mul in a row into nrm, if the product can go to the x, y and z of another temporary. */
-static bool join_to_nrm(MirProgram *mir, MirOperation **operations, const uint32_t *reads) {
-    const MirOperation *dot = operations[0], *root = operations[1];
-    MirOperation *product = operations[2];
-    if (!dot || !root || dot->opcode != D3DSIO_DP3 || root->opcode != D3DSIO_RSQ || product->opcode != D3DSIO_MUL)
-        return false;
-
-    uint32_t side = is_sole_reader(root, &product->sources[MIR_LEFT], reads);
-    const MirOperand *vector = &product->sources[side];
-    if (!is_sole_reader(dot, &root->sources[MIR_OPERAND], reads) ||
-        !is_sole_reader(root, &product->sources[!side], reads) ||
-        memcmp(dot->sources[MIR_LEFT].lanes, dot->sources[MIR_RIGHT].lanes, 3 * sizeof(MirCell)) != 0 ||
-        !operands_agree(&dot->sources[MIR_LEFT], &dot->sources[MIR_RIGHT]) ||
-        !has_same_lanes(&dot->sources[MIR_LEFT], vector) || cell_is_output(mir, product->result.lanes[0]) ||
-        cell_info(mir, root->result.lanes[0])->is_variable || cell_info(mir, dot->result.lanes[0])->is_variable ||
-        (vector->file == FILE_CELLS &&
-         cell_bundle(mir, vector->lanes[0]) == cell_bundle(mir, product->result.lanes[0])))
-        return false;
-
-    const MirBundle *bundle = cell_bundle(mir, product->result.lanes[0]);
-    for (uint32_t i = 0; i < bundle->count; i++) {
-        uint32_t lane = find_address((const MirCell[]){product->result.lanes[0], product->result.lanes[1],
-                                                       product->result.lanes[2], bundle->cells[i]},
-                                     bundle->cells[i]);
-        uint32_t component = cell_info(mir, bundle->cells[i])->component;
-        if (component != ANY_COMPONENT && component != lane) return false;
-    }
-
-    for (uint32_t i = 0; i < 3; i++) mir_pin(mir, product->result.lanes[i], i);
-    *product = (MirOperation){.opcode = D3DSIO_NRM,
-                              .traits = MIR_TUPLE | MIR_UNSWIZZLED | MIR_APART,
-                              .saturate = product->saturate,
-                              .source_count = 1,
-                              .picks = {0, 1, 2},
-                              .location = product->location,
-                              .result = product->result,
-                              .sources = {*vector}};
-    return true;
-}
-
-static void use_nrm(MirProgram *mir) {
-    uint32_t *reads = CODEGEN_NEW(mir->codegen, uint32_t, mir->cells.count);
-    MirOperation **operations = mir->operations.items;
-    MirCell cells[MIR_MAX_READS];
-    for (size_t i = 0; i < mir->operations.count; i++)
-        for (uint32_t j = mir_cells_read(operations[i], cells); j--;) reads[cells[j]]++;
-
-    for (size_t i = 0; i + 2 < mir->operations.count; i++) {
-        if (!join_to_nrm(mir, &operations[i], reads)) continue;
-        for (size_t j = i; j < i + 2; j++) {
-            mir_detach(mir, operations[j]->result.lanes[0]);
-            operations[j] = NULL;
-        }
-    }
-    mir_compact(mir);
-}
-
 void sm1_legalize(Sm1Target *target) {
     MirProgram *mir = &target->mir;
-    if (target->profile.version >= SM1_2_0) use_nrm(mir);
+    if (target->profile.version >= SM1_2_0) sm1_use_nrm(mir);
     if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) sm1_choose_components(target);
 
     Legalizer legalizer = {.target = target,

@@ -85,6 +85,18 @@ static void floor_indices(Codegen *codegen, IrProgram *program) {
     }
 }
 
+/* Sets the `mark` of the sines and cosines that are lanes of a vector. */
+static void mark_vector_angles(IrProgram *program) {
+    IrInstruction *previous = NULL;
+    for (IrValue value = 1; value < program->code.count; value++) {
+        IrInstruction *instruction = ir_at(program, value);
+        if (instruction->op != IR_SIN && instruction->op != IR_COS) continue;
+        if (previous && previous->location == instruction->location && ir_operand(previous) != ir_operand(instruction))
+            previous->imm.mark = instruction->imm.mark = true;
+        previous = instruction;
+    }
+}
+
 static void add_instruction(Codegen *codegen, IrProgram *program, IrInstruction instruction, IrValue argument) {
     instruction.argument_count = argument != 0;
     instruction.arguments = arena_duplicate(&program->arena, &argument, sizeof argument);
@@ -148,12 +160,15 @@ static IrValue scaled(IrBuilder *builder, IrValue x, float scale, float bias) {
 }
 
 /* Emits a sine or a cosine. sincos takes only angles from -pi to pi, so the angle is wrapped first. Shader model 1 has
- * no sincos, and sums a polynomial that was fitted to the cosine. */
-static IrValue sine_or_cosine(Preparer *preparer, IrOp op, IrValue x) {
+ * no sincos, and sums a polynomial that was fitted to the cosine. So does a vector, since sincos takes eight slots for
+ * each angle. */
+static IrValue sine_or_cosine(Preparer *preparer, const IrInstruction *instruction) {
     static const float series[] = {-2.19670447e-07f, 2.42014793e-05f, -0.00138586635f,
                                    0.0416597332f,    -0.499994158f,   0.9999992f};
     IrBuilder *builder = &preparer->builder;
-    bool has_sincos = preparer->target->profile.version >= SM1_2_0;
+    IrOp op = instruction->op;
+    IrValue x = ir_operand(instruction);
+    bool has_sincos = preparer->target->profile.version >= SM1_2_0 && !instruction->imm.mark;
     IrValue turns = IR(builder, FRACT, scaled(builder, x, 1 / (2 * PI), op == IR_SIN && !has_sincos ? 0.25f : 0.5f));
     IrValue angle = scaled(builder, turns, 2 * PI, -PI);
     if (has_sincos) return ir_emit(builder, op, &angle, 1, NULL);
@@ -289,7 +304,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     case IR_RCP: *value = reciprocal(builder, arguments[IR_OPERAND]); return true;
     case IR_SQRT: *value = IR(builder, RCP, IR(builder, RSQ, arguments[IR_OPERAND])); return true;
     case IR_SIN:
-    case IR_COS: *value = sine_or_cosine(preparer, instruction->op, arguments[IR_OPERAND]); return true;
+    case IR_COS: *value = sine_or_cosine(preparer, instruction); return true;
     case IR_ARRAY_LOAD:
         *value = pick(preparer, instruction, preparer->source->array_lengths.items[instruction->imm.array.id]);
         return true;
@@ -310,6 +325,7 @@ void sm1_prepare(Sm1Target *target) {
     codegen_require(codegen, ir_optimize(program));
     move_outputs_to_end(codegen, program);
     floor_indices(codegen, program);
+    mark_vector_angles(program);
 
     /* This pass looks up every constant buffer, so an undeclared one fails here, before a builder holds memory that
      * a jump would leak. */

@@ -61,23 +61,37 @@ static MirOperand sign_of(Selector *selector, uint32_t index, MirOperand value, 
     return is_face && is_literal(other, 0) ? known->test : value;
 }
 
+/* Whether the current comparison is of 0 with a value that is never negative. */
+static bool is_zero_test_of_magnitude(const Selector *selector) {
+    const IrInstruction *test = select_at(selector, selector->current), *tested = select_at(selector, ir_left(test));
+    IrValue terms[4];
+    return is_literal(&selector->values[ir_right(test)], 0) &&
+           (tested->range & IR_NOT_NEGATIVE || tested->op == IR_ABS ||
+            sm1_squared_terms(selector->program, ir_left(test), terms));
+}
+
 static MirOperand compare(Selector *selector, IrOp op) {
     bool is_ordered = op == IR_LT || op == IR_GE || op == IR_ILT || op == IR_IGE,
          is_integer = op == IR_ILT || op == IR_IGE;
     bool inverted = op == IR_LT || op == IR_ILT || op == IR_NE || op == IR_INE || op == IR_XOR;
     MirOperand a = is_integer ? integer_argument(selector, IR_LEFT) : select_argument(selector, IR_LEFT);
     MirOperand b = is_integer ? integer_argument(selector, IR_RIGHT) : select_argument(selector, IR_RIGHT);
-    bool is_negated;
-    if (!is_pixel(selector) &&
-        sm1_static_condition(selector->mir->codegen, selector->program, selector->current, &is_negated))
-        return is_negated ? difference(selector, operand_of_float(1), a) : a;
+    if ((op == IR_EQ || op == IR_NE) && is_literal(&b, 0) &&
+        sm1_is_bool_uniform(selector->mir->codegen,
+                            select_at(selector, ir_left(select_at(selector, selector->current))))) {
+        if (op == IR_NE) return a;
+        if (is_pixel(selector)) return boolean_of(selector, (Sm1Condition){operand_negated(a), false});
+        selection_of(selector)->opposites[selector->current] = a;
+        return difference(selector, operand_of_float(1), a);
+    }
 
     /* a == b is selected as -|a - b| >= |a - b|. */
     if (!is_ordered) {
         b = difference(selector, a, b);
         /* Where the absolute value would cost an instruction, a square serves instead, as with fxc. */
         bool squares = is_pixel(selector) && selector->mir->codegen->profile->major < 3;
-        b = squares ? SELECT(selector, D3DSIO_MUL, PRODUCT, b, b) : absolute(selector, b);
+        if (!is_zero_test_of_magnitude(selector))
+            b = squares ? SELECT(selector, D3DSIO_MUL, PRODUCT, b, b) : absolute(selector, b);
         a = operand_negated(b);
     }
 
@@ -91,23 +105,52 @@ static MirOperand compare(Selector *selector, IrOp op) {
 }
 
 static MirOperand opposite(Selector *selector, IrValue boolean) {
-    MirOperand known = selection_of(selector)->opposites[boolean];
-    return known.file ? known : difference(selector, operand_of_float(1), selector->values[boolean]);
+    MirOperand *known = &selection_of(selector)->opposites[boolean];
+    uint32_t *block = &selection_of(selector)->opposite_blocks[boolean];
+    if (known->file && (!*block || *block == selector->block + 1)) return *known;
+    *block = selector->block + 1;
+    return *known = difference(selector, operand_of_float(1), selector->values[boolean]);
+}
+
+/* If `sum` is `base` plus or minus something, and has no other use, returns what it adds. */
+static MirOperand increment_of(const Selector *selector, IrValue sum, IrValue base) {
+    const IrInstruction *adds = select_sole(selector, sum, IR_ADD), *subtracts = select_sole(selector, sum, IR_SUB);
+    if (adds && (ir_left(adds) == base || ir_right(adds) == base))
+        return selector->values[adds->arguments[ir_left(adds) == base]];
+    return subtracts && ir_left(subtracts) == base ? operand_negated(selector->values[ir_right(subtracts)])
+                                                   : (MirOperand){0};
+}
+
+/* Selects a vertex shader's `if (c) x += y` as x + c * y. Returns an operand of FILE_NONE for any other SELECT. */
+static MirOperand conditional_sum(Selector *selector, const IrInstruction *choice) {
+    for (uint32_t i = 0; i < 2 && !is_pixel(selector); i++) {
+        IrValue condition = ir_condition(choice), base = choice->arguments[IR_SELECT_IF_FALSE - i];
+        MirOperand added = increment_of(selector, choice->arguments[IR_SELECT_IF_TRUE + i], base);
+        if (added.file)
+            return SELECT(selector, D3DSIO_MAD, PRODUCT,
+                          i ? opposite(selector, condition) : selector->values[condition], added,
+                          selector->values[base]);
+    }
+    return (MirOperand){0};
 }
 
 static MirOperand choose(Selector *selector, IrValue condition, MirOperand a, MirOperand b) {
     MirOperand boolean = selector->values[condition];
+    if (is_literal(&a, 1) && is_literal(&b, 0)) return boolean;
     if (is_pixel(selector)) return choose_by_sign(selector, sm1_condition(selector, condition), a, b);
-    if (is_literal(&b, 0)) return is_literal(&a, 1) ? boolean : SELECT(selector, D3DSIO_MUL, PRODUCT, boolean, a);
+    if (is_literal(&b, 0)) return SELECT(selector, D3DSIO_MUL, PRODUCT, boolean, a);
     if (a.file == FILE_LITERAL && b.file == FILE_LITERAL) {
         float span = float_of_bits(a.lanes[0]) - float_of_bits(b.lanes[0]);
         if (span + float_of_bits(b.lanes[0]) == float_of_bits(a.lanes[0]))
             return SELECT(selector, D3DSIO_MAD, PRODUCT, boolean, operand_of_float(span), b);
     }
 
-    /* Unlike b + boolean * (a - b), the form boolean * a + !boolean * b is exact, even where the other choice is
-     * infinite. */
-    MirOperand rest = SELECT(selector, D3DSIO_MUL, PRODUCT, opposite(selector, condition), b);
+    /* Unlike b + boolean * (a - b), the form boolean * a + !boolean * b is exact. If b may be taken as finite, its
+     * second term can be had without the negation. */
+    bool is_finite =
+        select_at(selector, selector->current)->flags & IR_ASSUME_FINITE && !is_literal(&a, 0) && b.file == FILE_CELLS;
+    MirOperand rest = is_finite ? SELECT(selector, D3DSIO_MAD, PRODUCT, operand_negated(boolean), b, b)
+                                : SELECT(selector, D3DSIO_MUL, PRODUCT, opposite(selector, condition), b);
     return is_literal(&a, 0) ? rest : SELECT(selector, D3DSIO_MAD, PRODUCT, boolean, a, rest);
 }
 
@@ -211,6 +254,21 @@ static MirOperand dot_of_two(Selector *selector, IrValue dot, MirOperand addend)
     return select_scalar(selector, D3DSIO_DP2ADD, SCALAR, sources, 3);
 }
 
+/* lrp takes two slots, like the add and the mad that it stands for. Those two are better where the add absorbs a
+ * product, where lrp would need a source moved, and where the result may go straight to an output. */
+static bool suits_lrp(const Selector *selector, const IrInstruction *lerp) {
+    uint32_t constants = 0, inputs = 0;
+    for (uint32_t i = 0; i < lerp->argument_count; i++) {
+        const MirOperand *source = &selector->values[lerp->arguments[i]];
+        bool is_constant = source->file == FILE_LITERAL || sm1_is_file(source, D3DSPR_CONST);
+        constants += is_constant;
+        inputs += !is_constant && source->file != FILE_CELLS;
+    }
+    return is_pixel(selector) && constants < 2 && inputs < 2 &&
+           !select_sole(selector, lerp->arguments[IR_LERP_TO], IR_MUL) &&
+           !selection_of(selector)->is_output[selector->current];
+}
+
 static bool select_arithmetic(Selector *selector, const IrInstruction *instruction, MirOperand *result) {
     const IrValue *arguments = instruction->arguments;
     MirOperand a = select_argument(selector, IR_LEFT),
@@ -236,7 +294,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
                       : select_dot_by_mads(selector, instruction);
         break;
     case IR_LERP:
-        if (!is_pixel(selector) || (a.file == FILE_LITERAL && b.file == FILE_LITERAL)) return false;
+        if (!suits_lrp(selector, instruction)) return false;
         *result = SELECT(selector, D3DSIO_LRP, MIR_ARITHMETIC | MIR_TEMPORARY | MIR_APART,
                          select_argument(selector, IR_LERP_FACTOR), b, a);
         break;
@@ -259,7 +317,10 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     case IR_IGE:
     case IR_XOR: *result = compare(selector, instruction->op); break;
     case IR_SELECT:
-        *result = choose(selector, arguments[IR_SELECT_CONDITION], b, select_argument(selector, IR_SELECT_IF_FALSE));
+        *result = conditional_sum(selector, instruction);
+        if (!result->file)
+            *result =
+                choose(selector, arguments[IR_SELECT_CONDITION], b, select_argument(selector, IR_SELECT_IF_FALSE));
         break;
     case IR_AND:
     case IR_OR:
@@ -418,7 +479,9 @@ static void output(Selector *selector, const IrInstruction *instruction) {
         if (!color[i].file) color[i] = operand_of_float(0);
     }
 
-    bool is_ready = color[0].file >= FILE_OF_TARGET && lies_in_order(color, 4, color[0].file - FILE_OF_TARGET);
+    bool is_ready = true;
+    for (uint32_t i = 0; i < 4; i++) is_ready &= color[i].file == FILE_LITERAL;
+    is_ready |= color[0].file >= FILE_OF_TARGET && lies_in_order(color, 4, color[0].file - FILE_OF_TARGET);
     operation.sources[MIR_OPERAND] = select_gather(selector, color, 4, is_ready ? 0 : GATHER_IN_ORDER);
     select_operation(selector, &operation, 0);
 }
@@ -456,14 +519,17 @@ void sm1_select(Sm1Target *target) {
                              D3DSIO_MAD,
                              {D3DSIO_DP2ADD, D3DSIO_DP3, D3DSIO_DP4},
                              .zero_wins = true,
+                             .has_few_swizzles = !sm1_has(target, PROFILE_ANY_SWIZZLE),
                              .moves_to_outputs = target->profile.pixel && target->profile.version < SM1_3_0,
                              .literal_file = FILE_OF_TARGET + D3DSPR_CONST,
                              .allows = sm1_allows_swizzles,
                              .context = target};
     Sm1Selection selection = {
         .target = target,
+        .is_output = CODEGEN_NEW(codegen, bool, program->code.count),
         .conditions = CODEGEN_NEW(codegen, Sm1Condition, target->profile.pixel ? program->code.count : 0),
-        .opposites = CODEGEN_NEW(codegen, MirOperand, target->profile.pixel ? 0 : program->code.count)};
+        .opposites = CODEGEN_NEW(codegen, MirOperand, target->profile.pixel ? 0 : program->code.count),
+        .opposite_blocks = CODEGEN_NEW(codegen, uint32_t, program->code.count)};
 
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
@@ -471,6 +537,7 @@ void sm1_select(Sm1Target *target) {
         if (instruction->imm.io.slot >= codegen->shader->outputs.count)
             codegen_fail(codegen, instruction->location, ERROR_SEMANTIC, "an output is not declared");
         const Sm1IoRegister *io = &target->outputs[instruction->imm.io.slot];
+        selection.is_output[ir_stored_value(instruction)] = true;
         if (io->type == D3DSPR_COLOROUT) selection.last_outputs[io->index] = value;
     }
 

@@ -85,14 +85,19 @@ static bool fit_sources(const Sm1Target *target, const MirOperation *operation, 
     }
 
     for (uint32_t i = 0; i < source->count && !are_known; i++) positions[i] = i;
-    size_t tries = sm1_has(target, PROFILE_ANY_SWIZZLE) || source->count == 1 ? 0 : COUNT_OF(sm1_basic_swizzles);
+    bool takes_none = target->mir.target.moves_to_outputs && source->count == 4 &&
+                      cell_is_output(&target->mir, operation->result.lanes[0]);
+    size_t tries =
+        (sm1_has(target, PROFILE_ANY_SWIZZLE) && !takes_none) || source->count == 1 ? 0 : COUNT_OF(sm1_basic_swizzles);
 
     for (size_t attempt = 0; attempt <= tries; attempt++) {
         Sm1Literals tried = *literals;
         int swizzle = attempt ? sm1_basic_swizzles[attempt - 1] : fit_anywhere(target, source, positions, &tried);
         for (uint32_t i = 0; i < source->count && attempt && swizzle >= 0; i++)
             if (!put_literal(&tried, (uint32_t)swizzle >> 2 * positions[i] & 3, source->lanes[i])) swizzle = -1;
-        if (swizzle < 0 || !fit_sources(target, operation, next + 1, &tried, swizzles)) continue;
+        if (swizzle < 0 || (takes_none && swizzle != SM1_NO_SWIZZLE) ||
+            !fit_sources(target, operation, next + 1, &tried, swizzles))
+            continue;
         swizzles[next] = (uint8_t)swizzle;
         *literals = tried;
         return true;

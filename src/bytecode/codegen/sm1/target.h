@@ -66,6 +66,11 @@ void sm1_remove_branches(Sm1Target *target);
 /* Whether an instruction takes a gradient of a temporary, which cannot be done under dynamic flow control. */
 bool sm1_is_computed_gradient(const Sm1Target *target, const IrProgram *program, const IrInstruction *instruction);
 
+/* Rewrites expressions to shorter ones. */
+void sm1_combine(Sm1Target *target);
+/* If a value is a sum of squares, lists what is squared and returns the count. Otherwise returns 0. */
+uint32_t sm1_squared_terms(const IrProgram *program, IrValue value, IrValue terms[4]);
+
 void sm1_assign_io_registers(Sm1Target *target);
 void sm1_declare_io(Sm1Target *target);
 
@@ -74,6 +79,7 @@ void sm1_list_uniforms(Sm1Target *target);
 MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set);
 /* Whether an instruction reads a bool uniform that may lie in a b register, or an int that may lie in an i register. */
 bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base);
+bool sm1_is_bool_uniform(Codegen *codegen, const IrInstruction *instruction);
 /* The read of the bool uniform that a condition tests, or null if it is any other condition. */
 const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *program, IrValue condition,
                                           bool *inverted);
@@ -116,6 +122,8 @@ typedef struct {
      * negation, for a vertex shader. */
     Sm1Condition *conditions;
     MirOperand *opposites;
+    uint32_t *opposite_blocks; /* One more than the block outside which the negation is not known, or 0. */
+    bool *is_output;           /* By value. */
     Sm1Bracket brackets[IR_MAX_NESTING + 1];
     uint32_t loop_depth;
     MirOperand kills[4]; /* Signs that wait to be tested by one texkill. */
@@ -138,6 +146,7 @@ void sm1_schedule_phases(Sm1Target *target);
 
 /* Rewrites the packed operations so that they keep Direct3D 9's rules on read ports, swizzles and addressing. */
 void sm1_legalize(Sm1Target *target);
+void sm1_use_nrm(MirProgram *mir);
 /* For profiles with few swizzles: pins the cells of each bundle to the components that leave the fewest sources
  * without one. */
 void sm1_choose_components(Sm1Target *target);
