@@ -12,7 +12,7 @@ from typing import NamedTuple
 # fxc's options, and the D3DCOMPILE_* flag of each.
 FLAGS = {"Zi": 1, "Od": 1 << 2, "Zpr": 1 << 3, "Zpc": 1 << 4, "Gpp": 1 << 5, "Gfa": 1 << 9, "Gfp": 1 << 10,
          "Ges": 1 << 11, "Gec": 1 << 12, "Gis": 1 << 13, "O0": 1 << 14, "O3": 1 << 15, "WX": 1 << 18}
-PATIENCE = 60  # The seconds after which a compiler is taken to hang.
+PATIENCE = 30  # The seconds after which a compiler is taken to hang.
 
 
 class Job(NamedTuple):

@@ -14,7 +14,7 @@ DECLARATIONS = {
 # never a scalar in place of a vector. A digit after the letter is a fixed width. # is the result's width.
 FLOAT_FORMS = [
     *3 * ["(V + F)", "(F - V)", "(V * F)"], "(V / (abs(F) + 0.5))", "(V / 4)", "(V / 3.0)", "(V % 1.5)", "(V % -2.0)",
-    "(-V)", "(+V)", "(B ? V : F)", "(B1 ? F : V)", "((float#)F)", "((half#)V)", "(F1, V)", "pow(V, E)", "pow(abs(V), F)",
+    "(-V)", "(+V)", "(B ? V : F)", "(B1 ? F : V)", "((float#)(F1, V))", "((float#)F)", "((half#)V)", "pow(V, E)", "pow(abs(V), F)",
     "pow(2, V)", "fmod(V, 0.75)", "fmod(V, F)", "ldexp(V, F)", "atan2(V, F)", "smoothstep(F, 3, V)", "smoothstep(0, 1, V)",
     "sqrt(abs(V))", "rsqrt(abs(V) + 1)", "log(abs(V) + 1)", "log2(abs(V) + 1)", "log10(abs(V) + 1)", "asin(saturate(V))",
     "acos(clamp(V, -1, 1))", "lerp(V, F, F)", "clamp(V, F, F)", "mad(V, F, F)", "mul(F1, V)", "reflect(V, V)",
@@ -31,13 +31,13 @@ FLOAT_FORMS_BY_WIDTH = {
         "((float4)M2)", "float4(V2, V2)"]}
 MATRIX_FORMS = ["((float#x#)m)", "((float#x#)r)", "transpose(M#)", "(M# * M#)", "(M# + F1)", "mul(M#, M#)", "abs(M#)"]
 INTEGER_FORMS = [
-    *2 * ["(W + I)", "(I - W)", "(W * I)"], "(W / 3)", "(W / -2)", "(W % 3)", "(W / (abs(I) + 1))", "(W % (abs(I) + 2))",
-    "(-W)", "abs(W)", "min(W, I)", "max(W, I)", "clamp(W, I, I)", "mad(W, I, I)", "sign(V)", "((int#)V)", "((int#)(V * 3))",
-    "((uint#)abs(V))", "(B ? W : I)", "C", "C"]
-INTEGER_FORMS_BY_WIDTH = {1: ["dot(W2, W2)", "primes[X]", "i[X]", "any(V3)", "all(V2)", "n"], 2: ["int2(F1, F1)"],
+    *2 * ["(W + I)", "(I - W)", "(W * I)"], "(W / 3)", "(W / -2)", "(W % 3)", "(W / (abs(+I) + 1))", "(W % (abs(+I) + 2))",
+    "(-W)", "abs(+W)", "min(+W, I)", "max(+W, I)", "clamp(+W, I, I)", "mad(+W, I, I)", "sign(V)", "((int#)V)", "((int#)(V * 3))",
+    "(B ? W : I)", "C", "C"]
+INTEGER_FORMS_BY_WIDTH = {1: ["dot(+W2, W2)", "primes[X]", "i[X]", "any(V3)", "all(V2)", "n"], 2: ["int2(F1, F1)"],
                           3: ["int3(V2, I1)"], 4: ["D3DCOLORtoUBYTE4(saturate(V4))"]}
 BIT_FORMS = ["(W & I)", "(W | I)", "(W ^ I)", "(~W)", "(I << (W & 7))", "(I >> W)", "(W << 2)", "(W >> 1)", "(W >> 33)",
-             "((uint#)W)", "asint((uint#)W)", "asuint((int#)W)", "(asuint((float#)V) >> 23)"]
+             "((uint#)W)", "((uint#)abs(V))", "asint((uint#)W)", "asuint((int#)W)", "(asuint((float#)V) >> 23)"]
 MODEL_5_FORMS = ["countbits(W)", "firstbithigh(W)", "firstbitlow(W)", "(reversebits(W) >> 28)", "(f32tof16(V) >> 10)"]
 CONDITION_FORMS = [*[f"(V {relation} F)" for relation in ("<", "<=", ">", ">=", "==", "!=")], "(W < I)", "(W == I)",
                    "(W >= I)", "(!V)", "(C && B)", "(C || F)", "((bool#)V)", "isnan(V)", "isinf(V)", "isfinite(V)"]
@@ -117,14 +117,17 @@ class Code:
 
     def loop(self, depth):
         counter = f"c{len(self.counters)}"
-        bound = self.chance.choice(["2", "3", "4", "n", "n", "min(n, 3)", "clamp(i.x, 1, 3)", "(on ? 2 : 3)"])
-        hint = self.chance.choice(["", "", "", "[loop] "] + ["[unroll] " if bound != "n" else "[unroll(3)] "])
+        # fxc takes many seconds to refuse a loop that it cannot unroll, so those are kept rare.
+        bounds = ["2", "3", "4", "min(n, 3)", "clamp(i.x, 1, 3)", "(on ? 2 : 3)"] + ["n", "n"] * (self.model >= 3)
+        bound = self.chance.choice(bounds)
+        hint = self.chance.choice(["", "", "", "[loop] " * (self.model >= 3), "[unroll(3)] " if bound == "n" else "[unroll] "])
+        start = "3" if "unroll]" in hint or self.model < 3 else bound
         self.counters.append(counter)
         body = self.block(depth - 1)
         self.counters.pop()
         return self.chance.choice([
             *3 * [f"{hint}for (int {counter} = 0; {counter} < {bound}; {counter}++) {body}"],
-            f"{hint}for (int {counter} = {bound}; {counter} > 0; --{counter}) {body}",
+            f"{hint}for (int {counter} = {start}; {counter} > 0; --{counter}) {body}",
             f"{hint}for (int {counter} = 1; {counter} <= {bound}; {counter} += 2) {body}",
             f"{{ int {counter} = 0; {hint}while ({counter}++ < {bound}) {body} }}",
             f"{{ int {counter} = 0; {hint}do {body} while (++{counter} < {bound}); }}"])
@@ -134,7 +137,7 @@ class Code:
         forms = [*4 * [f"{target} = F;"], f"{target} += F;", f"{target} -= F;", f"{target} *= F;", f"{target}++;",
                  f"--{target};", "x = x.wzyx;", "y = x++ + F4;", "k.x = y.x = F1;", "list[X] = F4;", "x += list[X];",
                  "y = change(x, k.y, F1);", "sincos(F1, x.x, y.y);", "x.xy = modf(V2, y.zw);", "if (C1) return x;",
-                 "x.x = frexp(abs(F1), y.x);"]
+                 "x.x = frexp(F1, y.x);"]
         forms += [f"k.x {operator}= I1;" for operator in ("&", "|", "^", ">>")] * (self.model >= 4)
         forms += ["if (C1) break;", "if (C1) continue;"] * 3 * bool(self.counters)
         forms += ["clip(F1 + 1);", "if (C1) discard;"] * self.profile.startswith("ps")

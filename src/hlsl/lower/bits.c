@@ -30,7 +30,8 @@ static Rvalue highest_bit(HlslLowering *l, Rvalue bits) {
 
 INTRINSIC_LOWERING(math_first_bit_high) {
     Rvalue value = args[0];
-    return highest_bit(l, is_unsigned(call->type->base) ? value : EACH(XOR, value, EACH(ISHR, value, BITS(31))));
+    BaseType base = expression_first_operand(call)->type->base;
+    return highest_bit(l, is_unsigned(base) ? value : EACH(XOR, value, EACH(ISHR, value, BITS(31))));
 }
 
 INTRINSIC_LOWERING(math_first_bit_low) {

@@ -2,6 +2,7 @@
  * although its count is known only at run time. Integers are read as signed, and a bool as 0 or -1. */
 #include "hlsl/lower/lower.h"
 #include <math.h>
+#include <stdlib.h>
 
 /* One question looks at no more than this many values, and searches no further back than this for a variable's stores.
  */
@@ -12,6 +13,7 @@ typedef struct {
 } Interval;
 
 typedef struct {
+    const HlslLowering *l;
     const IrProgram *program;
     uint32_t values_left;
 } Search;
@@ -40,8 +42,17 @@ static Interval is_less(Interval a, Interval b) {
 }
 static Interval opposite(Interval a) { return (Interval){-1 - a.high, -1 - a.low}; }
 
+static int compare_loads(const void *left, const void *right) {
+    return (int)((const KnownLoad *)left)->load - (int)((const KnownLoad *)right)->load;
+}
+
 /* The hull of the stores that a LOAD may read, back to the first that is certain to have run. */
 static Interval stored_bounds(Search *search, IrValue load, Interval (*bounds)(Search *, IrValue), Interval unknown) {
+    size_t count = search->l->known_loads.count;
+    const KnownLoad *known =
+        count ? bsearch(&(KnownLoad){.load = load}, search->l->known_loads.items, count, sizeof *known, compare_loads) : NULL;
+    if (known) return bounds(search, known->value);
+
     Interval hull = {INFINITY, -INFINITY};
     int depth = 0, outermost = 0;
     for (IrValue value = load - 1; load - value < MAX_SEARCH; value--) {
@@ -166,7 +177,7 @@ static Interval integer_bounds(Search *search, IrValue value) {
 
 bool lower_is_never_true(HlslLowering *l, IrValue condition) {
     if (ir_failed(&l->builder)) return false;
-    Search search = {&l->builder.program, MAX_VALUES};
+    Search search = {l, &l->builder.program, MAX_VALUES};
     Interval truth = integer_bounds(&search, condition);
     lower_count_steps(l, MAX_VALUES - search.values_left);
     return truth.low == 0 && truth.high == 0;

@@ -89,7 +89,7 @@ static void emit_rolled_loop(HlslLowering *l, Statement *loop, Breakable *breaka
 
 /* Closes one unrolled iteration's guards (the IFs that skip the code after an exit) and opens a single guard for the
  * next, so that guards do not nest. The new guard is entered only by way of the old ones, so values that were constant
- * there, such as the counter, are stored again as constants. */
+ * there, such as the counter, are stored again as constants. The others keep their bounds. */
 static void renew_guard(HlslLowering *l, const Statement *loop, uint32_t guards) {
     IrVariableList stored = stored_by(l, loop);
     Rvalue known = lower_new_rvalue(l, stored.count);
@@ -98,8 +98,13 @@ static void renew_guard(HlslLowering *l, const Statement *loop, uint32_t guards)
 
     lower_close_guards(l, guards);
     lower_open_guard(l);
-    for (uint32_t i = 0; i < stored.count && !ir_failed(&l->builder); i++)
-        if (lower_all_constant(l, lower_slice(known, i, 1))) ir_store(l->ir, stored.items[i], known.at[i]);
+    for (uint32_t i = 0; i < stored.count && !ir_failed(&l->builder); i++) {
+        IrValue next = (IrValue)l->builder.program.code.count;
+        if (lower_all_constant(l, lower_slice(known, i, 1)))
+            ir_store(l->ir, stored.items[i], known.at[i]);
+        else if (known.at[i] && ir_load(l->ir, stored.items[i]) == next)
+            ARENA_PUSH(&l->c->arena, l->known_loads, (KnownLoad){next, known.at[i]});
+    }
 }
 
 /* The lowering's counts when it began to unroll a loop, against which the loop's growth is measured. */

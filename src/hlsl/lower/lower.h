@@ -118,6 +118,11 @@ typedef struct {
     uint32_t slot;
 } InterfaceReference;
 
+/* A LOAD that is known to give an earlier value, which the IR may not use there because its bracket has closed. */
+typedef struct {
+    IrValue load, value;
+} KnownLoad;
+
 typedef ARRAY_OF(ShaderElement) ElementList;
 
 /* The state of one lowering attempt. */
@@ -148,6 +153,7 @@ struct HlslLowering {
     /* If a constant subscript was out of bounds, the least depth of IR brackets at which one was, plus one. Otherwise
      * 0. */
     uint32_t ran_off_array;
+    ARRAY_OF(KnownLoad) known_loads; /* By rising `load`. */
     Statements rolled; /* The loops without an attribute that became IR loops. */
 
     ARRAY_OF(HlslResource) resources;

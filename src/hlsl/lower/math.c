@@ -1,12 +1,14 @@
 /* Lowers the arithmetic intrinsics. Each is written in the form that the code generator turns into the fewest
  * instructions. */
 #include "hlsl/lower/math.h"
+#include <math.h>
 
 #define PI 3.14159265f
 #define LOG2_OF_E 1.44269504f
 #define LOG_OF_2 0.693147181f
 
 static BaseType base_of(const Expression *call) { return expression_first_operand(call)->type->base; }
+static bool has_bitwise_operations(const HlslLowering *l) { return l->has_integers && !(l->profile && l->profile->companion); }
 static Rvalue bool_to_float(HlslLowering *l, Rvalue truth) { return EACH(SELECT, truth, REAL(1), REAL(0)); }
 
 static Rvalue min_or_max(HlslLowering *l, BaseType base, IrOp float_op, IrOp signed_op, IrOp unsigned_op, Rvalue a,
@@ -111,10 +113,16 @@ INTRINSIC_LOWERING(math_tan) {
     return EACH(DIV, EACH(SIN, x), EACH(COS, x));
 }
 
-/* Lowers round. Direct3D 9 rounds halves up, where later models round them to even. */
+/* Lowers round. Direct3D 9 rounds halves up, and so does fxc when it folds a constant. Later models round them to
+ * even. */
 INTRINSIC_LOWERING(math_round) {
     Rvalue x = args[0];
-    return l->has_integers ? EACH(ROUND, x) : EACH(FLOOR, EACH(ADD, x, REAL(0.5f)));
+    Rvalue result = lower_new_rvalue(l, x.count);
+    for (uint32_t i = 0, bits; i < x.count; i++)
+        result.at[i] = lower_is_constant(l, x.at[i], &bits) ? ir_float(l->ir, (float)floor(float_of_bits(bits) + 0.5))
+                       : l->has_integers ? IR(l->ir, ROUND, x.at[i])
+                                         : IR(l->ir, FLOOR, IR(l->ir, ADD, x.at[i], ir_float(l->ir, 0.5f)));
+    return result;
 }
 
 INTRINSIC_LOWERING(math_smoothstep) {
@@ -123,23 +131,42 @@ INTRINSIC_LOWERING(math_smoothstep) {
     return EACH(MUL, EACH(MAD, t, REAL(-2), REAL(3)), EACH(MUL, t, t));
 }
 
-/* Lowers pow. As in fxc, a whole exponent that takes at most three multiplications is expanded into them. Unlike
- * exp2(log2(x) * y), that also works for a negative base. */
+/* Tells whether all components are the same constant. */
+static bool is_one_constant(const HlslLowering *l, Rvalue value, float *constant) {
+    uint32_t bits = 0;
+    bool is_same = lower_is_constant(l, value.at[0], &bits);
+    for (uint32_t i = 1; i < value.count; i++) is_same &= value.at[i] == value.at[0];
+    *constant = float_of_bits(bits);
+    return is_same;
+}
+
+/* Tells whether fxc multiplies out a power of `count` components. It does if that takes no more instructions than a
+ * logarithm and an exponential for each component and one product, and always in vs_1_1, where those are dear. */
+static bool multiplies_out(const HlslLowering *l, float power, uint32_t count) {
+    enum { LARGEST = 1 << 24 };
+    if (!(fabsf(power) <= LARGEST) || power != (float)(int)power) return false;
+    unsigned whole = (unsigned)fabsf(power);
+    if (!whole || (l->profile && l->profile->major == 1)) return true;
+
+    uint32_t products = (uint32_t)(31 - __builtin_clz(whole) + __builtin_popcount(whole) - 1);
+    return products + (power < 0 ? count : 0) <= 2 * count + 1;
+}
+
+/* Lowers pow. Whether a whole exponent is multiplied out shows, since exp2(log2(x) * y) fails for a negative base. */
 INTRINSIC_LOWERING(math_pow) {
     Rvalue x = args[0], y = args[1];
-    uint32_t bits = 0;
-    bool is_same = lower_is_constant(l, y.at[0], &bits);
-    for (uint32_t i = 1; i < y.count; i++) is_same &= y.at[i] == y.at[0];
-    float power = float_of_bits(bits);
-    if (!is_same || !(power >= 0 && power <= 8) || power == 7 || power != (float)(int)power)
-        return EACH(EXP2, EACH(MUL, EACH(LOG2, x), y));
+    float base, power;
+    if (!is_one_constant(l, y, &power))
+        return is_one_constant(l, x, &base) && base == 0 ? x : EACH(EXP2, EACH(MUL, EACH(LOG2, x), y));
+    if (fabsf(power) == 0.5f) return power < 0 ? EACH(RSQ, x) : EACH(SQRT, x);
+    if (!multiplies_out(l, power, x.count)) return EACH(EXP2, EACH(MUL, EACH(LOG2, x), y));
 
     Rvalue result = EACH(ADD, lower_zeros(l, x.count), REAL(1)), square = x;
-    for (unsigned rest = (unsigned)power; rest; rest /= 2) {
+    for (unsigned rest = (unsigned)fabsf(power); rest; rest /= 2) {
         if (rest & 1) result = EACH(MUL, result, square);
         if (rest > 1) square = EACH(MUL, square, square);
     }
-    return result;
+    return power < 0 ? EACH(RCP, result) : result;
 }
 
 INTRINSIC_LOWERING(math_sincos) {
@@ -160,13 +187,21 @@ INTRINSIC_LOWERING(math_modf) {
     return EACH(SUB, x, whole);
 }
 
+/* Lowers frexp as fxc does. From shader model 4 on, the mantissa has no sign. Before, that of a power of two is 1 and not
+ * 0.5. */
 INTRINSIC_LOWERING(math_frexp) {
-    Rvalue x = args[0];
-    const Expression *exponent_out = call->operands[1];
-    Rvalue is_zero = EACH(EQ, x, REAL(0));
-    Rvalue exponent = EACH(SELECT, is_zero, REAL(0), EACH(ADD, EACH(FLOOR, EACH(LOG2, EACH(ABS, x))), REAL(1)));
-    lower_assign(l, exponent_out, exponent, call->type);
-    return EACH(MUL, x, EACH(EXP2, EACH(NEG, exponent)));
+    enum { MANTISSA_BITS = 23, EXPONENT_OF_HALF = 126 };
+    Rvalue x = args[0], is_zero = EACH(EQ, x, REAL(0)), exponent, mantissa;
+    if (has_bitwise_operations(l)) {
+        Rvalue biased = EACH(USHR, math_magnitude_bits(l, x), BITS(MANTISSA_BITS));
+        exponent = EACH(SELECT, is_zero, REAL(0), EACH(ITOF, EACH(ISUB, biased, BITS(EXPONENT_OF_HALF))));
+        mantissa = EACH(SELECT, is_zero, REAL(0), EACH(OR, EACH(AND, x, BITS(low_bits(MANTISSA_BITS))), REAL(0.5f)));
+    } else {
+        exponent = EACH(CEIL, EACH(LOG2, EACH(SELECT, is_zero, REAL(1), EACH(ABS, x))));
+        mantissa = EACH(MUL, x, EACH(EXP2, EACH(NEG, exponent)));
+    }
+    lower_assign(l, call->operands[1], exponent, call->type);
+    return mantissa;
 }
 
 /* Returns e^x + e^-x if `sign` is IR_ADD, and e^x - e^-x if it is IR_SUB. */
@@ -229,13 +264,13 @@ INTRINSIC_LOWERING(math_is_nan) {
 
 INTRINSIC_LOWERING(math_is_infinite) {
     Rvalue x = args[0];
-    if (l->has_integers) return EACH(IEQ, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
+    if (has_bitwise_operations(l)) return EACH(IEQ, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
     return EACH(LT, BITS(INFINITY_BITS - 1), EACH(ABS, x));
 }
 
 INTRINSIC_LOWERING(math_is_finite) {
     Rvalue x = args[0];
-    if (l->has_integers) return EACH(ULT, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
+    if (has_bitwise_operations(l)) return EACH(ULT, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
     return EACH(GE, BITS(INFINITY_BITS - 1), EACH(ABS, x));
 }
 
@@ -266,6 +301,9 @@ INTRINSIC_LOWERING(math_distance) {
 
 INTRINSIC_LOWERING(math_normalize) {
     Rvalue x = args[0];
+    float constant;
+    if (is_one_constant(l, x, &constant) && constant == 0) return x;
+    if (x.count == 1 && !l->has_integers) return math_sign(l, call, args);
     return EACH(MUL, x, EACH(RSQ, float_dot(l, x, x)));
 }
 
@@ -310,13 +348,15 @@ static Rvalue make_vector4(HlslLowering *l, const Rvalue parts[4]) {
 INTRINSIC_LOWERING(math_lit) {
     Rvalue n_dot_l = args[0], n_dot_h = args[1], m = args[2];
     Rvalue is_lit = EACH(AND, EACH(GE, n_dot_l, REAL(0)), EACH(GE, n_dot_h, REAL(0)));
+    if (!l->has_integers) is_lit = EACH(AND, EACH(LT, REAL(0), n_dot_l), EACH(LT, REAL(0), n_dot_h));
     Rvalue specular = EACH(SELECT, is_lit, math_pow(l, call, (Rvalue[]){n_dot_h, m}), REAL(0));
     return make_vector4(l, (Rvalue[]){REAL(1), EACH(MAX, n_dot_l, REAL(0)), specular, REAL(1)});
 }
 
 INTRINSIC_LOWERING(math_dst) {
     Rvalue src0 = args[0], src1 = args[1];
-    return make_vector4(l, (Rvalue[]){REAL(1), EACH(MUL, swizzle(l, src0, "1"), swizzle(l, src1, "1")),
+    Rvalue one = lower_scalar(l, lower_change_base(l, ir_float(l->ir, 1), BASE_FLOAT, base_of(call)));
+    return make_vector4(l, (Rvalue[]){one, lower_operator(l, '*', base_of(call), swizzle(l, src0, "1"), swizzle(l, src1, "1")),
                                       swizzle(l, src0, "2"), swizzle(l, src1, "3")});
 }
 

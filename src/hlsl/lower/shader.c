@@ -22,6 +22,7 @@ static void begin_program(HlslLowering *l) {
     l->builder.flags = l->unit->has_precise ? IR_PRECISE : l->c->flags & HLSL_IEEE_STRICT ? 0 : IR_ASSUME_FINITE;
     l->attempt = ++l->unit->attempts;
     l->reachable = true;
+    l->known_loads.count = 0;
 }
 
 bool hlsl_evaluate(TranslationUnit *unit, const Expression *expression, bool defaults, uint32_t *components) {

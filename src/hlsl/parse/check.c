@@ -183,13 +183,19 @@ const HlslType *check_common_shape(HlslParser *p, SourceLocation location, const
 }
 
 /* Returns the base type to which an operation's operands are converted. An unsuffixed literal does not raise the rank
- * of the result: half * 2.0 is a half. It does make an integer a float. */
+ * of the result: half * 2.0 is a half, though half * int is a float. It does make an integer a float. */
 BaseType check_common_base(Expression *const *operands, uint32_t count) {
     BaseType typed = BASE_BOOL, literal = BASE_BOOL;
+    bool has_unsigned = false, exceeds_half = false;
     for (uint32_t i = 0; i < count; i++) {
         BaseType *highest = operands[i]->is_unsuffixed ? &literal : &typed;
         *highest = MAX(*highest, operands[i]->type->base);
+        has_unsigned |= is_unsigned(operands[i]->type->base);
+        exceeds_half |= !operands[i]->is_unsuffixed && operands[i]->type->base != BASE_HALF;
     }
+
+    if (typed == BASE_INT && has_unsigned) typed = BASE_UINT;
+    if (typed == BASE_HALF && exceeds_half) typed = BASE_FLOAT;
     return typed == BASE_BOOL || (is_floating(literal) && !is_floating(typed)) ? MAX(typed, literal) : typed;
 }
 
@@ -200,10 +206,8 @@ static void require_integer(HlslParser *p, SourceLocation location, BaseType bas
 Expression *check_unary(HlslParser *p, const Token *op, Expression *value) {
     BaseType base = check_numeric(p, value)->base;
     bool is_unsuffixed = value->is_unsuffixed && op->kind != '!';
-    if (op->kind == '~') require_integer(p, op->location, base == BASE_BOOL ? BASE_FLOAT : base);
+    if (op->kind == '~') require_integer(p, op->location, base);
     base = op->kind == '!' ? BASE_BOOL : base == BASE_BOOL ? BASE_INT : base;
-    /* -0x80000000 is an int, although 0x80000000 alone is a uint. */
-    if (is_unsuffixed && op->kind == '-' && base == BASE_UINT) base = BASE_INT;
 
     value = check_convert(p, value, hlsl_with_base(p->c, value->type, base));
     Expression *node = check_new_node(p, EXPRESSION_UNARY, op->location, value->type, &value, 1);
@@ -226,7 +230,7 @@ Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Ex
 
     BaseType base = check_common_base(operands, 2);
     if (shifts || bitwise) require_integer(p, location, base);
-    if (shifts && !left->is_unsuffixed) base = first->base;
+    if (shifts) base = first->base;
     if (op == T_AND || op == T_OR)
         base = BASE_BOOL;
     else if (base == BASE_BOOL && !bitwise && op != T_EQ && op != T_NE)
@@ -447,7 +451,7 @@ Expression *check_index(HlslParser *p, SourceLocation location, Expression *whol
                    "array, matrix, vector, or indexable object type expected in index expression");
     }
 
-    BaseType base = is_unsigned(check_numeric(p, index)->base) ? BASE_UINT : BASE_INT;
+    BaseType given = check_numeric(p, index)->base, base = is_unsigned(given) || is_floating(given) ? BASE_UINT : BASE_INT;
     index = check_convert(p, index, hlsl_vector_type(p->c, base, coordinates));
     return check_new_node(p, EXPRESSION_INDEX, location, result, (Expression *[]){whole, index}, 2);
 }

@@ -7,14 +7,14 @@ static Expression *parse_number(HlslParser *p) {
     static const BaseType bases[] = {BASE_INT, BASE_UINT, BASE_HALF, BASE_FLOAT, BASE_DOUBLE};
     const Token *token = p->at++;
     NumericLiteral number = hlsl_number_value(p->c, token);
-    /* A hexadecimal or octal literal that does not fit an int is a uint. A decimal one stays an int, and wraps
-     * around. */
-    bool is_unsigned = number.kind == NUMBER_INT && number.integer > INT32_MAX && *hlsl_spelling(p->c, token) == '0';
+    /* As in fxc, a hexadecimal or octal literal is a uint. A decimal one is an int, and wraps around if it is large. */
+    const char *text = hlsl_spelling(p->c, token);
+    bool is_unsigned = number.kind == NUMBER_INT && *text == '0' && (number.integer || (text[1] | 32) == 'x');
     BaseType base = is_unsigned ? BASE_UINT : bases[number.kind];
 
     Expression *literal = check_literal(
         p, token->location, base, is_floating(base) ? bits_of_float((float)number.real) : (uint32_t)number.integer);
-    literal->is_unsuffixed = !number.suffixed;
+    literal->is_unsuffixed = base == BASE_INT || (!number.suffixed && !is_unsigned);
     literal->real = number.real;
     return literal;
 }

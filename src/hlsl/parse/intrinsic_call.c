@@ -5,11 +5,12 @@
  *   f  floating point, not double
  *   r  floating point, double included
  *   n  any number
- *   i  any integer
+ *   i  int if that is the common type, and otherwise uint
  *   u  uint
  *   b  bool
  *   v  as f, but not a matrix
  *   w  as n, but not a matrix
+ *   q  as n, but a vector of four
  *   *  counts towards the common type, but is not converted
  *
  * These codes have a fixed type:
@@ -33,7 +34,7 @@
  *   a A  an integer address, and the same followed by a mip level
  *   e  the object's element type
  *
- * A result has one of the codes f, u, b, 1 to 4, U to X and e, or one of these:
+ * A result has one of the codes f, u, b, q, 1 to 4, U to X and e, or one of these:
  *   =  the common type
  *   d i  double or int, in the common shape
  *   s  a scalar of the common base type
@@ -85,23 +86,23 @@ static void find_common_type(IntrinsicCall *call) {
     uint32_t count = 0;
     char kind = 0;
     for (uint32_t i = 0; i < call->count; i++) {
-        if (!strchr("frniubvw*", call->codes[i])) continue;
+        if (!strchr("frniubvwq*", call->codes[i])) continue;
         const HlslType *type = check_numeric(call->p, sharing[count++] = call->arguments[i]);
         kind = call->codes[i];
-        if ((kind == 'v' || kind == 'w') && type->kind == TYPE_MATRIX)
+        if ((kind == 'v' || kind == 'w' || kind == 'q') && type->kind == TYPE_MATRIX)
             fatal_call(call, "it takes vectors, not matrices");
         if (!call->common || kind != '*') call->common = call->common ? common_shape(call, call->common, type) : type;
     }
     if (!count) return;
 
     BaseType base = check_common_base(sharing, count);
-    if (kind == 'i' && is_floating(base)) fatal_call(call, "it takes integers");
+    if (kind == 'i' && is_floating(base)) base = BASE_UINT;
     if (kind == 'f' || kind == 'v' || kind == 'r')
         base = is_floating(base) && (base != BASE_DOUBLE || kind == 'r') ? base : BASE_FLOAT;
     else if (kind == 'u' || kind == 'b')
         base = kind == 'u' ? BASE_UINT : BASE_BOOL;
     else if (base == BASE_BOOL)
-        base = BASE_INT;
+        base = kind == 'i' ? BASE_UINT : BASE_FLOAT;
     call->common = hlsl_with_base(call->p->c, call->common, base);
 }
 
@@ -138,6 +139,7 @@ static const HlslType *type_of_code(const IntrinsicCall *call, char code) {
     switch (code) {
     case 'f':
     case 'v': return is_floating(call->common->base) ? call->common : hlsl_with_base(c, call->common, BASE_FLOAT);
+    case 'q': return hlsl_vector_type(c, call->common->base, 4);
     case 'r':
     case 'n':
     case 'w':

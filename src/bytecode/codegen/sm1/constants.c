@@ -161,7 +161,9 @@ void sm1_assign_constants(Sm1Target *target) {
                                         i,
                                         &uniform->first[set]};
         }
-        settle(target, set, claims, target->uniform_count);
+        /* The table of constant arrays comes after the variables, however large it is. */
+        settle(target, set, claims, target->uniform_count - 1);
+        settle(target, set, &claims[target->uniform_count - 1], 1);
     }
 
     uint32_t count = 0;
