@@ -136,8 +136,8 @@ class Code:
         target, width = self.target()
         forms = [*4 * [f"{target} = F;"], f"{target} += F;", f"{target} -= F;", f"{target} *= F;", f"{target}++;",
                  f"--{target};", "x = x.wzyx;", "y = x++ + F4;", "k.x = y.x = F1;", "list[X] = F4;", "x += list[X];",
-                 "y = change(x, k.y, F1);", "sincos(F1, x.x, y.y);", "x.xy = modf(V2, y.zw);", "if (C1) return x;",
-                 "x.x = frexp(F1, y.x);"]
+                 "y = change(x, k.y, F1);", "sincos(F1, x.x, y.y);", "x.xy = modf(V2, y.zw);", "if (C1) return x;"]
+        forms += ["x.x = frexp(F1, y.x);"] * ("level_9" not in self.profile)  # fxc's two halves disagree on it.
         forms += [f"k.x {operator}= I1;" for operator in ("&", "|", "^", ">>")] * (self.model >= 4)
         forms += ["if (C1) break;", "if (C1) continue;"] * 3 * bool(self.counters)
         forms += ["clip(F1 + 1);", "if (C1) discard;"] * self.profile.startswith("ps")

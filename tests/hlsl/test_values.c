@@ -58,7 +58,8 @@ TEST(integers) {
            "uint u = 40 + z; return float4(countbits(u), firstbithigh(u), firstbitlow(u), reversebits(u) >> 26);",
            {2, 5, 3, 5}},
           {"",
-           "return float4(asfloat(0x40000000 + z), asuint(1.0 + z) >> 23, f16tof32(f32tof16(1.5 + z)), firstbithigh(z "
+           "return float4(asfloat(0x40000000 + z), asuint(1.0 + z) >> 23, f16tof32(f32tof16(1.5 + z)), "
+           "(int)firstbithigh(z "
            "- 1));",
            {2, 127, 1.5f, -1}});
 }
@@ -71,7 +72,8 @@ TEST(bit_operations_of_shader_model_4) {
          {9, -2.5f, 3, 1}},
         {"", "return f32tof16(float4(-2.5, 3.0 / 16777216, 1e9, 0) + z) % 1024;", {256, 3, 1023, 0}},
         {"",
-         "uint u = 0x1ffffff8 + z; return float4(firstbithigh(u), firstbitlow(u), firstbitlow(z), reversebits(u + 1) "
+         "uint u = 0x1ffffff8 + z; return float4(firstbithigh(u), firstbitlow(u), (int)firstbitlow(z), reversebits(u + "
+         "1) "
          ">> 24);",
          {28, 3, -1, 159}},
         {"", "return msad4(0x0a00ff01 + z, uint2(0x04030201, 0x08070605), uint4(0, 1, 2, 3));", {259, 259, 259, 259}},

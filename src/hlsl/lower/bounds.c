@@ -50,7 +50,8 @@ static int compare_loads(const void *left, const void *right) {
 static Interval stored_bounds(Search *search, IrValue load, Interval (*bounds)(Search *, IrValue), Interval unknown) {
     size_t count = search->l->known_loads.count;
     const KnownLoad *known =
-        count ? bsearch(&(KnownLoad){.load = load}, search->l->known_loads.items, count, sizeof *known, compare_loads) : NULL;
+        count ? bsearch(&(KnownLoad){.load = load}, search->l->known_loads.items, count, sizeof *known, compare_loads)
+              : NULL;
     if (known) return bounds(search, known->value);
 
     Interval hull = {INFINITY, -INFINITY};

@@ -154,7 +154,7 @@ struct HlslLowering {
      * 0. */
     uint32_t ran_off_array;
     ARRAY_OF(KnownLoad) known_loads; /* By rising `load`. */
-    Statements rolled; /* The loops without an attribute that became IR loops. */
+    Statements rolled;               /* The loops without an attribute that became IR loops. */
 
     ARRAY_OF(HlslResource) resources;
     uint32_t next_id; /* The highest resource id so far. */

@@ -8,7 +8,9 @@
 #define LOG_OF_2 0.693147181f
 
 static BaseType base_of(const Expression *call) { return expression_first_operand(call)->type->base; }
-static bool has_bitwise_operations(const HlslLowering *l) { return l->has_integers && !(l->profile && l->profile->companion); }
+static bool has_bitwise_operations(const HlslLowering *l) {
+    return l->has_integers && !(l->profile && l->profile->companion);
+}
 static Rvalue bool_to_float(HlslLowering *l, Rvalue truth) { return EACH(SELECT, truth, REAL(1), REAL(0)); }
 
 static Rvalue min_or_max(HlslLowering *l, BaseType base, IrOp float_op, IrOp signed_op, IrOp unsigned_op, Rvalue a,
@@ -120,7 +122,7 @@ INTRINSIC_LOWERING(math_round) {
     Rvalue result = lower_new_rvalue(l, x.count);
     for (uint32_t i = 0, bits; i < x.count; i++)
         result.at[i] = lower_is_constant(l, x.at[i], &bits) ? ir_float(l->ir, (float)floor(float_of_bits(bits) + 0.5))
-                       : l->has_integers ? IR(l->ir, ROUND, x.at[i])
+                       : l->has_integers                    ? IR(l->ir, ROUND, x.at[i])
                                          : IR(l->ir, FLOOR, IR(l->ir, ADD, x.at[i], ir_float(l->ir, 0.5f)));
     return result;
 }
@@ -187,8 +189,8 @@ INTRINSIC_LOWERING(math_modf) {
     return EACH(SUB, x, whole);
 }
 
-/* Lowers frexp as fxc does. From shader model 4 on, the mantissa has no sign. Before, that of a power of two is 1 and not
- * 0.5. */
+/* Lowers frexp as fxc does. From shader model 4 on, the mantissa has no sign. Before, that of a power of two is 1 and
+ * not 0.5. */
 INTRINSIC_LOWERING(math_frexp) {
     enum { MANTISSA_BITS = 23, EXPONENT_OF_HALF = 126 };
     Rvalue x = args[0], is_zero = EACH(EQ, x, REAL(0)), exponent, mantissa;
@@ -356,8 +358,9 @@ INTRINSIC_LOWERING(math_lit) {
 INTRINSIC_LOWERING(math_dst) {
     Rvalue src0 = args[0], src1 = args[1];
     Rvalue one = lower_scalar(l, lower_change_base(l, ir_float(l->ir, 1), BASE_FLOAT, base_of(call)));
-    return make_vector4(l, (Rvalue[]){one, lower_operator(l, '*', base_of(call), swizzle(l, src0, "1"), swizzle(l, src1, "1")),
-                                      swizzle(l, src0, "2"), swizzle(l, src1, "3")});
+    return make_vector4(
+        l, (Rvalue[]){one, lower_operator(l, '*', base_of(call), swizzle(l, src0, "1"), swizzle(l, src1, "1")),
+                      swizzle(l, src0, "2"), swizzle(l, src1, "3")});
 }
 
 INTRINSIC_LOWERING(math_color_to_bytes) {

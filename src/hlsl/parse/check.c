@@ -451,7 +451,8 @@ Expression *check_index(HlslParser *p, SourceLocation location, Expression *whol
                    "array, matrix, vector, or indexable object type expected in index expression");
     }
 
-    BaseType given = check_numeric(p, index)->base, base = is_unsigned(given) || is_floating(given) ? BASE_UINT : BASE_INT;
+    BaseType given = check_numeric(p, index)->base,
+             base = is_unsigned(given) || is_floating(given) ? BASE_UINT : BASE_INT;
     index = check_convert(p, index, hlsl_vector_type(p->c, base, coordinates));
     return check_new_node(p, EXPRESSION_INDEX, location, result, (Expression *[]){whole, index}, 2);
 }
