@@ -41,18 +41,19 @@ ALWAYS_INLINE VUint ir_high_product(VUint a, VUint b) {
     return V_SHUFFLE((VUint)even, (VUint)odd, 1, 5, 3, 7);
 }
 
-/* Computes an arithmetic operation in each lane, without IR_ZERO_WINS. `arguments` is as for formula_of. */
-ALWAYS_INLINE VUint ir_arithmetic(IrOp op, const VUint *arguments) {
-    VUint x = arguments[0], y = arguments[1];
-    VFloat a = (VFloat)x;
+/* The operations that have no formula, as in FORMULAS. The values call the arguments x and y. */
+#define OTHER_ARITHMETIC(X) \
+    X(IR_F32TOF16, v_to_half((VFloat)x)) \
+    X(IR_F16TOF32, (VUint)v_from_half(x)) \
+    X(IR_UMULHI, ir_high_product(x, y)) \
+    X(IR_IMULHI, ir_high_product(x, y) - (x & (VUint)((VInt)y < 0)) - (y & (VUint)((VInt)x < 0))) \
+    X(IR_UDIV, ir_quotient(x, y) | (VUint)(y == 0)) \
+    X(IR_UMOD, (x - ir_quotient(x, y) * y) | (VUint)(y == 0))
 
-    switch (op) {
-    case IR_F32TOF16: return v_to_half(a);
-    case IR_F16TOF32: return (VUint)v_from_half(x);
-    case IR_UMULHI: return ir_high_product(x, y);
-    case IR_IMULHI: return ir_high_product(x, y) - (x & (VUint)((VInt)y < 0)) - (y & (VUint)((VInt)x < 0));
-    case IR_UDIV: return ir_quotient(x, y) | (VUint)(y == 0);
-    case IR_UMOD: return (x - ir_quotient(x, y) * y) | (VUint)(y == 0);
-    default: return formula_of(op, false, arguments);
+#define X(op, value) \
+    ALWAYS_INLINE Word formula_##op(__attribute__((unused)) bool zero_wins, const Word *arguments) { \
+        __attribute__((unused)) VUint x = arguments[0], y = arguments[1]; \
+        return value; \
     }
-}
+OTHER_ARITHMETIC(X)
+#undef X

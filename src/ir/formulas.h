@@ -114,84 +114,103 @@ ALWAYS_INLINE Word formula_leading_zeros(Word x) {
     return w_or(w_and(w_igt(x, w_bits(0)), count), w_ieq(x, w_bits(0)));
 }
 
-/* Whether formula_of covers an arithmetic operation. The others need more than the primitives, and are defined in
- * ir/arithmetic.h. */
-static inline bool formula_exists(IrOp op) {
-    return op != IR_F32TOF16 && op != IR_F16TOF32 && op != IR_IMULHI && op != IR_UMULHI && op != IR_UDIV &&
-           op != IR_UMOD;
-}
+/* X(operation, its value). A value calls the arguments a, b and c, and may use `arguments` and `zero_wins`. The
+ * operations that are missing here need more than the primitives, and are defined in ir/arithmetic.h. */
+/* clang-format off */
+#define FORMULAS(X) \
+    X(IR_NEG, w_xor(a, W_SIGN)) \
+    X(IR_ABS, w_abs(a)) \
+    X(IR_SAT, w_min(w_max(a, w_float(0)), w_float(1))) \
+    X(IR_ADD, w_add(a, b)) \
+    X(IR_SUB, w_sub(a, b)) \
+    X(IR_MUL, formula_product(a, b, zero_wins)) \
+    X(IR_DIV, w_div(a, b)) \
+    X(IR_MAD, w_add(formula_product(a, b, zero_wins), c)) \
+    X(IR_LERP, w_add(formula_product(w_sub(b, a), c, zero_wins), a)) \
+    X(IR_DOT2, formula_dot(arguments, 2, zero_wins)) \
+    X(IR_DOT3, formula_dot(arguments, 3, zero_wins)) \
+    X(IR_DOT4, formula_dot(arguments, 4, zero_wins)) \
+    X(IR_MIN, w_select(w_is_nan(b), a, w_min(a, b))) \
+    X(IR_MAX, w_select(w_is_nan(b), a, w_max(a, b))) \
+    X(IR_RCP, w_div(w_float(1), a)) \
+    X(IR_RSQ, w_div(w_float(1), w_sqrt(a))) \
+    X(IR_SQRT, w_sqrt(a)) \
+    X(IR_EXP2, formula_exp2(a)) \
+    X(IR_LOG2, formula_log2(a)) \
+    X(IR_SIN, w_xor(formula_sine(w_abs(a), false), w_and(a, W_SIGN))) /* The sine of -0 is -0. */ \
+    X(IR_COS, formula_sine(a, true)) \
+    X(IR_FLOOR, w_floor(a)) \
+    X(IR_CEIL, w_xor(w_floor(w_xor(a, W_SIGN)), W_SIGN)) \
+    X(IR_TRUNC, w_or(w_floor(w_abs(a)), w_and(a, W_SIGN))) \
+    X(IR_FRACT, w_min(w_float(0x1.fffffep-1f), w_sub(a, w_floor(a)))) \
+    X(IR_ROUND, w_round(a)) \
+    X(IR_EQ, w_eq(a, b)) \
+    X(IR_NE, w_ne(a, b)) \
+    X(IR_LT, w_lt(a, b)) \
+    X(IR_GE, w_ge(a, b)) \
+    X(IR_SELECT, w_select(a, b, c)) \
+    X(IR_FTOI, formula_float_to_int(a)) \
+    X(IR_FTOU, formula_float_to_uint(a)) \
+    X(IR_ITOF, w_to_float(a)) \
+    X(IR_UTOF, w_add(w_mul(w_to_float(w_ushr(a, w_bits(16))), w_float(65536)), \
+                     w_to_float(w_and(a, w_bits(0xffff))))) \
+    X(IR_INEG, w_isub(w_bits(0), a)) \
+    X(IR_IADD, w_iadd(a, b)) \
+    X(IR_ISUB, w_isub(a, b)) \
+    X(IR_IMUL, w_imul(a, b)) \
+    X(IR_IMIN, w_imin(a, b)) \
+    X(IR_IMAX, w_imax(a, b)) \
+    X(IR_UMIN, w_umin(a, b)) \
+    X(IR_UMAX, w_umax(a, b)) \
+    X(IR_IEQ, w_ieq(a, b)) \
+    X(IR_INE, w_not(w_ieq(a, b))) \
+    X(IR_ILT, w_igt(b, a)) \
+    X(IR_IGE, w_not(w_igt(b, a))) \
+    X(IR_ULT, w_ult(a, b)) \
+    X(IR_UGE, w_ieq(w_umax(a, b), a)) \
+    X(IR_NOT, w_not(a)) \
+    X(IR_AND, w_and(a, b)) \
+    X(IR_OR, w_or(a, b)) \
+    X(IR_XOR, w_xor(a, b)) \
+    X(IR_SHL, w_shl(a, w_and(b, w_bits(31)))) \
+    X(IR_ISHR, w_ishr(a, w_and(b, w_bits(31)))) \
+    X(IR_USHR, w_ushr(a, w_and(b, w_bits(31)))) \
+    X(IR_COUNTBITS, formula_count_bits(a)) \
+    X(IR_REVERSEBITS, formula_reverse_bits(a)) \
+    X(IR_LEADINGZEROS, formula_leading_zeros(a)) \
+    X(IR_TRAILINGZEROS, w_or(formula_highest_bit(w_and(a, w_isub(w_bits(0), a))), w_ieq(a, w_bits(0))))
+/* clang-format on */
 
-/* Applies an arithmetic operation. `arguments` has at least three members, whatever the operation. */
-ALWAYS_INLINE Word formula_of(IrOp op, bool zero_wins, const Word *arguments) {
-    Word a = arguments[0], b = arguments[1], c = arguments[2];
-    switch (op) {
-    case IR_NEG: return w_xor(a, W_SIGN);
-    case IR_ABS: return w_abs(a);
-    case IR_SAT: return w_min(w_max(a, w_float(0)), w_float(1));
-    case IR_ADD: return w_add(a, b);
-    case IR_SUB: return w_sub(a, b);
-    case IR_MUL: return formula_product(a, b, zero_wins);
-    case IR_DIV: return w_div(a, b);
-    case IR_MAD: return w_add(formula_product(a, b, zero_wins), c);
-    case IR_LERP: return w_add(formula_product(w_sub(b, a), c, zero_wins), a);
-    case IR_DOT2: return formula_dot(arguments, 2, zero_wins);
-    case IR_DOT3: return formula_dot(arguments, 3, zero_wins);
-    case IR_DOT4: return formula_dot(arguments, 4, zero_wins);
-    case IR_MIN: return w_select(w_is_nan(b), a, w_min(a, b));
-    case IR_MAX: return w_select(w_is_nan(b), a, w_max(a, b));
-    case IR_RCP: return w_div(w_float(1), a);
-    case IR_RSQ: return w_div(w_float(1), w_sqrt(a));
-    case IR_SQRT: return w_sqrt(a);
-    case IR_EXP2: return formula_exp2(a);
-    case IR_LOG2: return formula_log2(a);
-    case IR_SIN: return w_xor(formula_sine(w_abs(a), false), w_and(a, W_SIGN)); /* The sine of -0 is -0. */
-    case IR_COS: return formula_sine(a, true);
-    case IR_FLOOR: return w_floor(a);
-    case IR_CEIL: return w_xor(w_floor(w_xor(a, W_SIGN)), W_SIGN);
-    case IR_TRUNC: return w_or(w_floor(w_abs(a)), w_and(a, W_SIGN));
-    case IR_FRACT: return w_min(w_float(0x1.fffffep-1f), w_sub(a, w_floor(a)));
-    case IR_ROUND: return w_round(a);
-    case IR_EQ: return w_eq(a, b);
-    case IR_NE: return w_ne(a, b);
-    case IR_LT: return w_lt(a, b);
-    case IR_GE: return w_ge(a, b);
-    case IR_SELECT: return w_select(a, b, c);
-    case IR_FTOI: return formula_float_to_int(a);
-    case IR_FTOU: return formula_float_to_uint(a);
-    case IR_ITOF: return w_to_float(a);
-    case IR_UTOF:
-        return w_add(w_mul(w_to_float(w_ushr(a, w_bits(16))), w_float(65536)), w_to_float(w_and(a, w_bits(0xffff))));
-    case IR_INEG: return w_isub(w_bits(0), a);
-    case IR_IADD: return w_iadd(a, b);
-    case IR_ISUB: return w_isub(a, b);
-    case IR_IMUL: return w_imul(a, b);
-    case IR_IMIN: return w_imin(a, b);
-    case IR_IMAX: return w_imax(a, b);
-    case IR_UMIN: return w_umin(a, b);
-    case IR_UMAX: return w_umax(a, b);
-    case IR_IEQ: return w_ieq(a, b);
-    case IR_INE: return w_not(w_ieq(a, b));
-    case IR_ILT: return w_igt(b, a);
-    case IR_IGE: return w_not(w_igt(b, a));
-    case IR_ULT: return w_ult(a, b);
-    case IR_UGE: return w_ieq(w_umax(a, b), a);
-    case IR_NOT: return w_not(a);
-    case IR_AND: return w_and(a, b);
-    case IR_OR: return w_or(a, b);
-    case IR_XOR: return w_xor(a, b);
-    case IR_SHL: return w_shl(a, w_and(b, w_bits(31)));
-    case IR_ISHR: return w_ishr(a, w_and(b, w_bits(31)));
-    case IR_USHR: return w_ushr(a, w_and(b, w_bits(31)));
-    case IR_COUNTBITS: return formula_count_bits(a);
-    case IR_REVERSEBITS: return formula_reverse_bits(a);
-    case IR_LEADINGZEROS: return formula_leading_zeros(a);
-    case IR_TRAILINGZEROS: return w_or(formula_highest_bit(w_and(a, w_isub(w_bits(0), a))), w_ieq(a, w_bits(0)));
-    default: return a;
+/* Each operation has a function, such as formula_IR_ADD. `arguments` has at least three members, whatever the
+ * operation. The kernels call these by name: inlining formula_of's whole switch for each would take the C compiler
+ * long. */
+#define X(op, value) \
+    ALWAYS_INLINE Word formula_##op(__attribute__((unused)) bool zero_wins, const Word *arguments) { \
+        __attribute__((unused)) Word a = arguments[0], b = arguments[1], c = arguments[2]; \
+        return value; \
     }
+FORMULAS(X)
+#undef X
+
+static inline bool formula_exists(IrOp op) {
+#define X(name, value) case name:
+    switch (op) {
+        FORMULAS(X) return true;
+    default: return false;
+    }
+#undef X
 }
 
-/* Applies an operation that follows IR_ZERO_WINS, given its `plain` result without that rule. The rule only ever
- * replaces a NaN, so a zero keeps the sign that IEEE 754 gives it. */
-ALWAYS_INLINE Word formula_with_zero_winning(IrOp op, Word plain, const Word *arguments) {
-    return w_select(w_is_nan(plain), formula_of(op, true, arguments), plain);
+static inline Word formula_of(IrOp op, bool zero_wins, const Word *arguments) {
+#define X(name, value) \
+    case name: return formula_##name(zero_wins, arguments);
+    switch (op) {
+        FORMULAS(X)
+    default: return arguments[0];
+    }
+#undef X
 }
+
+/* Gives the result of an operation that follows IR_ZERO_WINS, from its formula's results without and with `zero_wins`.
+ * The rule only ever replaces a NaN, so a zero keeps the sign that IEEE 754 gives it. */
+ALWAYS_INLINE Word formula_mend_nan(Word plain, Word with_rule) { return w_select(w_is_nan(plain), with_rule, plain); }

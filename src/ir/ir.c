@@ -30,13 +30,16 @@ IrValue ir_bracket_end(const IrProgram *program, IrValue start) {
 uint32_t ir_evaluate(IrOp op, unsigned flags, const uint32_t *arguments) {
     assert(ir_ops[op].traits & IR_ARITHMETIC);
 
-    /* ir_arithmetic reads three vectors even for an operation that has fewer arguments. */
+    /* A formula reads three vectors even for an operation that has fewer arguments. */
     VUint vectors[8];
     vectors[0] = vectors[1] = vectors[2] = v_uint(arguments[IR_OPERAND]);
     for (uint32_t i = 1; i < ir_ops[op].argument_count; i++) vectors[i] = v_uint(arguments[i]);
 
-    /* The kernels apply IR_ZERO_WINS only where the plain result is a NaN. Doing the same here gives a zero the same
-     * sign. */
-    VUint plain = ir_arithmetic(op, vectors);
-    return (flags & IR_ZERO_WINS) && v_is_nan((VFloat)plain)[0] ? formula_of(op, true, vectors)[0] : plain[0];
+#define X(name, value) \
+    if (op == name) return formula_##name(false, vectors)[0];
+    OTHER_ARITHMETIC(X)
+#undef X
+
+    VUint plain = formula_of(op, false, vectors);
+    return flags & IR_ZERO_WINS ? formula_mend_nan(plain, formula_of(op, true, vectors))[0] : plain[0];
 }

@@ -74,6 +74,9 @@ static IrValue steer_through_loops(void *context, IrCopy *copy, IrValue at, cons
     Unroller *unroller = context;
     IrOp op = instruction->op;
     if (op == IR_LOOP) return begin_loop(unroller, copy, at);
+    /* The renderer gains nothing from unrolling around a barrier, and its machine code would grow. */
+    for (uint32_t i = 0; op == IR_BARRIER && i < unroller->depth; i++)
+        if (unroller->loops[i].is_unrolled) keep_loop(unroller, copy->builder, &unroller->loops[i]);
     if (op != IR_END_LOOP && op != IR_BREAK && op != IR_CONTINUE) return 0;
 
     assert(unroller->depth);

@@ -43,9 +43,7 @@ static void find_counters_of(const KernelCompiler *compiler, VariableUse *variab
 /* Whether an instruction reads plain words, with no format, in a way that a BatchUniformOp can. */
 static bool reads_words(const IrInstruction *instruction) {
     if (instruction->op != IR_READ) return instruction->op == IR_UNIFORM_ROW || instruction->op == IR_SHARED_LOAD;
-    return instruction->imm.resource.space == IR_SRV && instruction->imm.resource.dimension >= IR_RAW_BUFFER &&
-           instruction->argument_count > IR_MEMORY_BYTE_OFFSET && instruction->arguments[IR_MEMORY_ADDRESS] &&
-           (instruction->imm.resource.dimension == IR_RAW_BUFFER || instruction->arguments[IR_MEMORY_BYTE_OFFSET]);
+    return instruction->imm.resource.space == IR_SRV && instruction->imm.resource.dimension >= IR_RAW_BUFFER;
 }
 
 static bool is_same_in_all_lanes(const KernelCompiler *compiler, IrValue value) {

@@ -12,7 +12,7 @@ typedef struct {
 
     /* The next four arrays have an element for each instruction, in the original order. */
     uint32_t *uses;      /* How many arguments name the value. */
-    IrValue *users;      /* The value's only user, if it can move there without crossing control flow. Otherwise 0. */
+    IrValue *users;      /* The value's only user, if it can move there. Otherwise 0. */
     uint8_t *heights;    /* The height of the value's expression tree if it is put off until its user, or 0. */
     IrValue *new_values; /* The value's number in the new order. */
 
@@ -20,20 +20,23 @@ typedef struct {
     IrValue count;
 } Reordering;
 
+/* Nothing moves past control flow, a side effect or a lookup. Otherwise a sum over many samples would keep all of them
+ * until the last. */
 static void find_only_users(const Reordering *order) {
     const IrProgram *source = order->compiler->source;
 
-    for (IrValue value = 1, last_control = 0; value < source->code.count; value++) {
+    for (IrValue value = 1, last_fence = 0; value < source->code.count; value++) {
         const IrInstruction *instruction = ir_at(source, value);
         for (uint32_t i = 0; i < instruction->argument_count; i++) {
             IrValue argument = instruction->arguments[i];
-            bool can_move = argument > last_control && ir_has_trait(ir_at(source, argument), IR_ARITHMETIC) &&
+            bool can_move = argument > last_fence && ir_has_trait(ir_at(source, argument), IR_ARITHMETIC) &&
                             !order->compiler->is_uniform[argument];
             order->users[argument] =
                 can_move && (!order->uses[argument] || order->users[argument] == value) ? value : 0;
             order->uses[argument]++;
         }
-        if (ir_has_trait(instruction, IR_CONTROL)) last_control = value;
+        if (ir_has_trait(instruction, IR_CONTROL | IR_EFFECT | IR_TUPLE) && !order->compiler->is_uniform[value])
+            last_fence = value;
     }
 }
 

@@ -61,7 +61,8 @@ static void set_uniform_index(const KernelCompiler *compiler, IrValue value, uin
 
 static void lay_out_constants(KernelCompiler *compiler) {
     KernelProgram *program = compiler->program;
-    uint32_t *constants = ARENA_NEW(&program->arena, uint32_t, count_of(compiler, IR_CONSTANT));
+    uint32_t *constants = ARENA_NEW(&program->arena, uint32_t, 1 + count_of(compiler, IR_CONSTANT));
+    program->constant_count = program->uniform_count = 1; /* The first is 0, which an absent operand reads. */
     for (IrValue value = 1; value < compiler->source->code.count; value++) {
         if (ir_at(compiler->source, value)->op != IR_CONSTANT) continue;
         constants[program->constant_count++] = ir_at(compiler->source, value)->imm.bits;

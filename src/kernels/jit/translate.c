@@ -128,7 +128,7 @@ static void translate_batch_op(Translator *translator, const BatchUniformOp *ope
     } else {
         results[0] = operation->op == IR_LOAD ? operands[OPERAND_A] : formula_of(operation->op, false, operands);
         if (operation->flags & IR_ZERO_WINS)
-            results[0] = formula_with_zero_winning(operation->op, results[0], operands);
+            results[0] = formula_mend_nan(results[0], formula_of(operation->op, true, operands));
     }
     for (uint32_t i = 0; i < (info->traits & IR_TUPLE ? 4 : 1); i++)
         bind(translator, batch_word_at(translator, operation->result + i), jit_snapshot(results[i]));
@@ -145,7 +145,7 @@ static Word compute(Translator *translator, const KernelStep *first, const Kerne
             operands[i] = jit_read_operand(translator, step, i);
         translator->held = is_copy ? operands[OPERAND_A] : formula_of(step->op, false, operands);
         if (is_careful && step->zero_wins)
-            translator->held = formula_with_zero_winning(step->op, translator->held, operands);
+            translator->held = formula_mend_nan(translator->held, formula_of(step->op, true, operands));
     }
 
     Word result = translator->held;

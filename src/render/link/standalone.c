@@ -125,12 +125,15 @@ static uint32_t split_address(IrBuilder *builder, IrValue *address) {
     const IrProgram *program = &builder->program;
     IrValue scaled = *address;
     uint32_t bytes = strip_addends(program, &scaled), factor;
+    IrValue unscaled = scaled;
     bool is_of_words = strip_constant(program, &scaled, IR_IMUL, &factor)
                            ? factor == 4
                            : strip_constant(program, &scaled, IR_SHL, &factor) && factor == 2;
     if (!is_of_words) {
-        *address = IR(builder, USHR, *address, ir_bits(builder, 2));
-        return 0;
+        /* Accesses that differ by whole words share one index. It may be negative where the sum is not. */
+        uint32_t words = bytes % 4 ? 0 : (uint32_t)((int32_t)bytes >> 2);
+        *address = IR(builder, ISHR, words ? unscaled : *address, ir_bits(builder, 2));
+        return words;
     }
 
     *address = scaled;

@@ -11,11 +11,9 @@
  * processor's vector registers, of which 32-bit x86 has only eight. */
 enum { HELD_VECTORS = sizeof(void *) == 8 ? 8 : 4, MOST_OPERANDS = 3 };
 
-/* What is constant in one variant: the operation, its number of operands, and where they come from. */
+/* A variant's number of operands, and where they come from. */
 typedef struct {
-    IrOp op;
     uint32_t count, held, uniforms; /* `held` and `uniforms` have a bit for each operand. */
-    bool zero_wins;
 } OperationShape;
 
 #define EACH_HELD(i) UNROLL for (uint32_t i = 0; i < HELD_VECTORS; i++)
@@ -39,10 +37,9 @@ ALWAYS_INLINE void find_arguments(VUint arguments[MOST_OPERANDS], OperationShape
     }
 }
 
-ALWAYS_INLINE VFloat compute(OperationShape shape, const OperandSources *operands, VUint held, uint32_t vector) {
-    VUint arguments[MOST_OPERANDS];
-    find_arguments(arguments, shape, operands, held, vector);
-    return (VFloat)((int)shape.op == KERNEL_SPLAT ? arguments[OPERAND_A] : ir_arithmetic(shape.op, arguments));
+ALWAYS_INLINE VUint formula_KERNEL_SPLAT(bool zero_wins, const VUint *arguments) {
+    (void)zero_wins;
+    return arguments[OPERAND_A];
 }
 
 /* Forces the held vectors into the processor's registers 0 to 7. Otherwise the C compiler picks other registers for
@@ -81,30 +78,39 @@ ALWAYS_INLINE void test(LaneSet *tested, const VUint held[HELD_VECTORS], uint32_
     memcpy(tested->bytes + first * LANES / 8, words, HELD_VECTORS * LANES / 8);
 }
 
-ALWAYS_INLINE void run_fused_step(OperationShape shape, VUint held[HELD_VECTORS], const KernelStep *current,
-                                  const uint8_t *registers, const uint8_t *uniforms) {
-    OperandSources operands;
+ALWAYS_INLINE void find_sources(OperandSources *operands, OperationShape shape, const KernelStep *current,
+                                const uint8_t *registers, const uint8_t *uniforms) {
     UNROLL for (uint32_t i = 0; i < MOST_OPERANDS; i++) {
-        operands.registers[i] = (const VUint *)(registers + current->operands[i]);
-        if (shape.uniforms >> i & 1) operands.uniforms[i] = v_uint(word_load(uniforms + current->operands[i]));
+        operands->registers[i] = (const VUint *)(registers + current->operands[i]);
+        if (shape.uniforms >> i & 1) operands->uniforms[i] = v_uint(word_load(uniforms + current->operands[i]));
     }
-    VFloat results[HELD_VECTORS];
-    EACH_HELD(i) results[i] = compute(shape, &operands, held[i], i);
-
-    /* Direct3D 9's rule that 0 times anything is 0 only ever replaces a NaN. NaNs are rare, so the rule is applied only
-     * when one turns up. */
-    VInt are_numbers = v_int(-1);
-    EACH_HELD(i) if (shape.zero_wins && i % 2) are_numbers &= v_are_ordered(results[i], results[i - 1]);
-    if (shape.zero_wins && UNLIKELY(v_bits(are_numbers) != ALL_LANES)) {
-        __asm__ volatile("" : : : "memory"); /* Makes this rare path load its operands again. */
-        EACH_HELD(i) {
-            VUint arguments[MOST_OPERANDS];
-            find_arguments(arguments, shape, &operands, held[i], i);
-            results[i] = (VFloat)formula_with_zero_winning(shape.op, (VUint)results[i], arguments);
-        }
-    }
-    EACH_HELD(i) held[i] = (VUint)results[i];
 }
+
+ALWAYS_INLINE bool has_nan(const VUint results[HELD_VECTORS]) {
+    VInt are_numbers = v_int(-1);
+    EACH_HELD(i) if (i % 2) are_numbers &= v_are_ordered((VFloat)results[i], (VFloat)results[i - 1]);
+    return v_bits(are_numbers) != ALL_LANES;
+}
+
+/* Runs the `current` step on the `held` vectors. Direct3D 9's rule that 0 times anything is 0 only ever replaces a NaN.
+ * NaNs are rare, so the rule is applied only when one turns up. The asm statement makes that path load its operands
+ * again. */
+#define RUN_FUSED_STEP(formula, shape, zero_wins) \
+    do { \
+        find_sources(&operands, shape, current, registers, uniforms); \
+        EACH_HELD(i) { \
+            find_arguments(arguments, shape, &operands, held[i], i); \
+            results[i] = formula(false, arguments); \
+        } \
+        if ((zero_wins) && UNLIKELY(has_nan(results))) { \
+            __asm__ volatile("" : : : "memory"); \
+            EACH_HELD(i) { \
+                find_arguments(arguments, shape, &operands, held[i], i); \
+                results[i] = formula_mend_nan(results[i], formula(true, arguments)); \
+            } \
+        } \
+        EACH_HELD(i) held[i] = results[i]; \
+    } while (0)
 
 /* Sets of operands, as masks. */
 enum {
@@ -143,19 +149,18 @@ enum {
     BINARY(F, IR_IEQ) BINARY(F, IR_INE) BINARY(F, IR_ILT) BINARY(F, IR_IGE) BINARY(F, IR_ULT) BINARY(F, IR_UGE) \
     BINARY(F, IR_AND) BINARY(F, IR_OR) BINARY(F, IR_XOR) BINARY(F, IR_SHL) BINARY(F, IR_ISHR) BINARY(F, IR_USHR)
 
-/* The operations that are too rare to be worth fusing have a kernel each. F(operation, operand count) */
+/* The operations that are too rare to be worth fusing have a kernel each. */
 #define LONE_OPS(F) \
-    F(IR_CEIL, 1) F(IR_TRUNC, 1) F(IR_F32TOF16, 1) F(IR_F16TOF32, 1) \
-    F(IR_IMULHI, 2) F(IR_UMULHI, 2) F(IR_UDIV, 2) F(IR_UMOD, 2) \
-    F(IR_COUNTBITS, 1) F(IR_REVERSEBITS, 1) F(IR_LEADINGZEROS, 1) F(IR_TRAILINGZEROS, 1)
+    F(IR_CEIL) F(IR_TRUNC) F(IR_F32TOF16) F(IR_F16TOF32) \
+    F(IR_IMULHI) F(IR_UMULHI) F(IR_UDIV) F(IR_UMOD) \
+    F(IR_COUNTBITS) F(IR_REVERSEBITS) F(IR_LEADINGZEROS) F(IR_TRAILINGZEROS)
 
 #define FUSED_NAME(op, count, held, uniforms, zero_wins) op##_HELD_##held##_UNIFORM_##uniforms##_##zero_wins
 #define NAME_FUSED(...) FUSED_NAME(__VA_ARGS__),
 #define LIST_ENTRIES(...) ENTRIES_OF(FUSED_NAME(__VA_ARGS__))
-#define SHAPE_OF(op, count, held, uniforms, zero_wins) \
-    ((OperationShape){(IrOp)op, count, OPERANDS_##held, OPERANDS_##uniforms, zero_wins})
-#define RUN_FUSED(...) \
-    FUSED_CODE(FUSED_NAME(__VA_ARGS__), run_fused_step(SHAPE_OF(__VA_ARGS__), held, current, registers, uniforms))
+#define RUN_FUSED(op, count, held, uniforms, zero_wins) \
+    FUSED_CODE(FUSED_NAME(op, count, held, uniforms, zero_wins), \
+               RUN_FUSED_STEP(formula_##op, ((OperationShape){count, OPERANDS_##held, OPERANDS_##uniforms}), zero_wins))
 #define LIST_FUSED(op, count, held, uniforms, zero_wins) \
     {op, OPERANDS_##uniforms, OPERANDS_##held, zero_wins, fused_run, FUSED_NAME(op, count, held, uniforms, zero_wins)},
 /* clang-format on */
@@ -190,7 +195,8 @@ KERNEL(fused_run) {
         /* Skip a part of the batch that has no active lane. */
         if ((int)VECTORS > HELD_VECTORS && !(executor->vectors >> first & low_bits(HELD_VECTORS))) continue;
         uint8_t *registers = executor->registers + first * sizeof(VUint);
-        VUint held[HELD_VECTORS] = {0};
+        VUint held[HELD_VECTORS] = {0}, results[HELD_VECTORS], arguments[MOST_OPERANDS];
+        OperandSources operands;
         const KernelStep *current = step;
         const void *next;
         goto *entries[current->imm.fused.entry];
@@ -203,17 +209,16 @@ KERNEL(fused_run) {
     return step + step->imm.fused.length;
 }
 
-ALWAYS_INLINE const KernelStep *run_alone(const KernelStep *step, const Executor *executor, OperationShape shape) {
-    OperandSources operands = {
-        .registers = {words_at(executor, step->operands[OPERAND_A]), words_at(executor, step->operands[OPERAND_B])}};
-    VFloat *result = floats_at(executor, step->result);
-    FOR_EACH_BIT (vector, executor->vectors) result[vector] = compute(shape, &operands, v_uint(0), vector);
-    return step + 1;
-}
-
-#define DEFINE_LONE(op, count) \
-    KERNEL(op##_alone) { return run_alone(step, executor, (OperationShape){op, count, .held = 0}); }
-#define LIST_LONE(op, count) VARIANT(op, op##_alone),
+#define DEFINE_LONE(op) \
+    KERNEL(op##_alone) { \
+        const VUint *a = words_at(executor, step->operands[OPERAND_A]), \
+                    *b = words_at(executor, step->operands[OPERAND_B]); \
+        VUint *result = words_at(executor, step->result); \
+        FOR_EACH_BIT (vector, executor->vectors) \
+            result[vector] = formula_##op(false, (const VUint[MOST_OPERANDS]){a[vector], b[vector]}); \
+        return step + 1; \
+    }
+#define LIST_LONE(op) VARIANT(op, op##_alone),
 
 LONE_OPS(DEFINE_LONE)
 

@@ -37,7 +37,7 @@ ALWAYS_INLINE void read_shared(uint32_t words[4], const BatchUniformOp *operatio
 
 /* The operations that loop counters mostly need are inlined. The rest go through the constant folder's ir_evaluate. */
 #define IN_LINE(op) \
-    case op: *result = ir_arithmetic(op, (const VUint[3]){v_uint(a), v_uint(b)})[0]; break;
+    case op: *result = formula_##op(false, (const VUint[3]){v_uint(a), v_uint(b)})[0]; break;
 
 KERNEL(run_batch_ops) {
     uint32_t *uniforms = (uint32_t *)executor->uniforms;
