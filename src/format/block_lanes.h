@@ -71,6 +71,12 @@ ALWAYS_INLINE VUint ramp_fraction(const RampLanes *ramp, VUint texel, bool is_si
     return (VUint)(ramp_value(ramp, texel, is_signed) / (ramp->steps * (is_signed ? 127.0f : 255.0f)));
 }
 
+/* Returns a texel as a UNORM: of 8 bits for a `scale` of 1, and of 16 for 257. */
+ALWAYS_INLINE VUint ramp_unorm(const RampLanes *ramp, VUint texel, float scale) {
+    VFloat per_step = v_select(ramp->has_extremes, v_float(scale / 5), v_float(scale / 7));
+    return (VUint)v_round_to_int(ramp_value(ramp, texel, false) * per_step);
+}
+
 /* Works out a block's four colours. In BC1, the order of the endpoints can select three and transparent black. */
 ALWAYS_INLINE void open_colours(BlockLanes *block, VUint endpoints, VUint indices, bool is_always_opaque) {
     VShort packed = (VShort)endpoints, between[4];
@@ -120,7 +126,7 @@ ALWAYS_INLINE void block_lanes_open(BlockLanes *block, Format format, const uint
     case FORMAT_BC4_UNORM:
     case FORMAT_BC4_SNORM: block->ramps[0] = open_ramp(words[0], words[1], is_signed_block(format)); break;
     case FORMAT_BC6H_UFLOAT:
-    case FORMAT_BC6H_SFLOAT: bc6_open(&block->bc6, words, base, offsets, is_signed_block(format)); break;
+    case FORMAT_BC6H_SFLOAT: bc6_open(&block->bc6, words, is_signed_block(format)); break;
     case FORMAT_BC7: bc7_open(&block->bc7, words); break;
     default: break;
     }
@@ -157,18 +163,18 @@ ALWAYS_INLINE void block_lanes_texel(const BlockLanes *block, Format format, VUi
         pixel[0] = (colour_of(block, texel) & ~OPAQUE_BLACK) | alpha | alpha >> 4;
         break;
     }
-    case FORMAT_BC3: {
-        VInt alpha = v_round_to_int(ramp_value(block->ramps, texel, false) * (1 / block->ramps[0].steps));
-        pixel[0] = (colour_of(block, texel) & ~OPAQUE_BLACK) | (VUint)alpha << 24;
+    case FORMAT_BC3:
+        pixel[0] = (colour_of(block, texel) & ~OPAQUE_BLACK) | ramp_unorm(block->ramps, texel, 1) << 24;
         break;
-    }
     case FORMAT_BC4_UNORM:
     case FORMAT_BC4_SNORM: pixel[0] = ramp_fraction(block->ramps, texel, is_signed); break;
+    case FORMAT_BC5_SNORM:
+        UNROLL for (uint32_t i = 0; i < 2; i++) pixel[i] = ramp_fraction(&block->ramps[i], texel, true);
+        break;
     case FORMAT_ATI2:
     case FORMAT_BC5_UNORM:
-    case FORMAT_BC5_SNORM:
-        pixel[0] = ramp_fraction(&block->ramps[format == FORMAT_ATI2], texel, is_signed);
-        pixel[1] = ramp_fraction(&block->ramps[format != FORMAT_ATI2], texel, is_signed);
+        pixel[0] = ramp_unorm(&block->ramps[format == FORMAT_ATI2], texel, 257) |
+                   ramp_unorm(&block->ramps[format != FORMAT_ATI2], texel, 257) << 16;
         break;
     case FORMAT_BC6H_UFLOAT:
     case FORMAT_BC6H_SFLOAT: bc6_texel(&block->bc6, texel, is_signed, pixel); break;

@@ -2,7 +2,7 @@
  * those integers too, which makes them relative to brightness. A line is fitted to the whole block, and two lines to
  * the likeliest partition. Every mode is then tried with those endpoints. */
 #include "format/encode.h"
-#include "format/partitioned.h"
+#include "format/partitioned_lanes.h"
 #include <assert.h>
 #include <math.h>
 
@@ -43,7 +43,7 @@ static void try_mode(Bc6Candidate *best, Bc6Candidate candidate, const F32x4 pix
             bool is_delta = e > 0 && mode->has_deltas;
             if (is_delta) stored = CLAMP(stored, base - reach, base + reach - 1);
             candidate.fields[3 * e + c] = (uint32_t)(is_delta ? stored - base : stored);
-            decoded[e][c] = (float)bc6_unquantise((uint32_t)stored, mode->precision, is_signed);
+            decoded[e][c] = (float)bc6_unquantise(v_uint((uint32_t)stored), v_uint(mode->precision), is_signed)[0];
         }
     }
 

@@ -147,8 +147,8 @@ static inline Format format_decoded(Format format) {
     case FORMAT_BC4_UNORM:
     case FORMAT_BC4_SNORM: return FORMAT_R32_FLOAT;
     case FORMAT_BC5_UNORM:
-    case FORMAT_BC5_SNORM:
-    case FORMAT_ATI2: return FORMAT_R32G32_FLOAT;
+    case FORMAT_ATI2: return FORMAT_R16G16_UNORM;
+    case FORMAT_BC5_SNORM: return FORMAT_R32G32_FLOAT; /* An SNORM of 16 bits could not hold the endpoints exactly. */
     case FORMAT_BC6H_UFLOAT:
     case FORMAT_BC6H_SFLOAT:
     case FORMAT_R9G9B9E5: return FORMAT_R16G16B16A16_FLOAT;
@@ -158,7 +158,7 @@ static inline Format format_decoded(Format format) {
 
 static inline uint32_t format_decoded_bytes(Format format) {
     Format decoded = format_decoded(format);
-    return decoded == FORMAT_R32_FLOAT || decoded == FORMAT_B8G8R8A8_UNORM ? 4 : 8;
+    return decoded == FORMAT_R32G32_FLOAT || decoded == FORMAT_R16G16B16A16_FLOAT ? 8 : 4;
 }
 
 /* Converts a rectangle of pixels, which starts on a block boundary, from one format to another. A pitch is the bytes

@@ -1,7 +1,5 @@
-/* The tables of BC6H and BC7, which are those of the Direct3D 11.3 functional specification, section 19.5, and the
- * reader of BC6H's endpoints. The rest of the decoding is in partitioned_lanes.h. */
+/* The tables of BC6H and BC7, which are those of the Direct3D 11.3 functional specification, section 19.5. */
 #include "format/partitioned.h"
-#include "base/simd.h"
 
 /* clang-format off */
 #define NONE BC_NO_ANCHOR
@@ -39,23 +37,6 @@ const BcPartition bc_partitions[2][64] = {
      {0x0066, 0xff00, {5, 15}}, {0x0cc0, 0xc00c, {10, 15}}, {0x0330, 0xcccc, {8, 15}}, {0x6000, 0x9000, {13, 15}},
      {0x8080, 0x0808, {3, 15}}, {0x1010, 0xeeee, {12, 15}}, {0x000a, 0xfff0, {3, 15}}, {0x08ce, 0x7310, {3, 8}}}};
 /* clang-format on */
-
-typedef struct {
-    uint64_t low, high;
-} BlockReader;
-
-static BlockReader bits_of_block(const uint8_t *block) {
-    BlockReader bits;
-    memcpy(&bits, block, sizeof bits);
-    return bits;
-}
-
-ALWAYS_INLINE uint32_t take(BlockReader *bits, uint32_t count) {
-    uint32_t value = (uint32_t)bits->low & ((1u << count) - 1);
-    bits->low = bits->low >> count | bits->high << 1 << (63 - count);
-    bits->high >>= count;
-    return value;
-}
 
 const Bc7Mode bc7_modes[8] = {
     {3, 4, 0, 0, 4, 0, 1, 3, 0}, {2, 6, 0, 0, 6, 0, 2, 3, 0}, {3, 6, 0, 0, 5, 0, 0, 2, 0}, {2, 6, 0, 0, 7, 0, 1, 2, 0},
@@ -102,49 +83,3 @@ const Bc6Mode bc6_modes[32] = {
     [15] = {1, 16, {4, 4, 4}, true, {BASE, LOW(RX, 4), {RW, 15, 10}, LOW(GX, 4), {GW, 15, 10}, LOW(BX, 4), {BW, 15, 10}}},
 };
 /* clang-format on */
-
-static int32_t sign_extend(uint32_t value, uint32_t bits) { return (int32_t)(value << (32 - bits)) >> (32 - bits); }
-
-ALWAYS_INLINE int32_t unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
-    int32_t value = is_signed ? sign_extend(stored, precision) : (int32_t)(stored & low_bits(precision));
-    if (precision == 16 || !value) return value;
-    uint32_t size = (uint32_t)(value < 0 ? -value : value), bits = precision - is_signed, top = 16u - is_signed;
-    size = size >= low_bits(bits) ? low_bits(top) : ((2 * size + 1) << (top - 1)) >> bits;
-    return value < 0 ? -(int32_t)size : (int32_t)size;
-}
-
-int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed) {
-    return unquantise(stored, precision, is_signed);
-}
-
-/* With a constant mode the loops unroll, and each run of bits becomes a shift and a mask. */
-ALWAYS_INLINE void take_bc6_fields(BlockReader bits, const Bc6Mode *mode, uint32_t fields[FIELDS]) {
-    UNROLL for (uint32_t i = 0; i < COUNT_OF(mode->runs); i++) {
-        Bc6BitRun run = mode->runs[i];
-        if (!run.field && !run.last) continue;
-        if (run.first <= run.last)
-            fields[run.field] |= take(&bits, run.last - run.first + 1u) << run.first;
-        else
-            for (uint32_t bit = run.first; bit >= run.last; bit--) fields[run.field] |= take(&bits, 1) << bit;
-    }
-}
-
-void bc6_read_endpoints(const uint8_t *block, bool is_signed, int32_t endpoints[FIELDS]) {
-    BlockReader bits = bits_of_block(block);
-    uint32_t number = take(&bits, block[0] & 2 ? 5 : 2), fields[FIELDS] = {0};
-    const Bc6Mode *mode = &bc6_modes[number];
-    UNROLL for (uint32_t i = 0; i < 10 + 4; i++) {
-        /* The ten modes with two subsets, and then the four with one. */
-        uint32_t known = i < 2 ? i : i < 10 ? 4 * i - 6 : 4 * i - 37;
-        if (number == known) take_bc6_fields(bits, &bc6_modes[known], fields);
-    }
-
-    memset(endpoints, 0, FIELDS * sizeof *endpoints);
-    for (uint32_t first = 0; first < 6u * mode->subsets; first += 3) {
-        UNROLL for (uint32_t i = 0; i < 3; i++) {
-            uint32_t value = fields[first + i];
-            if (first && mode->has_deltas) value = fields[i] + (uint32_t)sign_extend(value, mode->other_bits[i]);
-            endpoints[first + i] = unquantise(value, mode->precision, is_signed);
-        }
-    }
-}

@@ -42,10 +42,6 @@ typedef struct {
 } Bc6Mode;
 
 extern const Bc6Mode bc6_modes[32];
-/* Widens an endpoint from its stored precision to 16 bits. */
-int32_t bc6_unquantise(uint32_t stored, uint32_t precision, bool is_signed);
-/* Reads a block's endpoints, widened. Those that its mode lacks are 0. */
-void bc6_read_endpoints(const uint8_t *block, bool is_signed, int32_t endpoints[FIELDS]);
 
 /* The rest of this file is for the encoders, whose pixels have the scale of unquantised endpoints. A BcSubset is those
  * of a block's pixels that share two endpoints. */

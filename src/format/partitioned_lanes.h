@@ -70,19 +70,53 @@ typedef struct {
     IndexLanes indices;
 } Bc6Lanes;
 
-/* BC6H scatters its endpoints' bits differently in each of its modes, so those are read lane by lane. */
-ALWAYS_INLINE void bc6_open(Bc6Lanes *block, const VUint words[4], const uint8_t *base, const VUint *offsets,
-                            bool is_signed) {
-    int32_t endpoints[LANES][FIELDS];
-    const uint32_t *at = (const uint32_t *)offsets;
-    NO_UNROLL for (uint32_t lane = 0; lane < LANES; lane++) {
-        if (lane && at[lane] == at[lane - 1])
-            memcpy(endpoints[lane], endpoints[lane - 1], sizeof *endpoints);
-        else
-            bc6_read_endpoints(base + at[lane], is_signed, endpoints[lane]);
+/* BC6H scatters its endpoints' bits differently in each mode. This collects them for the lanes that have one mode. */
+static inline void bc6_collect_fields(VUint fields[FIELDS], const VUint words[4], const Bc6Mode *mode, uint32_t bit,
+                                      VUint has_mode) {
+    for (const Bc6BitRun *run = mode->runs; run->field || run->last; run++) {
+        bool rises = run->first <= run->last;
+        uint32_t width = rises ? run->last - run->first + 1u : 1, steps = rises ? 1 : run->first - run->last + 1u;
+        for (uint32_t i = 0; i < steps; i++, bit += width) {
+            VUint bits = funnel(words[bit / 32], words[bit / 32 + 1], v_uint(bit % 32)) & ((1u << width) - 1);
+            fields[run->field] |= (bits & has_mode) << (run->first - i);
+        }
     }
-    UNROLL for (uint32_t i = 0; i < FIELDS; i += 4)
-        V_LOAD_RECORDS((VUint *)block->endpoints + i, lane, endpoints[lane] + i);
+}
+
+ALWAYS_INLINE VInt extend_sign(VUint value, VUint bits) { return (VInt)(value << (32 - bits)) >> (VInt)(32 - bits); }
+
+/* Widens an endpoint from its stored precision to 16 bits. */
+ALWAYS_INLINE VInt bc6_unquantise(VUint stored, VUint precision, bool is_signed) {
+    VInt value = is_signed ? extend_sign(stored, precision) : (VInt)(stored & ones(precision));
+    VUint size = (VUint)v_iabs(value), bits = precision - (uint32_t)is_signed;
+    VInt wide =
+        v_choose(size >= ones(bits), v_int(0xffff >> is_signed), (VInt)((2 * size + 1) << (15 - is_signed) >> bits));
+    return v_choose((precision == 16) | (value == 0), value, v_choose(value < 0, -wide, wide));
+}
+
+ALWAYS_INLINE void bc6_open(Bc6Lanes *block, const VUint words[4], bool is_signed) {
+    /* A reserved mode has no fields, and so decodes to zeros. */
+    V_SPILL(numbers, words[0] & v_choose_bits((words[0] & 2) != 0, v_uint(31), v_uint(1)));
+    VUint fields[FIELDS] = {0}, widths = v_uint(0x10101010);
+    for (uint32_t waiting = ALL_LANES; waiting;) {
+        uint32_t number = numbers.lanes[__builtin_ctz(waiting)];
+        const Bc6Mode *mode = &bc6_modes[number];
+        VInt has_mode = numbers.vector == number;
+        waiting &= ~v_bits(has_mode);
+        if (!mode->subsets) continue;
+        bc6_collect_fields(fields, words, mode, number < 2 ? 2 : 5, (VUint)has_mode);
+        uint32_t own =
+            mode->other_bits[0] | mode->other_bits[1] << 8 | mode->other_bits[2] << 16 | mode->precision << 24;
+        widths = v_choose_bits(has_mode, v_uint(own), widths);
+    }
+
+    /* Endpoints that are narrower than the first are differences from it. */
+    VUint precision = widths >> 24;
+    NO_UNROLL for (uint32_t i = 0; i < FIELDS; i++) {
+        VUint bits = widths >> i % 3 * 8 & 0xff, value = fields[i];
+        if (i > BW) value = v_choose_bits(bits < precision, fields[i % 3] + (VUint)extend_sign(value, bits), value);
+        block->endpoints[i] = bc6_unquantise(value, precision, is_signed);
+    }
 
     /* With one subset, indices of 4 bits start at bit 65. With two, a partition at bit 77 precedes those of 3 bits. */
     VInt has_one_subset = (words[0] & 3) == 3;

@@ -30,4 +30,5 @@ typedef struct BlockCache {
     /* The pages, the loose texels, and a page to spare, because windows are read whole even where they overhang. */
     _Alignas(CACHE_LINE) uint8_t texels[CACHE_PAGE_BYTES + CACHE_LOOSE_BYTES + 8 * PAGE_TEXELS];
     PageTag tags[CACHE_PAGES];
+    int32_t credits[16]; /* By the low bits of a version, how well decoding whole pages has paid of late. */
 } BlockCache;

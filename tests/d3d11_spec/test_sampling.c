@@ -220,7 +220,7 @@ static const Rule rules[] = {
     {"19.5.9 finer than bytes", BLOCK(BC4_UNORM, 129, 128, 0x88, 0x0e), POINT(), FIRST_ROW,
      {129 / 255.f, 128 / 255.f, 902 / 1785.f, 897 / 1785.f}, 0},
     {"19.5.10 signed ends", BLOCK(BC4_SNORM, 128, 3, 0x88, 0x0f), POINT(), FIRST_ROW, {-1, 3 / 127.f, -1, 1}, 0},
-    {"19.5.11 two channels", BLOCK(BC5_UNORM, 1, 0, 2, [8] = 0, 1, 2), LINEAR(), "t.Sample(s, 0)", {6 / 1785.f, 1 / 1275.f, 0, 1}, 0},
+    {"19.5.11 two channels", BLOCK(BC5_UNORM, 1, 0, 2, [8] = 0, 1, 2), LINEAR(), "t.Sample(s, 0)", {6 / 1785.f, 1 / 1275.f, 0, 1}, 1 / 65535.f},
 
     {"22.4.2 gathers on a centre", {4, 4, .levels = 3}, LINEAR(.MinLOD = 1), "t.Gather(s, 0.375)", {21, 22, 12, 11}, 0},
     {"22.4.2 a gather's corner", {1, 1, .is_cube = true}, POINT(), "cube.Gather(s, float3(0.9, 0.9, 1))", {400, 0, 200, 200}, 0.001f},

@@ -128,11 +128,11 @@ static void arrays_cubes_volumes_and_gathers_read_as_their_decoded_copies(void *
     }
 }
 
-/* BC5 has the fewer slots, so this texture has four times as many pages as the cache can hold. */
+/* Texels of eight bytes have the fewer slots, so this texture has four times as many pages as the cache can hold. */
 static void a_texture_larger_than_the_cache_reads_right(void **state) {
     (void)state;
     use_lookup(IR_TEXTURE_2D, IR_SAMPLE_AUTO);
-    Twins twins = make_twins((RenderImageDesc){FORMAT_BC5_UNORM, 1024, 336, .levels = 1});
+    Twins twins = make_twins((RenderImageDesc){FORMAT_BC5_SNORM, 1024, 336, .levels = 1});
     canvas.state.bindings[IR_PIXEL].samplers[0] = (RenderSampler){.linear_minify = true, .linear_magnify = true};
     for (int round = 0; round < 12; round++) expect_same_pictures(twins, (RenderView){0}, 0.1f * (float)(1 + round));
     release_twins(twins);

@@ -12,6 +12,7 @@ typedef struct {
     bool is_unorm;        /* Every channel is UNORM, so whatever is sampled lies in [0, 1]. */
     bool is_integer;      /* Every channel is UINT, or every channel is SINT. */
     bool has_whole_bytes; /* Once decoded, every channel is an 8-bit UNORM. */
+    bool widens_exactly;  /* Every channel has a number of bits that divides 8. */
     bool fits_bytes;      /* Every channel is a UNORM of at most 8 bits, in a texel of one or two bytes. */
 } FormatTraits;
 
@@ -34,6 +35,8 @@ static void find_format_traits(void) {
         const FormatInfo *decoded = format_has_blocks(format) ? format_info(format_decoded(format)) : info;
         traits->has_whole_bytes = has_only(decoded, CHANNEL_UNORM, 8, 8);
         traits->fits_bytes = decoded->bytes <= 2 && has_only(decoded, CHANNEL_UNORM, 0, 8);
+        traits->widens_exactly = true;
+        for (uint32_t i = 0; i < 4; i++) traits->widens_exactly &= 8 % MAX(decoded->channels[i].bits, 1) == 0;
         traits->is_unorm = has_only(info, CHANNEL_UNORM, 0, 32);
         traits->is_integer = has_only(info, CHANNEL_UINT, 0, 32) || has_only(info, CHANNEL_SINT, 0, 32);
     }
@@ -146,7 +149,7 @@ static void describe_sampler(TextureUnit *unit, const RenderSampler *sampler, co
     for (uint32_t i = 0; i < 3; i++) unit->address[i] = sampler->address[i] ? sampler->address[i] : ADDRESS_WRAP;
     unit->passing = (uint8_t)(sampler->compare - 1);
     unit->reduction = sampler->reduction;
-    if (sampler->reduction || (sampler->is_exact && !format_traits[use->format].has_whole_bytes))
+    if (sampler->reduction || (sampler->is_exact && !format_traits[use->format].widens_exactly))
         unit->has_byte_channels = false;
 
     /* The unit's LODs count from the view's first mip level, but the view's own limit counts from the image's. */

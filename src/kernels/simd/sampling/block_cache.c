@@ -3,9 +3,9 @@
  * instead. Both ways give the same texels, so a picture does not depend on what the cache holds. */
 #include "kernels/simd/sampling/block_cache.h"
 
-/* A call may decode pages while it has credit. A page costs PAGE_COST, and earns 1 for each lane that reads it. The
- * first credit lets a small texture that is read at random come into the cache bit by bit. */
-enum { FIRST_CREDIT = 8, PAGE_COST = 6 };
+/* A texture's pages are decoded while it has credit. A page costs PAGE_COST, and earns 1 for each lane that reads it at
+ * once. Every call adds a little, which lets a small texture that is read at random come into the cache bit by bit. */
+enum { PAGE_COST = 6, CREDIT_PER_CALL = 3, MOST_CREDIT = 16 * PAGE_COST };
 
 /* Where the pages for one size of texel lie in the cache. */
 typedef struct {
@@ -131,13 +131,16 @@ bool PER_ISA(locate_texels)(BlockCache *cache, const TextureUnit *unit, const Te
         return false;
     }
 
+    int32_t *account = &cache->credits[unit->version % COUNT_OF(cache->credits)];
+    int32_t credit = *account = MIN(*account + CREDIT_PER_CALL, MOST_CREDIT);
     PageSearch search;
     if (!look_for_pages(&search, cache, unit, requests)) return true;
 
     memset(search.is_loose, 0, sizeof search.is_loose);
-    int32_t credit = requests->wants_pages ? INT16_MAX : FIRST_CREDIT;
     for (uint32_t i = 0; i < count; i++)
-        while (search.missing[i] && credit > 0) credit += fill_slot(&search, cache, unit, requests, i) - PAGE_COST;
+        while (search.missing[i] && (credit > 0 || requests->wants_pages))
+            credit += fill_slot(&search, cache, unit, requests, i) - (requests->wants_pages ? 0 : PAGE_COST);
+    *account = credit;
 
     bool are_in_pages = true;
     for (uint32_t i = 0; i < count; i++) {

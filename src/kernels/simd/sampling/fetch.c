@@ -4,12 +4,12 @@
 
 /* Turns the footprint's requests into offsets in the cache. */
 void PER_ISA(locate_footprints)(BilinearFootprint *footprint, const Lookup *lookup) {
-    uint32_t paired = lookup->has_linear ? footprint->paired_vectors : 0;
+    uint32_t paired = footprint->blended_axes ? footprint->paired_vectors : 0;
     TexelRequests requests;
     requests_start(&requests, &footprint->requests[0][0], &footprint->offsets[0][0]);
     request_vectors(&requests, 0, paired);
     requests.square_count = requests.count;
-    for (uint32_t i = 0; paired != lookup->vectors && i < (lookup->has_linear ? 4 : 1); i++)
+    for (uint32_t i = 0; paired != lookup->vectors && i < (footprint->blended_axes ? 4 : 1); i++)
         request_vectors(&requests, i * VECTORS, lookup->vectors & ~paired);
 
     PER_ISA(locate_texels)(lookup->cache, lookup->unit, &requests);
@@ -52,17 +52,21 @@ MAY_OVERREAD ALWAYS_INLINE void fetch_as(BilinearTexels *words, const Lookup *lo
                                          const BilinearFootprint *footprint, uint32_t vectors, size_t bytes) {
     const uint8_t *texels = lookup->texels;
     const size_t pitch = footprint->shared_pitch;
-    const uint32_t paired = lookup->has_linear ? vectors & footprint->paired_vectors : 0;
+    const uint32_t axes = footprint->blended_axes, paired = axes ? vectors & footprint->paired_vectors : 0;
+    const bool is_vertical = footprint->is_vertical;
     FOR_EACH_BIT (vector, paired) {
-        NO_UNROLL for (uint32_t row = 0; row < 2; row++) {
-            fetch_row(words, texels + row * pitch, &footprint->offsets[pitch ? 0 : 2 * row][vector], bytes, vector,
-                      2 * row);
+        NO_UNROLL for (uint32_t row = 0; row < axes + is_vertical; row++) {
+            const VUint *offsets = &footprint->offsets[pitch ? 0 : 2 * row][vector];
+            if (is_vertical)
+                fetch_one(words, texels + row * pitch, offsets, bytes, vector, row);
+            else
+                fetch_row(words, texels + row * pitch, offsets, bytes, vector, 2 * row);
         }
     }
 
-    const uint32_t count = lookup->has_linear ? 4 : 1;
+    /* A batch with vectors that are not paired blends along both axes or neither. */
     FOR_EACH_BIT (vector, vectors & ~paired) {
-        NO_UNROLL for (uint32_t i = 0; i < count; i++) {
+        NO_UNROLL for (uint32_t i = 0; i < 1u << axes; i++) {
             fetch_one(words, texels, &footprint->offsets[i][vector], bytes, vector, i);
         }
     }
@@ -82,11 +86,10 @@ MAY_OVERREAD void PER_ISA(fetch_footprints)(BilinearTexels *words, const Lookup 
 void PER_ISA(fetch_level)(BilinearTexels *words, BilinearFootprint *footprint, Lookup *lookup, bool is_second_level) {
     uint32_t vectors = lookup->vectors;
     footprint->border_vectors = footprint->corner_vectors = 0;
-    footprint->blended_axes = lookup->has_linear ? 2 : 0;
 
     if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(read_windows)(words, footprint, lookup);
     if (lookup->vectors) {
-        PER_ISA(find_footprint)(footprint, lookup, is_second_level);
+        PER_ISA(find_footprint)(footprint, lookup, is_second_level, lookup->vectors == vectors);
         PER_ISA(fetch_footprints)(words, lookup, footprint, lookup->vectors);
     }
     lookup->vectors = vectors;

@@ -101,9 +101,8 @@ ALWAYS_INLINE void filter_paired(FixedTexels *result, const uint8_t *texels, con
 
 /* Filters within one 2D image: a mip level, or one slice of a volume's mip level. */
 static KERNEL_ABI void filter_slice(FixedTexels *result, const Lookup *lookup, const BilinearFootprint *footprint) {
-    uint32_t paired = lookup->has_linear && lookup->unit->texel_bytes == 4
-                          ? footprint->paired_vectors & ~footprint->border_vectors
-                          : 0;
+    bool has_squares = lookup->unit->texel_bytes == 4 && footprint->blended_axes == 2;
+    uint32_t paired = has_squares ? footprint->paired_vectors & ~footprint->border_vectors : 0;
     if (lookup->decodes_srgb)
         filter_paired(result, lookup->texels, footprint, paired, footprint->shared_pitch, true);
     else if (footprint->shared_pitch)
@@ -113,12 +112,12 @@ static KERNEL_ABI void filter_slice(FixedTexels *result, const Lookup *lookup, c
     if (paired != lookup->vectors) filter_gathered(result, lookup, footprint, lookup->vectors ^ paired);
 }
 
-/* Filters within one mip level. In a volume, that takes a blend of two slices. */
-static KERNEL_ABI void filter_level(FixedTexels *result, Lookup *lookup, bool is_second_level) {
+/* Filters within one mip level, without fused windows. In a volume, that takes a blend of two slices. */
+static KERNEL_ABI __attribute__((noinline)) void filter_footprint(FixedTexels *result, Lookup *lookup,
+                                                                  bool is_second_level) {
     BilinearFootprint footprint;
     if (lookup->unit->texel_bytes == 4) {
-        footprint.blended_axes = lookup->has_linear ? 2 : 0;
-        PER_ISA(find_footprint)(&footprint, lookup, is_second_level);
+        PER_ISA(find_footprint)(&footprint, lookup, is_second_level, true);
         filter_slice(result, lookup, &footprint);
     } else {
         BilinearTexels texels;
@@ -132,6 +131,41 @@ static KERNEL_ABI void filter_level(FixedTexels *result, Lookup *lookup, bool is
     filter_slice(next, lookup, &footprint);
     FOR_EACH_BIT (vector, lookup->vectors)
         result[vector] = blend_bytes(result[vector], next[vector], footprint.fractions[2][vector]);
+}
+
+ALWAYS_INLINE void filter_level(FixedTexels *result, Lookup *lookup, bool is_second_level) {
+    const uint32_t vectors = lookup->vectors;
+    lookup->only_level += is_second_level;
+    if (LANES == 16 && lookup->has_one_level && lookup->unit->texel_bytes == 4)
+        lookup->vectors ^= PER_ISA(filter_windows)(result, lookup);
+    if (lookup->vectors) filter_footprint(result, lookup, is_second_level);
+    lookup->only_level -= is_second_level;
+    lookup->vectors = vectors;
+}
+
+/* Sums the taps of the anisotropic filter exactly, in integers. A vector drops out once all its lanes have had theirs.
+ */
+static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(const TupleResults *by_byte, Lookup *lookup) {
+    const uint32_t vectors = lookup->vectors;
+    VUint sums[VECTORS][4] = {0};
+    FixedTexels texels[VECTORS], second[VECTORS];
+    TapWalk walk;
+    for (uint32_t tap = 0; lookup->vectors; tap++) {
+        uint32_t unfinished = walk_to_tap(&walk, lookup, tap);
+        filter_level(texels, lookup, false);
+        if (lookup->has_two_levels) filter_level(second, lookup, true);
+        FOR_EACH_BIT (vector, lookup->vectors) {
+            if (lookup->has_two_levels)
+                texels[vector] = blend_bytes(texels[vector], second[vector], lookup->levels[vector]);
+            VShort counts = (VShort)(lookup->taps[vector] > (float)tap);
+            FixedTexels counted = {texels[vector].even & counts, texels[vector].odd & counts};
+            UNROLL for (uint32_t i = 0; i < 4; i++) sums[vector][i] += fixed_channel(counted, i);
+        }
+        lookup->vectors = unfinished;
+    }
+    lookup->vectors = vectors;
+    FOR_EACH_BIT (vector, vectors)
+        SET_RESULTS(*by_byte, vector, i, fraction_of_fixed(v_to_float((VInt)sums[vector][i]) / lookup->taps[vector]));
 }
 
 void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results) {
@@ -152,21 +186,20 @@ void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results) {
     }
     lookup->decodes_srgb = unit->srgb && (by_byte.components[0] || by_byte.components[1] || by_byte.components[2]);
 
-    if (LANES == 16 && lookup->has_one_level && unit->texel_bytes == 4)
-        lookup->vectors ^= PER_ISA(filter_windows)(lookup, &by_byte);
-    if (!lookup->vectors) return;
-
-    const TupleResults to = by_byte;
     FixedTexels first[VECTORS], second[VECTORS];
-    filter_level(first, lookup, false);
-    if (lookup->has_two_levels) {
+    if (lookup->anisotropic_vectors) {
+        filter_anisotropically(&by_byte, lookup);
+    } else if (lookup->has_two_levels) {
         /* The trilinear filter blends in the next mip level, by the fraction of the LOD. */
+        const TupleResults to = by_byte;
+        filter_level(first, lookup, false);
         filter_level(second, lookup, true);
         FOR_EACH_BIT (vector, lookup->vectors)
             write_floats(&to, vector, blend_bytes(first[vector], second[vector], lookup->levels[vector]));
     } else {
+        filter_level(first, lookup, false);
         write_vectors(&by_byte, lookup->vectors, first);
     }
     FOR_EACH_BIT (i, copies)
-        FOR_EACH_BIT (vector, lookup->vectors) results->components[i][vector] = to.components[0][vector];
+        FOR_EACH_BIT (vector, lookup->vectors) results->components[i][vector] = by_byte.components[0][vector];
 }

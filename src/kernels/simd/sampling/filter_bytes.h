@@ -59,10 +59,12 @@ ALWAYS_INLINE VUint fixed_channel(FixedTexels bytes, uint32_t byte) {
     return byte < 2 ? pair & 0xffff : pair >> 16;
 }
 
-/* Converts one vector of filtered texels to floats in [0, 1]. `by_byte` has the results in the order of the texel's
- * bytes. The factor of 3 makes a whole byte exact, as in channel_normalize. */
+/* Takes a channel from fixed point to [0, 1]. The factor of 3 makes a whole byte exact, as in channel_normalize. */
+ALWAYS_INLINE VFloat fraction_of_fixed(VFloat fixed) { return fixed * 3 * (1.0f / (3 * 255) / FRACTION_ONE); }
+
+/* Converts one vector of filtered texels to floats. `by_byte` has the results in the order of the texel's bytes. */
 ALWAYS_INLINE void write_floats(const TupleResults *by_byte, uint32_t vector, FixedTexels bytes) {
-    SET_RESULTS(*by_byte, vector, i, v_to_float((VInt)fixed_channel(bytes, i)) * 3 * (1.0f / (3 * 255) / FRACTION_ONE));
+    SET_RESULTS(*by_byte, vector, i, fraction_of_fixed(v_to_float((VInt)fixed_channel(bytes, i))));
 }
 
 /* Converts the given vectors of filtered texels to floats. The usual case, a full batch whose first three bytes are all
@@ -78,4 +80,4 @@ ALWAYS_INLINE void write_vectors(const TupleResults *by_byte, uint32_t vectors, 
 
 /* For a lookup with one mip level, filters the vectors whose texels all lie in one window of 8 by 8 (see window.h).
  * Returns a bit for each vector that it filtered. */
-KERNEL_ABI uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const TupleResults *by_byte);
+KERNEL_ABI uint32_t PER_ISA(filter_windows)(FixedTexels *blended, const Lookup *lookup);

@@ -4,10 +4,6 @@
 #include "kernels/channel.h"
 #include "kernels/simd/sampling/sample.h"
 
-ALWAYS_INLINE VFloat weight_of(VInt fraction) {
-    return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
-}
-
 /* Blends a and b as the sampler's reduction says. A b without weight is ignored, even if it is infinite or NaN. Where a
  * plain lerp gives a finite result this gives the same, apart from the sign of a zero. */
 ALWAYS_INLINE VFloat blend_carefully(Reduction reduction, VFloat a, VFloat b, VFloat weight) {
@@ -189,9 +185,8 @@ ALWAYS_INLINE void filter_channels(const TupleResults *results, uint32_t channel
     }
 }
 
-/* Filters within one 2D image: a mip level, or one slice of a volume's mip level. */
-static KERNEL_ABI void filter_slice(const TupleResults *results, uint32_t channels, const Lookup *lookup,
-                                    const BilinearFootprint *footprint, FootprintWords texels) {
+static KERNEL_ABI void filter_fetched(const TupleResults *results, uint32_t channels, const Lookup *lookup,
+                                      const BilinearFootprint *footprint, FootprintWords texels) {
     if (footprint->blended_axes == 2)
         filter_channels(results, channels, lookup, footprint, texels, 2);
     else if (footprint->blended_axes == 1)
@@ -200,25 +195,48 @@ static KERNEL_ABI void filter_slice(const TupleResults *results, uint32_t channe
         filter_channels(results, channels, lookup, footprint, texels, 0);
 }
 
+/* Filters within one 2D image: a mip level, or one slice of a volume's mip level. `texels` is room to work in. */
+static void filter_slice(const TupleResults *results, uint32_t channels, Lookup *lookup,
+                         const BilinearFootprint *footprint, FootprintWords texels) {
+    const uint32_t vectors = lookup->vectors;
+    if (lookup->blends_texels && footprint->blended_axes)
+        lookup->vectors ^= PER_ISA(filter_texels)(results, lookup, footprint);
+    if (lookup->vectors) {
+        PER_ISA(fetch_footprints)(texels, lookup, footprint, lookup->vectors);
+        filter_fetched(results, channels, lookup, footprint, texels);
+    }
+    lookup->vectors = vectors;
+}
+
 /* Room for the results of a second mip level or slice. */
 typedef struct {
     VFloat values[4][VECTORS];
     TupleResults results;
 } SpareResults;
 
-static const TupleResults *spare_results(SpareResults *spare) {
-    for (uint32_t i = 0; i < 4; i++) spare->results.components[i] = spare->values[i];
+static const TupleResults *spare_results(SpareResults *spare, uint32_t channels) {
+    for (uint32_t i = 0; i < 4; i++) spare->results.components[i] = channels >> i & 1 ? spare->values[i] : NULL;
     return &spare->results;
 }
 
 static void blend_in(const TupleResults *results, const SpareResults *other, uint32_t channels, const VInt *fractions,
                      const Lookup *lookup) {
     const Reduction reduction = lookup->unit->reduction;
+    const TupleResults to = *results;
     FOR_EACH_BIT (vector, lookup->vectors) {
-        VFloat weight = weight_of(fractions[vector]);
-        FOR_EACH_BIT (i, channels) {
-            VFloat *result = &results->components[i][vector];
-            *result = blend_carefully(reduction, *result, other->values[i][vector], weight);
+        VFloat weight = weight_of(fractions[vector]), blended[4] = {0};
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            if (channels >> i & 1) blended[i] = v_lerp(to.components[i][vector], other->values[i][vector], weight);
+        }
+
+        /* Mostly every lane has a weight and a finite result, and then no care is needed. */
+        bool is_plain =
+            !reduction &&
+            !v_any(~(v_abs((blended[0] + blended[1]) + (blended[2] + blended[3])) < V_INFINITY) | (weight == 0));
+        UNROLL for (uint32_t i = 0; i < 4; i++) {
+            if (!(channels >> i & 1)) continue;
+            VFloat *result = &to.components[i][vector];
+            *result = is_plain ? blended[i] : blend_carefully(reduction, *result, other->values[i][vector], weight);
         }
     }
 }
@@ -228,14 +246,18 @@ static KERNEL_ABI void filter_level(const TupleResults *results, uint32_t channe
                                     bool is_second_level) {
     BilinearFootprint footprint;
     FootprintWords texels;
-    uint32_t vectors = lookup->vectors;
-    PER_ISA(fetch_level)(texels, &footprint, lookup, is_second_level);
-    filter_slice(results, channels, lookup, &footprint, texels);
+    if (lookup->blends_texels) {
+        PER_ISA(find_footprint)(&footprint, lookup, is_second_level, true);
+        filter_slice(results, channels, lookup, &footprint, texels);
+    } else {
+        PER_ISA(fetch_level)(texels, &footprint, lookup, is_second_level);
+        filter_fetched(results, channels, lookup, &footprint, texels);
+    }
     if (!lookup->is_volume || !lookup->has_linear) return;
+
     SpareResults next;
     move_to_next_slice(&footprint, lookup);
-    PER_ISA(fetch_footprints)(texels, lookup, &footprint, vectors);
-    filter_slice(spare_results(&next), channels, lookup, &footprint, texels);
+    filter_slice(spare_results(&next, channels), channels, lookup, &footprint, texels);
     blend_in(results, &next, channels, footprint.fractions[2], lookup);
 }
 
@@ -254,11 +276,20 @@ void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *wanted) {
         channels = 1;
     }
 
+    /* Blending whole texels pays if most of their channels are wanted. */
+    const TextureUnit *unit = lookup->unit;
+    lookup->blends_texels = LANES > 4 && lookup->has_linear && unit->channels[2].type == CHANNEL_FLOAT &&
+                            unit->channels[2].bits * 4 == unit->texel_bytes * 8 &&
+                            (format_stores(&unit->channels[3]) || channels < 8) && channels & (channels - 1) &&
+                            !unit->reduction;
+
     filter_level(&results, channels, lookup, false);
     if (lookup->has_two_levels) {
         /* The trilinear filter blends in the next mip level, by the fraction of the LOD. */
         SpareResults second;
-        filter_level(spare_results(&second), channels, lookup, true);
+        lookup->only_level++;
+        filter_level(spare_results(&second, channels), channels, lookup, true);
+        lookup->only_level--;
         blend_in(&results, &second, channels, lookup->levels, lookup);
     }
     FOR_EACH_BIT (i, copies)

@@ -131,33 +131,38 @@ ALWAYS_INLINE void find_for_mode(BilinearFootprint *footprint, const Lookup *loo
 /* Finds each lane's texels and weights as if none needed wrapping or clamping, which holds for most vectors. Returns a
  * bit for each vector that is too near an edge of the mip level for that. The lookup must have `is_plain` set. */
 ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
-                                  AddressMode mode, bool has_one_level) {
+                                  AddressMode mode, bool has_one_level, VUint any_fixed[2]) {
     const TextureLayout *layout = lookup->unit->layout;
     const VFloat *coordinates[2] = {lookup->coordinates[0], lookup->coordinates[1]};
-    const VInt only_level = v_int((int32_t)lookup->only_level);
     const uint32_t bytes = lookup->unit->texel_bytes, half = lookup->has_linear ? FRACTION_ONE / 2 : 0;
     const bool has_layers = lookup->has_layers, is_cached = lookup->cache;
-    const uint32_t vectors = lookup->vectors;
+    const uint32_t vectors = lookup->vectors, only_level = has_one_level ? lookup->only_level : 0;
 
     /* These tables are indexed by mip level. Being local copies, they can stay in registers while the loop below
-     * stores. `scales` holds floats. */
-    int32_t scales[2][TEXTURE_LEVELS], lasts[2][TEXTURE_LEVELS], pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS];
-    UNROLL for (uint32_t first = 0; first < TEXTURE_LEVELS; first += LANES) {
-        UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
-            VUint sizes = v_load(layout->size[axis] + first);
-            v_store(scales[axis] + first, (VUint)v_to_float((VInt)(sizes << FRACTION_BITS)));
-            v_store(lasts[axis] + first, sizes - (half ? 2 : 1));
-        }
+     * stores. A size has 16 bits for each axis. */
+    int32_t sizes[TEXTURE_LEVELS], pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS];
+    UNROLL for (uint32_t first = 0; first < (has_one_level ? 0 : TEXTURE_LEVELS); first += LANES) {
+        v_store(sizes + first, v_load(layout->size[0] + first) | v_load(layout->size[1] + first) << 16);
         v_store(pitches + first, v_load(layout->row_pitch + first));
         v_store(starts + first, v_load(layout->offset + first));
     }
+    VInt size[2] = {v_int(layout->size[0][only_level]), v_int(layout->size[1][only_level])};
+    VUint pitch = (VUint)v_int(layout->row_pitch[only_level]), start = (VUint)v_int(layout->offset[only_level]);
 
     /* A margin is negative where a texel is outside. Tests cost more than arithmetic, so the loop only collects the
      * margins' signs. */
     VInt margins[VECTORS], any_margin = v_int(0);
     FOR_EACH_BIT (vector, vectors) {
-        VInt level = has_one_level ? only_level : level_of(lookup, vector, is_second_level, false), margin = v_int(0);
+        if (!has_one_level) {
+            VInt level = level_of(lookup, vector, is_second_level, false), both = v_lookup(sizes, level);
+            size[0] = both & 0xffff;
+            size[1] = both >> 16;
+            pitch = (VUint)v_lookup(pitches, level);
+            start = (VUint)v_lookup(starts, level);
+        }
+
         VUint texel[2], fixed[2];
+        VInt margin = v_int(0);
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
             VFloat u = coordinates[axis][vector];
             /* A coordinate that is not finite gives a negative margin, and so needs no clamping here. */
@@ -165,25 +170,25 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
                 u -= v_floor(u);
             else if (!mode)
                 u = fold_coordinate(mode_of(lookup, axis), u);
-            fixed[axis] = (VUint)v_round_to_int(u * (VFloat)v_lookup(scales[axis], level)) - half;
+            fixed[axis] = (VUint)v_round_to_int(u * v_to_float(size[axis] << FRACTION_BITS)) - half;
         }
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
             footprint->fractions[axis][vector] = (VInt)fixed[axis];
+            if (has_one_level) any_fixed[axis] |= fixed[axis];
             texel[axis] = fixed[axis] >> FRACTION_BITS;
-            margin |= v_lookup(lasts[axis], level) - (VInt)texel[axis];
+            margin |= size[axis] - (half ? 2 : 1) - (VInt)texel[axis];
         }
         margins[vector] = margin;
         any_margin |= margin;
 
-        VUint pitch = (VUint)v_lookup(pitches, level), slice = (VUint)v_lookup(starts, level);
-        if (has_layers) slice += (VUint)lookup->layer_offsets[vector];
+        VUint slice = has_layers ? start + (VUint)lookup->layer_offsets[vector] : start;
         if (is_cached) {
             footprint->requests[0][vector] = (TexelRequest){texel[0] | texel[1] << 16, slice, pitch};
             continue;
         }
         VUint offset = slice + texel[0] * bytes + texel[1] * pitch;
         footprint->offsets[0][vector] = offset;
-        footprint->offsets[2][vector] = offset + pitch;
+        if (!has_one_level) footprint->offsets[2][vector] = offset + pitch;
     }
 
     uint32_t outer = 0;
@@ -193,10 +198,35 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
     return outer;
 }
 
+/* Leaves out of the filter an axis on which no lane has a weight. */
+ALWAYS_INLINE void skip_axes(BilinearFootprint *footprint, uint32_t vectors, const VUint any_fixed[2]) {
+    bool across = v_any((any_fixed[0] & 0xff) != 0), down = v_any((any_fixed[1] & 0xff) != 0);
+    footprint->blended_axes = across + down;
+    footprint->is_vertical = down && !across;
+    FOR_EACH_BIT (vector, footprint->is_vertical ? vectors : 0)
+        footprint->fractions[0][vector] = footprint->fractions[1][vector];
+}
+
 ALWAYS_INLINE uint32_t find_inner_for_mode(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
-                                           AddressMode mode) {
-    return lookup->has_one_level ? find_inner(footprint, lookup, false, mode, true)
-                                 : find_inner(footprint, lookup, is_second_level, mode, false);
+                                           AddressMode mode, bool may_skip_axes) {
+    if (!lookup->has_one_level) return find_inner(footprint, lookup, is_second_level, mode, false, NULL);
+    VUint any_fixed[2] = {0};
+    uint32_t outer = find_inner(footprint, lookup, false, mode, true, any_fixed);
+    if (may_skip_axes && !outer) skip_axes(footprint, lookup->vectors, any_fixed);
+    return outer;
+}
+
+/* Moves the vectors that find_inner has handled to their first slices in a volume. */
+static void find_slices(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level) {
+    const FootprintVariant variant = {0, lookup->has_linear, lookup->has_point, true};
+    FOR_EACH_BIT (vector, footprint->paired_vectors) {
+        VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
+        VInt slice_pitch = v_lookup(lookup->unit->layout->slice_pitch, level);
+        AxisTexels z = find_axis(lookup, variant, 2, vector, level);
+        move_footprint(footprint, lookup, vector, (VUint)(z.first * slice_pitch));
+        footprint->next_slice[vector] = (VUint)((z.second - z.first) * slice_pitch);
+        footprint->fractions[2][vector] = z.fraction;
+    }
 }
 
 /* Finds the texels and weights of the vectors that find_inner could not handle, applying the address modes in full. */
@@ -212,20 +242,26 @@ static KERNEL_ABI __attribute__((noinline)) void find_outer(BilinearFootprint *f
         PER_ISA(cross_cube_edges)(footprint, lookup, vectors, is_second_level);
 }
 
-void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level) {
-    bool is_simple = !lookup->is_volume && !lookup->texel_offsets[0] && !lookup->texel_offsets[1];
-    AddressMode mode = is_simple && mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
+void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
+                             bool may_skip_axes) {
+    const AddressMode mode = mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
     uint32_t outer = lookup->vectors;
     footprint->paired_vectors = footprint->border_vectors = footprint->corner_vectors = footprint->shared_pitch = 0;
+    footprint->blended_axes = lookup->has_linear ? 2 : 0;
+    footprint->is_vertical = false;
 
     if (lookup->is_plain) {
+        may_skip_axes &= lookup->has_linear && !lookup->has_two_levels && lookup->gathered_channel < 0;
         if (mode == ADDRESS_WRAP)
-            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_WRAP);
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_WRAP, may_skip_axes);
         else if (mode == ADDRESS_CLAMP)
-            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_CLAMP);
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_CLAMP, may_skip_axes);
         else
-            outer = find_inner_for_mode(footprint, lookup, is_second_level, 0);
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, 0, may_skip_axes);
+        if (lookup->is_volume) find_slices(footprint, lookup, is_second_level);
     }
-    if (outer) find_outer(footprint, lookup, outer, is_second_level, mode);
+
+    bool is_simple = !lookup->is_volume && !lookup->texel_offsets[0] && !lookup->texel_offsets[1];
+    if (outer) find_outer(footprint, lookup, outer, is_second_level, is_simple ? mode : 0);
     if (lookup->cache) PER_ISA(locate_footprints)(footprint, lookup);
 }

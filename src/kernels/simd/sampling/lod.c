@@ -186,7 +186,7 @@ ALWAYS_INLINE void keep_choice(Lookup *lookup, MipSelector *selector, uint32_t v
 ALWAYS_INLINE void finish_selecting(Lookup *lookup, const MipSelector *selector) {
     VInt all = selector->all_levels, any = selector->any_levels;
     lookup->has_two_levels = v_any((any & (FRACTION_ONE - 1)) != 0);
-    lookup->has_one_level = !lookup->has_two_levels && !v_any(((all ^ any[0]) | (any ^ any[0])) != 0);
+    lookup->has_one_level = !v_any(((all ^ any[0]) | (any ^ any[0])) >= FRACTION_ONE);
     lookup->only_level = (uint32_t)any[0] >> FRACTION_BITS;
     if (selector->minify == selector->magnify) return;
     lookup->has_linear = v_any(selector->any_linear);
@@ -301,6 +301,22 @@ ALWAYS_INLINE void select_by_lane(Lookup *lookup, LodScale scale, const Gradient
     finish_selecting(lookup, &selector);
 }
 
+/* Selects the mip levels and the filter for SampleLevel if all lanes give the same LOD, as they mostly do. */
+ALWAYS_INLINE bool select_for_all(Lookup *lookup, const VFloat *lods) {
+    const uint32_t first = (uint32_t)__builtin_ctz(lookup->vectors);
+    const VUint lod = v_uint(word_load(&lods[first]));
+    VUint differences = v_uint(0);
+    FOR_EACH_BIT (vector, lookup->vectors) differences |= (VUint)lods[vector] ^ lod;
+    if (v_any(differences != 0)) return false;
+
+    MipSelector selector = start_selecting(lookup->unit);
+    MipChoice choice = select_mip(&selector, (Lod){0}, (VFloat)lod);
+    keep_choice(lookup, &selector, first, choice, false);
+    finish_selecting(lookup, &selector);
+    FOR_EACH_BIT (vector, lookup->has_two_levels ? lookup->vectors : 0) lookup->levels[vector] = choice.level;
+    return true;
+}
+
 /* Answers CalculateLevelOfDetail: the clamped LOD, and then the unclamped one. */
 static void report_lod(const Lookup *lookup, const LodScale *scale, const GradientSource *source,
                        const KernelStep *step, const Executor *executor) {
@@ -372,6 +388,8 @@ void PER_ISA(select_mip_levels)(Lookup *lookup, const KernelStep *step, const Ex
     bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
     bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
                                   step->imm.sample.mode != IR_SAMPLE_QUERY_LOD);
+    if (!is_settled && step->imm.sample.mode == IR_SAMPLE_LEVEL)
+        is_settled = select_for_all(lookup, floats_at(executor, step->wide->operands[IR_SAMPLE_LOD]));
     if (is_settled && !lookup->has_layers) return;
 
     bool is_usual = !lookup->has_layers && !lookup->is_volume && unit->anisotropy <= 1;

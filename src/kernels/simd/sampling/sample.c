@@ -1,41 +1,24 @@
-/* The kernel of SAMPLE, which drives the phases that sample.h describes, and the anisotropic filter. */
+/* The kernel of SAMPLE, which drives the phases that sample.h describes. */
 #include "kernels/simd/sampling/sample.h"
 
-static void filter(Lookup *lookup, const TupleResults *results) {
-    if (lookup->unit->has_byte_channels && !lookup->reference && lookup->gathered_channel < 0)
-        PER_ISA(filter_bytes)(lookup, results);
-    else
-        PER_ISA(filter_floats)(lookup, results);
-}
-
-/* The anisotropic filter: the average of evenly spaced taps, each of which is bilinear or trilinear. A lane with one
- * tap gets the same bits as it would without anisotropy, so its neighbours cannot change its result. */
+/* The anisotropic filter for the formats that filter_floats takes. */
 static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(Lookup *lookup, const TupleResults *results) {
-    VFloat coordinates[2][VECTORS], colors[4][VECTORS];
-    const VFloat *centers[2] = {lookup->coordinates[0], lookup->coordinates[1]};
+    VFloat colors[4][VECTORS];
+    TapWalk walk;
     TupleResults tap_results = {0};
     for (uint32_t i = 0; i < 4; i++) tap_results.components[i] = results->components[i] ? colors[i] : NULL;
-    for (uint32_t i = 0; i < 2; i++) lookup->coordinates[i] = coordinates[i];
 
     /* The first tap goes straight to the results, and the others are mixed in. A vector drops out once all its lanes
      * have had their taps. Taps that are all equal give exactly their value, which a sum and a division would not. */
     const Reduction reduction = lookup->unit->reduction;
     for (uint32_t tap = 0; lookup->vectors; tap++) {
-        FOR_EACH_BIT (vector, lookup->vectors) {
-            VFloat distance = (float)tap + 0.5f - 0.5f * lookup->taps[vector];
-            UNROLL for (uint32_t i = 0; i < 2; i++) {
-                coordinates[i][vector] = centers[i][vector] + lookup->tap_steps[i][vector] * distance;
-            }
-        }
-
-        uint32_t vectors = lookup->vectors, unfinished = 0;
-        filter(lookup, tap ? &tap_results : results);
+        uint32_t unfinished = walk_to_tap(&walk, lookup, tap);
+        PER_ISA(filter_floats)(lookup, tap ? &tap_results : results);
         const float share = 1 / (float)(tap + 1);
-        FOR_EACH_BIT (vector, vectors) {
+        FOR_EACH_BIT (vector, tap ? lookup->vectors : 0) {
             VInt counts = lookup->taps[vector] > (float)tap;
-            unfinished |= (uint32_t)v_any(lookup->taps[vector] > (float)tap + 1) << vector;
             UNROLL for (uint32_t i = 0; i < 4; i++) {
-                if (!tap || !results->components[i]) continue;
+                if (!results->components[i]) continue;
                 VFloat mean = results->components[i][vector], color = colors[i][vector];
                 VFloat mixed = reduction ? reduce(reduction, mean, color) : mean * (1 - share) + color * share;
                 results->components[i][vector] = v_select(counts & (color != mean), mixed, mean);
@@ -111,16 +94,19 @@ KERNEL(sample) {
     if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
 
     VFloat moved[2][VECTORS];
-    if (lookup.has_one_level && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
-    lookup.is_plain = !lookup.is_volume && lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] &&
-                      !lookup.texel_offsets[1];
+    if (lookup.has_one_level && !lookup.has_two_levels && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
+    lookup.is_plain = lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] && !lookup.texel_offsets[1] &&
+                      !(lookup.is_volume && unit->address[2] == ADDRESS_BORDER);
+    lookup.blends_texels = false;
     if (lookup.has_point || lookup.gathered_channel >= 0)
         lookup.is_plain &= !mirrors(mode_of(&lookup, 0)) && !mirrors(mode_of(&lookup, 1));
 
-    if (lookup.anisotropic_vectors)
+    if (unit->has_byte_channels && !lookup.reference && lookup.gathered_channel < 0)
+        PER_ISA(filter_bytes)(&lookup, &results);
+    else if (lookup.anisotropic_vectors)
         filter_anisotropically(&lookup, &results);
     else
-        filter(&lookup, &results);
+        PER_ISA(filter_floats)(&lookup, &results);
     return step + 1;
 }
 

@@ -4,9 +4,10 @@
  *   filter. It also finds the cube face and the array layer.
  * - footprint.c applies the address modes, and finds the 2 by 2 texels and the weights of the bilinear filter.
  * - fetch.c reads those texels, through block_cache.c if they are compressed.
- * - filter_bytes.c or filter_floats.c blends them: bilinear within a mip level, and trilinear between two.
+ * - filter_bytes.c, filter_floats.c or filter_texels.c blends them: bilinear within a mip level, and trilinear between
+ *   two.
  *
- * sample.c drives the phases, and repeats the last three for each tap of an anisotropic filter. Each phase runs over
+ * sample.c drives the phases. The last three are repeated for each tap of an anisotropic filter. Each phase runs over
  * the whole batch before the next starts, which keeps many independent loads in flight. */
 #pragma once
 #include "kernels/simd/sampling/block_cache.h"
@@ -38,11 +39,13 @@ typedef struct {
 
     /* The members below say what all lanes of the batch have in common. They allow shortcuts, which must give the same
      * bits as the general code. */
-    bool has_one_level;  /* All lanes read `only_level`, and `levels` may not be set. */
-    bool has_two_levels; /* Some lane lies between two mip levels, so the filter is trilinear. */
+    bool has_one_level;  /* All lanes read `only_level`. A trilinear filter steps that on for its second level. */
+    bool has_two_levels; /* Some lane lies between two mip levels, so the filter is trilinear. If not, `levels` may not
+                            be set. */
     uint32_t only_level;
     bool has_linear, has_point; /* Whether any lane uses the linear filter, and whether any uses the point filter. */
-    bool is_plain;              /* The texture is no volume, all lanes use one filter, and find_inner may be used. */
+    bool is_plain;              /* All lanes use one filter, and find_inner may be used. */
+    bool blends_texels;         /* For filter_floats: filter_texels will take what it can. */
     bool decodes_srgb;    /* For filter_bytes: the texels are sRGB, and the shader uses their red, green or blue. */
     int gathered_channel; /* The channel that a Gather instruction reads, or -1 for other instructions. */
 } Lookup;
@@ -88,9 +91,10 @@ typedef struct {
     uint32_t border_vectors;           /* A bit for each vector that has a texel in the border. */
     uint32_t shared_pitch; /* If not 0, the bytes from the upper texels to the lower ones in every paired vector. */
 
-    /* Set by fetch_level: along how many axes the texels are blended. If it is one, the first two texels and the first
-     * fraction lie along that axis, whichever it is. */
+    /* Along how many axes the texels are blended. An axis on which no lane has a weight is left out. If one is left,
+     * the first two texels that are fetched and the first fraction lie along it, and `is_vertical` says which it is. */
     uint32_t blended_axes;
+    bool is_vertical;
 } BilinearFootprint;
 
 /* Sets texel `which` of a vector's footprint. `slice` is the offset of its mip level, layer and slice. */
@@ -102,13 +106,15 @@ ALWAYS_INLINE void place_texel(BilinearFootprint *footprint, const Lookup *looku
         footprint->offsets[which][vector] = (VUint)(slice + y * pitch + x * lookup->unit->texel_bytes);
 }
 
-/* Finds each lane's 2 by 2 texels and weights in the lookup's first mip level, or in a trilinear filter's second. */
-KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level);
+/* Finds each lane's 2 by 2 texels and weights in the lookup's first mip level, or in a trilinear filter's second. It
+ * leaves out an axis without weights only if `may_skip_axes`. */
+KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
+                                        bool may_skip_axes);
 /* For a seamless cube, moves the footprint's texels that lie beyond an edge of their face to the neighbouring face. */
 KERNEL_ABI void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                           bool is_second_level);
 
-/* Filters texels whose channels are UNORM and have up to 8 bits. It may clear bits of the lookup's `vectors`. */
+/* Filters texels whose channels are UNORM and have up to 8 bits. This includes the anisotropic filter. */
 KERNEL_ABI void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results);
 /* Filters texels of any format, and does all comparisons and gathers. It leaves the lookup as it found it. */
 KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *results);
@@ -128,6 +134,39 @@ KERNEL_ABI void PER_ISA(fetch_footprints)(BilinearTexels *words, const Lookup *l
 KERNEL_ABI void PER_ISA(fetch_level)(BilinearTexels *words, BilinearFootprint *footprint, Lookup *lookup,
                                      bool is_second_level);
 
+/* Reads and filters the paired vectors of a texture with four half or single floats, if `blends_texels` is set. Returns
+ * a bit for each vector that it filtered. */
+KERNEL_ABI uint32_t PER_ISA(filter_texels)(const TupleResults *results, const Lookup *lookup,
+                                           const BilinearFootprint *footprint);
+
+ALWAYS_INLINE VFloat weight_of(VInt fraction) {
+    return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
+}
+
+/* The state of an anisotropic filter, which averages evenly spaced taps that are each bilinear or trilinear. A lane
+ * with one tap gets the same bits as it would without anisotropy, so its neighbours cannot change its result. */
+typedef struct {
+    VFloat coordinates[2][VECTORS];
+    const VFloat *centers[2];
+} TapWalk;
+
+/* Points the lookup at tap `tap`. Returns a bit for each vector that has a further tap. */
+ALWAYS_INLINE uint32_t walk_to_tap(TapWalk *walk, Lookup *lookup, uint32_t tap) {
+    for (uint32_t i = 0; !tap && i < 2; i++) {
+        walk->centers[i] = lookup->coordinates[i];
+        lookup->coordinates[i] = walk->coordinates[i];
+    }
+    uint32_t unfinished = 0;
+    FOR_EACH_BIT (vector, lookup->vectors) {
+        VFloat distance = (float)tap + 0.5f - 0.5f * lookup->taps[vector];
+        UNROLL for (uint32_t i = 0; i < 2; i++) {
+            walk->coordinates[i][vector] = walk->centers[i][vector] + lookup->tap_steps[i][vector] * distance;
+        }
+        unfinished |= (uint32_t)v_any(lookup->taps[vector] > (float)tap + 1) << vector;
+    }
+    return unfinished;
+}
+
 /* Reads 2 by 2 four-byte texels for each lane of one vector, with one 64-bit load for each row. Each right texel must
  * follow its left one in memory (see BilinearFootprint's `paired_vectors`). */
 ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const BilinearFootprint *footprint,
@@ -140,14 +179,16 @@ ALWAYS_INLINE void gather_paired(VUint words[4], const uint8_t *texels, const Bi
     v_gather_pairs_at(texels, &footprint->offsets[2][vector], &words[2], &words[3]);
 }
 
+/* Moves a vector's texels by a number of bytes, to another slice. */
+ALWAYS_INLINE void move_footprint(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vector, VUint bytes) {
+    uint32_t step = !(footprint->paired_vectors >> vector & 1) ? 1 : footprint->shared_pitch || lookup->cache ? 4 : 2;
+    for (uint32_t i = 0; i < 4; i += step)
+        *(lookup->cache ? &footprint->requests[i][vector].slice : &footprint->offsets[i][vector]) += bytes;
+}
+
 /* Makes the footprint describe the second of the two slices that a volume's filter blends. */
 static inline void move_to_next_slice(BilinearFootprint *footprint, const Lookup *lookup) {
-    FOR_EACH_BIT (vector, lookup->vectors) {
-        UNROLL for (uint32_t i = 0; i < 4; i++) {
-            *(lookup->cache ? &footprint->requests[i][vector].slice : &footprint->offsets[i][vector]) +=
-                footprint->next_slice[vector];
-        }
-        footprint->in_border[vector] >>= 4;
-    }
+    FOR_EACH_BIT (vector, lookup->vectors) move_footprint(footprint, lookup, vector, footprint->next_slice[vector]);
+    FOR_EACH_BIT (vector, footprint->border_vectors) footprint->in_border[vector] >>= 4;
     if (lookup->cache) PER_ISA(locate_footprints)(footprint, lookup);
 }

@@ -112,7 +112,9 @@ ALWAYS_INLINE bool open_windows(TexelWindows *windows, const Lookup *lookup) {
     const TextureUnit *unit = lookup->unit;
     const int32_t size[2] = {unit->layout->size[0][lookup->only_level], unit->layout->size[1][lookup->only_level]};
     bool wraps = mode_of(lookup, 0) == ADDRESS_WRAP;
-    if (!lookup->is_plain || wraps != (mode_of(lookup, 1) == ADDRESS_WRAP) || !looks_close(lookup, size)) return false;
+    if (!lookup->is_plain || lookup->is_volume || wraps != (mode_of(lookup, 1) == ADDRESS_WRAP) ||
+        !looks_close(lookup, size))
+        return false;
     if (wraps)
         find_windows(windows, lookup, size, true);
     else

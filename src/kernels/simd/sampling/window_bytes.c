@@ -36,20 +36,18 @@ ALWAYS_INLINE void filter_by_axes(FixedTexels *blended, const TexelWindows *wind
         filter_by(blended, windows, lookup, (WindowVariant){false, false, uses_upper_half, srgb});
 }
 
-uint32_t PER_ISA(filter_windows)(const Lookup *lookup, const TupleResults *by_byte) {
+uint32_t PER_ISA(filter_windows)(FixedTexels *blended, const Lookup *lookup) {
     VInt fixed[2][VECTORS];
     TexelWindows windows;
     windows.fixed = fixed;
     if (!open_windows(&windows, lookup)) return 0;
 
-    FixedTexels blended[VECTORS];
     if (lookup->decodes_srgb)
         filter_by_axes(blended, &windows, lookup, false, true);
     else if (windows.uses_upper_half)
         filter_by_axes(blended, &windows, lookup, true, false);
     else
         filter_by_axes(blended, &windows, lookup, false, false);
-    write_vectors(by_byte, windows.vectors, blended);
     return windows.vectors;
 }
 #endif
