@@ -8,11 +8,14 @@ static HRESULT WINAPI check_format(D3d11Device *device, DXGI_FORMAT format, UINT
 }
 
 static HRESULT check_format2(D3d11Device *device, DXGI_FORMAT format, UINT *support) {
-    enum { ATOMICS = 0x3f, TYPED_LOAD = 0x40, TYPED_STORE = 0x80 };
+    enum { ATOMICS = 0x3f, TYPED_LOAD = 0x40, TYPED_STORE = 0x80, LOGIC_OP = 0x100 };
     HRESULT status = check_format(device, format, support);
     bool has_atomics = format == DXGI_FORMAT_R32_UINT || format == DXGI_FORMAT_R32_SINT;
     bool is_unordered = *support & D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW;
+    bool has_logic_ops = *support & D3D11_FORMAT_SUPPORT_RENDER_TARGET && device->level >= D3D_FEATURE_LEVEL_10_0 &&
+                         format_info(format_from_dxgi(format)->format)->channels[0].type == CHANNEL_UINT;
     *support = is_unordered ? TYPED_LOAD | TYPED_STORE | (has_atomics ? ATOMICS : 0) : 0;
+    if (has_logic_ops) *support |= LOGIC_OP;
     return status;
 }
 
@@ -23,35 +26,50 @@ static HRESULT WINAPI check_multisampling(D3d11Device *device, DXGI_FORMAT forma
     return samples && samples <= D3D11_MAX_MULTISAMPLE_SAMPLE_COUNT ? S_OK : E_FAIL;
 }
 
-#define FEATURE(name, ...) \
+#define FEATURE(level, name, ...) \
     { \
-        D3D11_FEATURE_##name, sizeof(D3D11_FEATURE_DATA_##name), &(const D3D11_FEATURE_DATA_##name) { __VA_ARGS__ } \
+        D3D11_FEATURE_##name, D3D_FEATURE_LEVEL_##level, sizeof(D3D11_FEATURE_DATA_##name), \
+            &(const D3D11_FEATURE_DATA_##name) { \
+            __VA_ARGS__ \
+        } \
     }
+#define OPTIONS_OF_9_1 \
+    .ClearView = TRUE, .CopyWithOverlap = TRUE, .ConstantBufferPartialUpdate = TRUE, .ConstantBufferOffsetting = TRUE, \
+    .MapNoOverwriteOnDynamicConstantBuffer = TRUE
+#define OPTIONS_OF_10_0 \
+    OPTIONS_OF_9_1, .OutputMergerLogicOp = TRUE, .MapNoOverwriteOnDynamicBufferSRV = TRUE, \
+        .MultisampleRTVWithForcedSampleCountOne = TRUE
 
+/* A device gives a feature's first answer whose level it has. */
 static const struct {
     D3D11_FEATURE feature;
+    D3D_FEATURE_LEVEL level;
     size_t size;
     const void *answer;
 } features[] = {
-    FEATURE(THREADING, .DriverConcurrentCreates = TRUE, .DriverCommandLists = TRUE),
-    FEATURE(DOUBLES, TRUE),
-    FEATURE(D3D10_X_HARDWARE_OPTIONS, TRUE),
-    FEATURE(D3D11_OPTIONS, .ClearView = TRUE, .CopyWithOverlap = TRUE, .ConstantBufferPartialUpdate = TRUE,
-            .ConstantBufferOffsetting = TRUE, .MapNoOverwriteOnDynamicConstantBuffer = TRUE,
-            .MapNoOverwriteOnDynamicBufferSRV = TRUE, .ExtendedDoublesShaderInstructions = TRUE,
-            .SAD4ShaderInstructions = TRUE),
-    FEATURE(ARCHITECTURE_INFO, .TileBasedDeferredRenderer = TRUE),
-    FEATURE(D3D9_OPTIONS, .FullNonPow2TextureSupport = TRUE),
-    FEATURE(SHADER_MIN_PRECISION_SUPPORT, 0),
-    FEATURE(D3D9_SHADOW_SUPPORT, TRUE),
-    FEATURE(D3D11_OPTIONS1, .ClearViewAlsoSupportsDepthOnlyFormats = TRUE),
-    FEATURE(D3D9_SIMPLE_INSTANCING_SUPPORT, TRUE),
-    FEATURE(MARKER_SUPPORT, 0),
-    FEATURE(D3D9_OPTIONS1, TRUE, TRUE, TRUE, TRUE),
-    FEATURE(D3D11_OPTIONS2, .TypedUAVLoadAdditionalFormats = TRUE, .ROVsSupported = TRUE,
+    FEATURE(9_1, THREADING, .DriverConcurrentCreates = TRUE, .DriverCommandLists = TRUE),
+    FEATURE(11_0, DOUBLES, TRUE),
+    FEATURE(9_1, DOUBLES, FALSE),
+    FEATURE(10_0, D3D10_X_HARDWARE_OPTIONS, TRUE),
+    FEATURE(9_1, D3D10_X_HARDWARE_OPTIONS, FALSE),
+    FEATURE(11_0, D3D11_OPTIONS, OPTIONS_OF_10_0, .UAVOnlyRenderingForcedSampleCount = TRUE,
+            .ExtendedDoublesShaderInstructions = TRUE, .SAD4ShaderInstructions = TRUE),
+    FEATURE(10_0, D3D11_OPTIONS, OPTIONS_OF_10_0),
+    FEATURE(9_1, D3D11_OPTIONS, OPTIONS_OF_9_1),
+    FEATURE(9_1, ARCHITECTURE_INFO, .TileBasedDeferredRenderer = TRUE),
+    FEATURE(9_1, D3D9_OPTIONS, .FullNonPow2TextureSupport = TRUE),
+    FEATURE(9_1, SHADER_MIN_PRECISION_SUPPORT, 0),
+    FEATURE(9_1, D3D9_SHADOW_SUPPORT, TRUE),
+    FEATURE(9_1, D3D11_OPTIONS1, .ClearViewAlsoSupportsDepthOnlyFormats = TRUE),
+    FEATURE(9_1, D3D9_SIMPLE_INSTANCING_SUPPORT, TRUE),
+    FEATURE(9_1, MARKER_SUPPORT, 0),
+    FEATURE(9_1, D3D9_OPTIONS1, TRUE, TRUE, TRUE, TRUE),
+    FEATURE(11_0, D3D11_OPTIONS2, .TypedUAVLoadAdditionalFormats = TRUE, .ROVsSupported = TRUE,
             .UnifiedMemoryArchitecture = TRUE),
-    FEATURE(D3D11_OPTIONS3, 0),
-    FEATURE(D3D11_OPTIONS4, 0),
+    FEATURE(9_1, D3D11_OPTIONS2, .UnifiedMemoryArchitecture = TRUE),
+    FEATURE(10_0, D3D11_OPTIONS3, .VPAndRTArrayIndexFromAnyShaderFeedingRasterizer = TRUE),
+    FEATURE(9_1, D3D11_OPTIONS3, 0),
+    FEATURE(9_1, D3D11_OPTIONS4, 0),
 };
 
 static HRESULT WINAPI check_feature(D3d11Device *device, D3D11_FEATURE feature, void *data, UINT size) {
@@ -64,7 +82,7 @@ static HRESULT WINAPI check_feature(D3d11Device *device, D3D11_FEATURE feature, 
         return check_format2(device, question->InFormat, &question->OutFormatSupport);
 
     for (size_t i = 0; i < COUNT_OF(features); i++) {
-        if (features[i].feature != feature || features[i].size != size) continue;
+        if (features[i].feature != feature || features[i].size != size || features[i].level > device->level) continue;
         memcpy(data, features[i].answer, size);
         return S_OK;
     }

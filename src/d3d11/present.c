@@ -17,6 +17,8 @@ static void rotate_buffers(D3d11SwapChain *chain) {
         context->changed = ALL_GROUPS;
     }
 
+    chain->has_previous_frame = chain->buffers[1];
+
     /* In the flip model, Present unbinds the back buffer. */
     for (uint32_t i = 0; d3d11_is_flip_model(chain->desc.SwapEffect) && i < OUTPUT_SLOTS; i++) {
         D3d11View **slot = &context->state.outputs.all[i];
@@ -24,15 +26,73 @@ static void rotate_buffers(D3d11SwapChain *chain) {
     }
 }
 
-HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags) {
+/* Whether a rectangle lies in the buffers after it is moved back by `offset`. */
+static bool lies_in_buffers(const D3d11SwapChain *chain, const RECT *rect, POINT offset) {
+    return rect->left <= rect->right && rect->top <= rect->bottom && rect->left >= offset.x && rect->top >= offset.y &&
+           (int64_t)rect->right - offset.x <= chain->desc.Width &&
+           (int64_t)rect->bottom - offset.y <= chain->desc.Height;
+}
+
+/* Returns null if Present1 can take these dirty and scroll rectangles, or else the reason why not. */
+static const char *check_changes(const D3d11SwapChain *chain, const DXGI_PRESENT_PARAMETERS *changes) {
+    const POINT in_place = {0, 0};
+    if (changes->DirtyRectsCount && !changes->pDirtyRects) return "pDirtyRects is null";
+    for (UINT i = 0; i < changes->DirtyRectsCount; i++)
+        if (!lies_in_buffers(chain, &changes->pDirtyRects[i], in_place))
+            return "a dirty rectangle is not inside the buffer";
+
+    if (!changes->pScrollRect) return NULL;
+    if (chain->desc.SwapEffect != DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL)
+        return "scrolling needs DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL";
+    if (!changes->pScrollOffset) return "pScrollRect comes with pScrollOffset";
+    return lies_in_buffers(chain, changes->pScrollRect, in_place) &&
+                   lies_in_buffers(chain, changes->pScrollRect, *changes->pScrollOffset)
+               ? NULL
+               : "the scroll rectangle, or where it comes from, is not inside the buffer";
+}
+
+/* Fills a rectangle of the composed frame from `image`, where it lies `offset` further up and left. */
+static void compose_rect(const D3d11SwapChain *chain, RenderImage *image, const RECT *rect, POINT offset) {
+    RenderBox box = {(uint32_t)(rect->left - offset.x),    (uint32_t)(rect->top - offset.y),     0,
+                     (uint32_t)(rect->right - rect->left), (uint32_t)(rect->bottom - rect->top), 1};
+    render_copy(chain->object.device->renderer, (RenderSurface){.image = chain->composed}, (uint32_t)rect->left,
+                (uint32_t)rect->top, 0, (RenderSurface){.image = image}, box);
+}
+
+/* Completes a back buffer of which the program has drawn only the dirty rectangles. The rest comes from the previous
+ * frame, moved within the scroll rectangle. Returns false when memory runs out. */
+static bool compose_frame(D3d11SwapChain *chain, const DXGI_PRESENT_PARAMETERS *changes) {
+    RenderImage *drawn = chain->buffers[0]->image, *previous = chain->buffers[chain->desc.BufferCount - 1]->image;
+    if (!chain->composed)
+        chain->composed = render_image_create(chain->object.device->renderer, render_image_desc(drawn));
+    if (!chain->composed) return false;
+
+    const POINT in_place = {0, 0};
+    const RECT whole = {0, 0, (LONG)chain->desc.Width, (LONG)chain->desc.Height};
+    compose_rect(chain, previous, &whole, in_place);
+    if (changes->pScrollRect) compose_rect(chain, previous, changes->pScrollRect, *changes->pScrollOffset);
+    for (UINT i = 0; i < changes->DirtyRectsCount; i++) compose_rect(chain, drawn, &changes->pDirtyRects[i], in_place);
+
+    chain->buffers[0]->image = chain->composed;
+    chain->composed = drawn;
+    chain->object.device->immediate->changed = ALL_GROUPS;
+    return true;
+}
+
+HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags, const DXGI_PRESENT_PARAMETERS *changes) {
     D3d11Device *device = chain->object.device;
     LOCK_DEVICE(device);
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");
+    const char *error = changes ? check_changes(chain, changes) : NULL;
+    if (error) return INVALID_CALL("Present1: %s", error);
 
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
     if (flags & DXGI_PRESENT_TEST) return S_OK;
+
+    bool is_partial = changes && (changes->DirtyRectsCount || changes->pScrollRect);
+    if (is_partial && chain->has_previous_frame && !compose_frame(chain, changes)) return out_of_memory("a frame");
 
     WindowRect source = {0, 0, (int32_t)chain->source_width, (int32_t)chain->source_height};
     PresentRequest request = {

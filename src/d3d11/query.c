@@ -66,6 +66,7 @@ static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *
     query->desc = *desc;
     LOCK_DEVICE(device);
     query->render = render_query_create(device->renderer);
+    if (query->render && desc->Query == D3D11_QUERY_PIPELINE_STATISTICS) render_query_gather_statistics(query->render);
     return d3d11_finish_creation(query, query->render ? S_OK : out_of_memory("a query"), result);
 }
 
@@ -81,7 +82,9 @@ static HRESULT WINAPI create_predicate(D3d11Device *device, const D3D11_QUERY_DE
 static void run_begin(IGNORED D3d11Device *device, const void *command) {
     D3d11Query *query = ((const D3d11Command *)command)->objects[0];
     query->phase = BEGUN;
-    render_query_begin(query->render);
+
+    /* Programs keep a disjoint query open all the time, and an open query makes draws count their samples. */
+    if (query->desc.Query != D3D11_QUERY_TIMESTAMP_DISJOINT) render_query_begin(query->render);
 }
 
 static void run_end(D3d11Device *device, const void *command) {

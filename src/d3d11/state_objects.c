@@ -188,13 +188,17 @@ static HRESULT WINAPI create_blend1(D3d11Device *device, const D3D11_BLEND_DESC1
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
         const D3D11_RENDER_TARGET_BLEND_DESC1 *from = &desc->RenderTarget[desc->IndependentBlendEnable ? i : 0];
         D3D11_RENDER_TARGET_BLEND_DESC1 *to = &key.blend.RenderTarget[i];
-        if (from->LogicOpEnable)
-            return INVALID_ARGUMENT("LogicOpEnable is set, but the device has no logic operations");
+        if (from->LogicOpEnable && (device->level < D3D_FEATURE_LEVEL_10_0 || from->BlendEnable ||
+                                    desc->IndependentBlendEnable || (UINT)from->LogicOp > D3D11_LOGIC_OP_OR_INVERTED))
+            return INVALID_ARGUMENT("LogicOpEnable needs feature level 10_0, a known LogicOp, and neither BlendEnable "
+                                    "nor IndependentBlendEnable");
         if (from->RenderTargetWriteMask > D3D11_COLOR_WRITE_ENABLE_ALL ||
             (from->BlendEnable && !has_valid_equations(from)))
             return INVALID_ARGUMENT("target %u has a wrong factor, operation or write mask", i);
         to->BlendEnable = from->BlendEnable != 0;
         to->RenderTargetWriteMask = from->RenderTargetWriteMask;
+        to->LogicOpEnable = from->LogicOpEnable != 0;
+        if (from->LogicOpEnable) to->LogicOp = from->LogicOp;
         if (from->BlendEnable) COPY_EQUATIONS(to, from);
     }
 
@@ -256,7 +260,9 @@ static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTER
     if ((desc->FillMode != D3D11_FILL_SOLID && desc->FillMode != D3D11_FILL_WIREFRAME) ||
         !is_within(desc->CullMode, D3D11_CULL_BACK))
         return INVALID_ARGUMENT("FillMode or CullMode is unknown");
-    if (desc->ForcedSampleCount) return INVALID_ARGUMENT("ForcedSampleCount needs D3D_FEATURE_LEVEL_11_1");
+    UINT forced = desc->ForcedSampleCount;
+    if (forced > 16 || forced & (forced - 1) || (forced && device->level < D3D_FEATURE_LEVEL_10_0))
+        return INVALID_ARGUMENT("ForcedSampleCount is 0, or from feature level 10_0 on 1, 2, 4, 8 or 16");
 
     return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
 }

@@ -57,6 +57,9 @@ static HRESULT make_buffers(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC1 desc) {
 
     drop_buffers(chain->buffers);
     presenter_forget_buffers(&chain->presenter);
+    render_image_release(chain->composed);
+    chain->composed = NULL;
+    chain->has_previous_frame = false;
     memcpy(chain->buffers, buffers, sizeof buffers);
     chain->desc = desc;
     chain->source_width = desc.Width;
@@ -184,9 +187,8 @@ static HRESULT WINAPI get_device(D3d11SwapChain *chain, REFIID iid, void **resul
     return com_query(chain->object.device, iid, result);
 }
 
-static HRESULT WINAPI present1(D3d11SwapChain *chain, UINT interval, UINT flags,
-                               IGNORED const DXGI_PRESENT_PARAMETERS *hints) {
-    return d3d11_present(chain, interval, flags);
+static HRESULT WINAPI present(D3d11SwapChain *chain, UINT interval, UINT flags) {
+    return d3d11_present(chain, interval, flags, NULL);
 }
 
 /* GetFrameStatistics always fails, since rhw keeps no record of when frames reached the display. Windows returns this
@@ -269,7 +271,7 @@ static const IDXGISwapChain3Vtbl vtable = {
     OBJECT_METHODS(IDXGISwapChain3),
     METHOD(IDXGISwapChain3, GetParent, get_parent),
     METHOD(IDXGISwapChain3, GetDevice, get_device),
-    METHOD(IDXGISwapChain3, Present, d3d11_present),
+    METHOD(IDXGISwapChain3, Present, present),
     METHOD(IDXGISwapChain3, GetBuffer, get_buffer),
     METHOD(IDXGISwapChain3, SetFullscreenState, set_fullscreen),
     METHOD(IDXGISwapChain3, GetFullscreenState, get_fullscreen),
@@ -283,7 +285,7 @@ static const IDXGISwapChain3Vtbl vtable = {
     METHOD(IDXGISwapChain3, GetFullscreenDesc, get_fullscreen_desc),
     METHOD(IDXGISwapChain3, GetHwnd, get_window),
     METHOD(IDXGISwapChain3, GetCoreWindow, get_core_window),
-    METHOD(IDXGISwapChain3, Present1, present1),
+    METHOD(IDXGISwapChain3, Present1, d3d11_present),
     METHOD(IDXGISwapChain3, IsTemporaryMonoSupported, get_zero),
     METHOD(IDXGISwapChain3, GetRestrictToOutput, get_restriction),
     METHOD(IDXGISwapChain3, SetBackgroundColor, set_background),
@@ -306,6 +308,7 @@ static const IDXGISwapChain3Vtbl vtable = {
 static void clean_up(void *self) {
     D3d11SwapChain *chain = self;
     presenter_release(&chain->presenter);
+    render_image_release(chain->composed);
     drop_buffers(chain->buffers);
     com_release(chain->factory);
 }

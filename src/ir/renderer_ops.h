@@ -32,7 +32,8 @@
     X(TARGET_STORE_BYTES, IR_VARIADIC, IR_ACTION) /* [target] Blends, packs and stores: see IR_BYTES_VALUE. */ \
     X(FROM_SRGB, 1, IR_REPEATABLE) X(TO_SRGB, 1, IR_REPEATABLE) \
     X(COVER, 1, IR_ACTION)               /* Removes from the pixel's coverage the samples outside the mask a. */ \
-    X(LATE_TEST, IR_VARIADIC, IR_ACTION) /* Runs the depth and stencil tests, with the depth a if that is given. */
+    /* Runs the depth and stencil tests, with the depth a and the stencil reference b if those are given. */ \
+    X(LATE_TEST, IR_VARIADIC, IR_ACTION)
 /* clang-format on */
 
 enum {
@@ -45,6 +46,10 @@ enum {
 
 /* The arguments of STORE_POSITION that follow x, y, z and w. */
 enum { IR_POSITION_CLIP_CODES = 4, IR_POSITION_ARGUMENTS };
+
+/* The components of the system value IR_INPUT_COVERAGE. The second has the samples that the centroid is chosen from:
+ * the covered ones, or in a helper pixel those of the sample mask. */
+enum { IR_COVERED_SAMPLES, IR_CENTROID_SAMPLES };
 
 /* The arguments of SHARED_STORE: the index of the first word, and up to four values. SHARED_LOAD takes the index. */
 enum { IR_SHARED_INDEX, IR_SHARED_VALUE, IR_SHARED_ARGUMENTS = IR_SHARED_VALUE + 4 };
@@ -65,7 +70,8 @@ typedef union {
     };
     struct {
         uint32_t stream, offset; /* The offset is in bytes from the start of the vertex. */
-        uint32_t unused[2];
+        uint8_t ends[4];         /* For each word, how many bytes after `offset` its vertex element ends. */
+        uint32_t unused;
     } fetch;
     struct {
         uint32_t offset; /* In bytes from the start of the shaded vertex. */

@@ -14,6 +14,9 @@ enum {
     IR_MAX_SHARED_BYTES = 32768,
 };
 
+/* The semantic of the stencil reference value that a pixel shader writes, in one component. */
+#define IR_STENCIL_REFERENCE IR_SEMANTIC(IR_DEPTH, 1)
+
 /* What one component of an output means to the fixed stages: the system value that it is declared as. */
 typedef enum {
     IR_NO_ROLE,

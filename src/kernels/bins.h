@@ -44,7 +44,8 @@ typedef struct {
     Bin *bins; /* One for each tile, row by row, and then the wide bin. */
     uint32_t columns, rows;
     Arena *arena;
-    bool failed; /* Memory ran out, so primitives are missing. */
+    int32_t clipper_surplus; /* The current piece's share of the draw's counter of that name. */
+    bool failed;             /* Memory ran out, so primitives are missing. */
 } Binner;
 
 /* Returns the wide bin, which holds the primitives that span many tiles. Each is listed only once, as its entry

@@ -6,7 +6,9 @@
 #include "kernels/texture.h"
 #include <stdatomic.h>
 
-enum { MAX_STREAMS = 32, MAX_SAMPLES = 4, MAX_TARGETS = 8, MAX_CLIP_DISTANCES = 8, SUBPIXEL_BITS = 8 };
+enum { MAX_STREAMS = 32, MAX_SAMPLES = 8, MAX_TARGETS = 8, MAX_CLIP_DISTANCES = 8, SUBPIXEL_BITS = 8 };
+/* A forced sample count may have more samples than any target. */
+enum { MAX_PATTERN_SAMPLES = 16 };
 
 /* A program with the constants and resources that one draw gives it. */
 typedef struct {
@@ -26,7 +28,8 @@ typedef struct {
  * 8 bits. That one formula can express all of Direct3D's operations. */
 typedef struct {
     int32_t keep, flip, step, low, high;
-    bool changes; /* False if the old value is kept. */
+    bool changes;  /* False if the old value is kept. */
+    bool replaces; /* `flip` is the reference value, which a pixel shader may override. */
 } StencilOp;
 
 enum { STENCIL_FAIL, STENCIL_DEPTH_FAIL, STENCIL_PASS, STENCIL_OUTCOMES };
@@ -54,10 +57,16 @@ typedef struct {
     float z, inverse_w;
 } ScreenPosition;
 
+/* What a pixel needs to work out how much of it an antialiased line covers. In pixels, as in a ScreenPosition. */
+typedef struct {
+    float x, y, to_end_x, to_end_y;
+} LineSegment;
+
 /* The layout of a shaded vertex. All offsets are in bytes. */
 typedef struct {
     uint32_t stride, linear_offset, flat_offset;
     uint32_t point_size_offset; /* 0 if the shader writes no point size. */
+    bool has_line_segment;      /* A LineSegment lies between the position and the varyings. */
     const bool *is_wrapped;     /* For each word, whether D3DRS_WRAP applies to it. Null if it applies to none. */
 } ShadedVertexLayout;
 
@@ -79,12 +88,17 @@ enum {
 #define GUARD_BAND_HIGH 24500.0f
 #define MAX_POINT_SIZE 8192.0f
 
+typedef struct {
+    float constant, slope, clamp;
+    float relative; /* For a float depth buffer: a bias in units of the greatest depth's power of two. */
+} DepthBias;
+
 /* The fixed-function state that turns shaded vertices into fragments: viewport, clipping, culling, rasterization, and
  * the depth and stencil tests. */
 typedef struct DrawSetup {
     float scale[3], offset[3]; /* The viewport transform, to pixels and depth. */
     bool pretransformed;       /* Positions are already in pixels, as with D3DFVF_XYZRHW. */
-    uint32_t depth_planes;     /* Which of CLIP_NEAR and CLIP_FAR apply. */
+    uint32_t depth_planes;     /* Which of CLIP_NEAR, CLIP_FAR and CLIP_NOT_FINITE a depth can cause. */
     ShadedVertexLayout layout;
 
     PrimitiveKind kind; /* What is rasterized: a triangle's fill mode may make it lines or points. */
@@ -97,30 +111,37 @@ typedef struct DrawSetup {
     Rect bounds; /* The drawn area: the viewport, cut to the target and the scissor. */
     float point_size, min_point_size, max_point_size;
 
-    uint32_t samples;
-    int8_t sample_positions[MAX_SAMPLES][2]; /* In sixteenths of a pixel from the centre. */
-    bool covers_by_sample;                   /* Coverage is tested at each sample, not once at the pixel's centre. */
-    uint32_t sample_mask;
-    float depth_bias, slope_bias, min_depth, max_depth;
-    float relative_bias; /* For a float depth buffer: a bias in units of the greatest depth's power of two. */
-    float bias_clamp;
-    float depth_scale;                 /* From depth to its stored integer; 0 if it is stored as a float. */
-    uint32_t depth_plane, depth_words; /* The tile's first plane of depth, and the planes for each sample. */
-    DepthStencil early, late;          /* The tests before and after the pixel shader. */
+    /* A tile stores `samples` for each pixel. The rasterizer's pattern has as many, unless its count is forced. */
+    uint32_t samples, pattern_samples;
+    int8_t sample_positions[MAX_PATTERN_SAMPLES][2]; /* In sixteenths of a pixel from the centre. */
+    bool covers_by_sample; /* Coverage is tested at each of the pattern's samples, not once at the pixel's centre. */
+    bool merges_samples;   /* A pixel's one stored sample is covered if any sample of the pattern is. */
+    uint32_t sample_mask;  /* The stored samples that the draw may write. */
+    uint32_t pattern_mask; /* The pattern's samples that SV_Coverage may show. */
+
+    /* Triangle setup adds `bias`. In a wireframe, binning adds the triangle's `outline_bias` to its lines instead. */
+    DepthBias bias, outline_bias;
+    bool biases_outlines;
+    float min_depth, max_depth;
+    float min_input_depth, max_input_depth; /* The range of the depth that a pixel shader reads. */
+    float depth_scale;                      /* From depth to its stored integer; 0 if it is stored as a float. */
+    uint32_t depth_plane, depth_words;      /* The tile's first plane of depth, and the planes for each sample. */
+    DepthStencil early, late;               /* The tests before and after the pixel shader. */
 
     uint8_t written_targets; /* A bit for each render target. */
     bool uses_depth_buffer, writes_depth_buffer;
     bool needs_shading; /* False if the early tests are all that the draw does. */
     bool tests_late;
     bool occludes;         /* The draw is opaque: what passes the early tests hides all that is under it. */
-    bool reads_coverage;   /* The shader reads its coverage, so a partly hidden fragment must stay whole. */
     bool has_side_effects; /* The shader writes to UAVs. */
     uint8_t strands;       /* If it has ordered accesses, the most strands that may run it, and otherwise 0. */
+    bool counts_samples, counts_pixels, counts_clipping; /* Which of a draw's DrawCounters some open query needs. */
 } DrawSetup;
 
 typedef struct {
     const uint8_t *bytes; /* At least 16 bytes can be read past any element. */
-    uint32_t count, stride;
+    uint32_t size, stride;
+    uint32_t count;         /* How many vertices have all that the shader reads within `size` bytes. */
     uint32_t instance_step; /* The instances that share an element, or 0 for per-vertex data. */
 } VertexStream;
 
@@ -140,16 +161,26 @@ typedef struct {
     uint32_t primitive, instance; /* The IDs of the draw's first primitive and instance. */
 } DrawOrigin;
 
+/* What the workers count for queries. */
+typedef struct {
+    _Alignas(8) atomic_uint_least64_t passed_samples;
+    atomic_uint_least64_t pixel_invocations;
+    atomic_uint_least64_t clipper_surplus; /* Primitives out of the clipper, less those into it, modulo 2^64. */
+} DrawCounters;
+
 typedef struct {
     BoundProgram vertex, pixel;
     const DrawSetup *setup;
     const VertexStream *streams;
     const void *indices; /* The draw's first index, or null if it has none. */
-    uint32_t index_size;
+    uint32_t index_size, index_count;
     uint32_t base_vertex; /* Added to each index, or to each vertex's number in the draw. */
     Topology topology;
     DrawOrigin origin;
-    atomic_uint_least64_t *passed_samples; /* The occlusion query's count, or null. */
+    DrawCounters *counters; /* Null unless a query is open. */
+    /* Null unless an index of all ones restarts a list. The workers note here a run of indices that has no such index
+     * and that follows one or starts the draw: its start in the low half, and its end in the high half. */
+    atomic_uint_least64_t *unbroken_run;
 } RecordedDraw;
 
 static inline PrimitiveKind topology_kind(Topology topology) {

@@ -16,6 +16,7 @@ enum {
     TILE_PIXELS = TILE_SIZE * TILE_SIZE,
     PIXEL_INDEX_BITS = 2 * TILE_SHIFT,
     RASTER_GROUP = 16, /* The most primitives that are set up together. */
+    COVERAGE_WORDS = MAX_SAMPLES / 2,
     TILE_PRIMITIVES = 4096,
     TILE_FRAGMENTS = 4 * RASTER_GROUP * TILE_BLOCKS,
 };
@@ -42,13 +43,14 @@ typedef struct {
     /* The fragment list. A fragment here is the part of one block that a primitive covers and that passed the early
      * depth and stencil tests. The arrays have room for a vector store past the end. */
     uint32_t fragment_keys[TILE_FRAGMENTS + RASTER_GROUP];
-    uint32_t coverage[2][TILE_FRAGMENTS + RASTER_GROUP]; /* Samples 0 and 1, then 2 and 3. */
+    uint32_t coverage[COVERAGE_WORDS][TILE_FRAGMENTS + RASTER_GROUP]; /* Samples 0 and 1, then 2 and 3, and so on. */
 
     /* For each block, the samples that are waiting to be shaded in a batch. All are 0 between draws. */
-    _Alignas(CACHE_LINE) uint64_t queued[TILE_BLOCKS];
+    _Alignas(CACHE_LINE) uint64_t queued[COVERAGE_WORDS / 2][TILE_BLOCKS];
     uint32_t primitive_count, fragment_count;
-    bool has_perspective; /* Set when a primitive is set up whose 1/w is not 1 throughout. */
-    int32_t x, y;         /* The origin: the target's pixel at the tile's upper left. */
+    uint32_t merged_samples; /* With a forced sample count, the rasterizer adds the pattern's covered samples here. */
+    bool has_perspective;    /* Set when a primitive is set up whose 1/w is not 1 throughout. */
+    int32_t x, y;            /* The origin: the target's pixel at the tile's upper left. */
     uint32_t *planes;
 } Tile;
 
@@ -58,19 +60,31 @@ static inline const TilePrimitive *key_primitive(const Tile *tile, uint32_t key)
     return &tile->primitives[key >> PIXEL_INDEX_BITS];
 }
 
-static inline uint64_t tile_coverage(const Tile *tile, size_t fragment, bool is_multisampled) {
-    return tile->coverage[0][fragment] | (is_multisampled ? (uint64_t)tile->coverage[1][fragment] << 32 : 0);
+/* Returns how many words of a fragment's coverage are in use. Loops are compiled once for each of the three answers. */
+static inline uint32_t coverage_words(uint32_t samples) { return samples == 1 ? 1 : samples <= 4 ? 2 : 4; }
+
+/* Calls an inline function, with coverage_words(samples) as a constant last argument. */
+#define WITH_COVERAGE_WORDS(samples, function, ...) \
+    (coverage_words(samples) == 1   ? function(__VA_ARGS__, 1) \
+     : coverage_words(samples) == 2 ? function(__VA_ARGS__, 2) \
+                                    : function(__VA_ARGS__, 4))
+
+/* Get and set two words of a fragment's coverage at once: pair 0 has samples 0 to 3, and pair 1 the rest. */
+static inline uint64_t tile_coverage(const Tile *tile, size_t fragment, uint32_t pair, uint32_t words) {
+    return tile->coverage[2 * pair][fragment] |
+           (words > 1 ? (uint64_t)tile->coverage[2 * pair + 1][fragment] << 32 : 0);
 }
 
-/* Returns a bit for each pixel of a block of which a coverage mask has any sample. */
-static inline uint32_t covered_pixels(uint64_t coverage) {
-    coverage |= coverage >> 2 * BLOCK_PIXELS;
-    return (uint16_t)(coverage | coverage >> BLOCK_PIXELS);
+static inline void tile_set_coverage(Tile *tile, size_t fragment, uint32_t pair, uint32_t words, uint64_t coverage) {
+    tile->coverage[2 * pair][fragment] = (uint32_t)coverage;
+    if (words > 1) tile->coverage[2 * pair + 1][fragment] = (uint32_t)(coverage >> 32);
 }
 
-static inline void tile_set_coverage(Tile *tile, size_t fragment, uint64_t coverage, bool is_multisampled) {
-    tile->coverage[0][fragment] = (uint32_t)coverage;
-    if (is_multisampled) tile->coverage[1][fragment] = (uint32_t)(coverage >> 32);
+/* Returns a bit for each pixel of a fragment's block of which it covers any sample. */
+static inline uint32_t tile_covered_pixels(const Tile *tile, size_t fragment, uint32_t words) {
+    uint32_t any = 0;
+    for (uint32_t word = 0; word < words; word++) any |= tile->coverage[word][fragment];
+    return (uint16_t)(any | any >> BLOCK_PIXELS);
 }
 
 /* The part of an image, or of one sample of a multisampled image, that a tile covers. */

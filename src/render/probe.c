@@ -4,13 +4,15 @@
 
 RenderTotals render_save_totals(Renderer *renderer) {
     render_finish(renderer);
-    return (RenderTotals){renderer->passed_samples, renderer->shaded_pixels, renderer->statistics};
+    return (RenderTotals){renderer->passed_samples, renderer->pixel_invocations, renderer->clipper_surplus,
+                          renderer->statistics};
 }
 
 void render_restore_totals(Renderer *renderer, const RenderTotals *totals) {
     render_finish(renderer);
     renderer->passed_samples = totals->passed_samples;
-    renderer->shaded_pixels = totals->shaded_pixels;
+    renderer->pixel_invocations = totals->pixel_invocations;
+    renderer->clipper_surplus = totals->clipper_surplus;
     renderer->statistics = totals->statistics;
 }
 

@@ -5,7 +5,7 @@
 /* The running totals that queries read. The debugger saves them before its own draws and restores them afterwards, so
  * that the application's queries don't count those draws. */
 typedef struct {
-    uint64_t passed_samples, shaded_pixels;
+    uint64_t passed_samples, pixel_invocations, clipper_surplus;
     RenderStatistics statistics;
 } RenderTotals;
 

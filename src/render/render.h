@@ -58,18 +58,23 @@ typedef enum {
     RENDER_PATCHES = 32, /* Add the number of control points, from 1 to 32. */
 } RenderTopology;
 
+enum { RENDER_MAX_REPEATS = 1 << 20 };
+
 /* The arguments of a draw call. */
 typedef struct {
     RenderTopology topology;
     uint32_t first, count; /* In indices for an indexed draw, and otherwise in vertices. */
     uint32_t instances;    /* 0 means 1. */
-    uint32_t index_size;   /* 0, 2 or 4. Primitives whose indices lie past the buffer's end are left out. */
+    uint32_t index_size;   /* 0, 2 or 4. */
     RenderBuffer *indices;
     const void *index_memory; /* Indices in the caller's memory, instead of a buffer. The draw copies them. */
     int32_t base_vertex;      /* Added to each index. */
     uint32_t index_offset;    /* The byte offset of index 0 in the buffer. */
     uint32_t first_instance;  /* How many elements to skip in each per-instance vertex stream. */
-    bool restarts;            /* Primitive restart: an index of all ones ends a strip. */
+    bool restarts;            /* Primitive restart: an index of all ones ends a strip, or a list's primitive. */
+    /* Indices past the buffer's end read as 0. Otherwise their primitives are left out. Only RENDER_MAX_REPEATS indices
+     * or points past the end of their buffers are drawn. */
+    bool reads_zeros;
 } RenderDraw;
 
 /* The functions below that return a bool return false, and log the reason, when a shader cannot be compiled, or when
@@ -155,5 +160,7 @@ typedef struct {
     uint64_t written[IR_MAX_STREAMS], needed[IR_MAX_STREAMS]; /* Stream output's primitives, by stream. */
 } RenderStatistics;
 
+/* Makes a query that has not begun yet gather pipeline statistics too, which slows down the draws that it spans. */
+void render_query_gather_statistics(RenderQuery *query);
 /* Waits for the work before the query's end, and returns the statistics between its begin and its end. */
 RenderStatistics render_query_statistics(RenderQuery *query);

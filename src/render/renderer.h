@@ -67,17 +67,16 @@ struct Renderer {
     StorageQueue old_storage;
     uint64_t last_image_version; /* See image_version. */
 
-    bool has_eight_samples; /* Some image has had eight samples, so draws must check whether their targets do. */
-    uint32_t stale;         /* RenderDirty bits for the parts of the cache that the next draw must work out again. */
+    uint32_t stale; /* RenderDirty bits for the parts of the cache that the next draw must work out again. */
     RecordingCache cache;
     Cache pipelines; /* From PipelineKeys to Pipelines. */
     size_t pipeline_budget;
     size_t released_shaders; /* Shaders released since their pipelines were last dropped. */
 
-    uint32_t open_queries;
-    atomic_uint_least64_t *sample_counters; /* The current QueryInterval's counters (see query.c), or null. */
-    uint64_t passed_samples, shaded_pixels; /* The totals of all retired passes. */
-    RenderStatistics statistics;            /* The totals of all recorded work, except for pixel invocations. */
+    uint32_t open_queries, open_statistics; /* How many queries are open, and how many of those gather statistics. */
+    DrawCounters *counters;                 /* The current QueryInterval's counters (see query.c), or null. */
+    uint64_t passed_samples, pixel_invocations, clipper_surplus; /* The totals of all retired passes' counters. */
+    RenderStatistics statistics; /* The totals of all recorded work, except for what the workers count. */
 
     StageMemory stage_memories[GEOMETRY_STAGES];
     ARRAY_OF(uint32_t) sorting; /* Room for sorting primitives by layer and viewport. */

@@ -64,6 +64,27 @@ typedef enum {
 } RenderBlendFactor;
 
 typedef enum { RENDER_ADD = 1, RENDER_SUBTRACT, RENDER_REVERSE_SUBTRACT, RENDER_MIN, RENDER_MAX } RenderBlendOp;
+
+/* Direct3D 11's logic operations, each plus one. In their formulas, s is the shader's colour and t the target's. */
+typedef enum {
+    RENDER_LOGIC_CLEAR = 1,
+    RENDER_LOGIC_SET,
+    RENDER_LOGIC_COPY,
+    RENDER_LOGIC_COPY_INVERTED,
+    RENDER_LOGIC_KEEP,
+    RENDER_LOGIC_INVERT,
+    RENDER_LOGIC_AND,
+    RENDER_LOGIC_NAND,
+    RENDER_LOGIC_OR,
+    RENDER_LOGIC_NOR,
+    RENDER_LOGIC_XOR,
+    RENDER_LOGIC_EQUIVALENT,
+    RENDER_LOGIC_AND_REVERSE,  /* s & ~t */
+    RENDER_LOGIC_AND_INVERTED, /* ~s & t */
+    RENDER_LOGIC_OR_REVERSE,   /* s | ~t */
+    RENDER_LOGIC_OR_INVERTED,  /* ~s | t */
+} RenderLogicOp;
+
 typedef enum { RENDER_WRAP = 1, RENDER_MIRROR, RENDER_CLAMP, RENDER_BORDER, RENDER_MIRROR_ONCE } RenderAddress;
 typedef enum { RENDER_FILL_POINTS = 1, RENDER_FILL_LINES, RENDER_FILL_SOLID } RenderFill;
 
@@ -99,6 +120,7 @@ typedef struct {
 typedef struct {
     RenderEquation color, alpha;
     uint8_t write_mask; /* Red is bit 0. */
+    uint8_t logic_op;   /* A RenderLogicOp, or 0 for none. It applies only to UINT formats. */
     bool srgb;
 } RenderBlend;
 
@@ -107,6 +129,7 @@ typedef struct {
     RenderShader *shaders[RENDER_STAGES]; /* The pixel shader may be null. */
     RenderElement elements[IR_MAX_SLOTS];
     uint32_t element_count;
+    uint32_t unbound_streams; /* A bit for each stream whose elements are (0, 0, 0, 0), whatever their formats. */
     RenderBlend blend[RENDER_MAX_TARGETS];
     /* Both masks have a bit for each of the pixel shader's input slots. Flat inputs come from the provoking vertex. For
      * points, sprite inputs are replaced with the point sprite's coordinates (u, v, 0, 1). */
@@ -117,7 +140,13 @@ typedef struct {
     bool pretransformed;    /* The position is x and y in pixels, depth, and 1/w. */
     bool whole_centers;     /* Pixel centres are at whole numbers, not halves. */
     bool alpha_to_coverage;
-    uint8_t shaded_sample, first_sample; /* Front ends leave these 0. draw_by_samples sets them. */
+    bool antialiases_lines; /* Lines multiply the first colour's alpha by how much of the pixel they cover. */
+    bool centers_samples;   /* All of a pixel's samples lie at its centre. */
+    /* If not 0, the rasterizer has this many samples. Above 1, that needs targets with one sample, or none. */
+    uint8_t forced_samples;
+    bool extrapolates;     /* Outside its primitive, a varying may leave the range that all its vertices lie in. */
+    bool blends_specials;  /* In a float target, a blend factor of 0 times infinity or NaN gives NaN. */
+    uint8_t shaded_sample; /* Front ends leave this 0. For a per-sample shader it is 1 more than the sample's index. */
 } RenderPipelineState;
 
 typedef struct {
@@ -146,8 +175,10 @@ typedef struct {
     float depth_bias_clamp;       /* If not 0, the bias goes no further than this. */
     bool biases_only_triangles;   /* Triangles in wireframe or point fill mode count as triangles. */
     bool masks_single_sample;     /* masked_samples applies even if a pixel has only one sample. */
-    bool wide_lines;              /* With several samples, lines are rectangles that are 1.4 pixels wide. */
+    bool wide_lines;              /* Lines are rectangles that are 1.4 pixels wide. */
     bool points_by_sample;        /* With several samples, a point is a square of one pixel. */
+    bool unclamped_input_depth;   /* A pixel shader reads its depth before the clamp to the viewport's range. */
+    bool needs_pixel_shader;      /* Without a pixel shader, the rasterizer is off, and queries count nothing in it. */
 
     uint8_t depth_compare; /* A RenderCompare. If it is 0, depth is neither tested nor written. */
     bool writes_depth;

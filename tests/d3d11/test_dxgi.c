@@ -72,6 +72,32 @@ static void a_flip_moves_the_buffers_and_unbinds_the_first(IGNORED void **state)
     }
 }
 
+static void present1_takes_the_rest_from_the_previous_frame(IGNORED void **state) {
+    IDXGISwapChain1 *chain = make_chain(DXGI_FORMAT_R8G8B8A8_UNORM, 1, DXGI_SWAP_EFFECT_FLIP_SEQUENTIAL);
+    ID3D11RenderTargetView *view = bind_back_buffer(chain);
+    void *shown;
+    OK(chain, GetBuffer, 1, &IID_ID3D11Texture2D, &shown);
+    rig_keep(view);
+    rig_keep(shown);
+    DO(ClearRenderTargetView, view, (float[]){1, 0, 0, 1});
+    OK(chain, Present, 0, 0);
+
+    RECT dirty = {2, 2, 4, 4}, scrolled = {3, 0, SIDE, SIDE};
+    DO(ClearRenderTargetView, view, (float[]){0, 1, 0, 1});
+    OK(chain, Present1, 0, 0, &(DXGI_PRESENT_PARAMETERS){.DirtyRectsCount = 1, .pDirtyRects = &dirty});
+    DO(ClearRenderTargetView, view, (float[4]){0});
+    OK(chain, Present1, 0, 0, &(DXGI_PRESENT_PARAMETERS){1, &(RECT){6, 0, 8, SIDE}, &scrolled, &(POINT){3, 0}});
+    const uint32_t row[] = {RED, RED, GREEN, RED, RED, GREEN, BLACK, BLACK, RED};
+    for (UINT x = 0; x < COUNT_OF(row); x++) assert_int_equal(rig_pixel(shown, x, 3), row[x]);
+
+    GIVES(DXGI_ERROR_INVALID_CALL, chain, Present1, 0, 0,
+          &(DXGI_PRESENT_PARAMETERS){1, &dirty, &scrolled, &(POINT){4, 0}});
+    dirty.right = SIDE + 1;
+    GIVES(DXGI_ERROR_INVALID_CALL, chain, Present1, 0, 0,
+          &(DXGI_PRESENT_PARAMETERS){.DirtyRectsCount = 1, .pDirtyRects = &dirty});
+    assert_logged("dirty rectangle");
+}
+
 static void resizing_waits_for_views_to_be_released(IGNORED void **state) {
     IDXGISwapChain1 *chain = make_chain(DXGI_FORMAT_B8G8R8A8_UNORM, 1, DXGI_SWAP_EFFECT_DISCARD);
     ID3D11RenderTargetView *view = bind_back_buffer(chain);
@@ -112,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(there_is_one_adapter_with_one_output),
         RIG_TEST(a_flip_moves_the_buffers_and_unbinds_the_first),
+        RIG_TEST(present1_takes_the_rest_from_the_previous_frame),
         RIG_TEST(resizing_waits_for_views_to_be_released),
         RIG_TEST(every_display_format_is_shown),
     };

@@ -19,7 +19,7 @@ static void a_refusal_names_the_method_the_values_and_the_result(IGNORED void **
     DO(GSSetSamplers, 16, 1, (ID3D11SamplerState *[]){NULL});
     assert_string_equal(warnings_take(), "GSSetSamplers: a stage has 16 slots");
     DO(DrawIndexed, 3, 0, 0);
-    assert_string_equal(warnings_take(), "DrawIndexed is dropped: there is no index buffer");
+    assert_string_equal(warnings_take(), "DrawIndexed: there is no index buffer, so all indices are 0");
 }
 
 static void a_shader_is_told_which_level_it_needs(IGNORED void **state) {

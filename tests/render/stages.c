@@ -130,7 +130,9 @@ RenderBuffer *stages_capture(uint32_t slot, uint32_t vertices) {
 
 RenderQuery *stages_begin_query(void) {
     RenderQuery *query = render_query_create(canvas.renderer);
-    assert_true(query && render_query_begin(query));
+    assert_non_null(query);
+    render_query_gather_statistics(query);
+    assert_true(render_query_begin(query));
     return query;
 }
 

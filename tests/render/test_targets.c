@@ -59,7 +59,8 @@ static void blends_round_to_the_nearest_byte(void **state) {
                            alpha = color;
             if (!canvas_random(4)) alpha.source = (uint8_t)(1 + canvas_random(FACTORS));
             if (!canvas_random(4)) alpha.target = (uint8_t)(1 + canvas_random(FACTORS));
-            check_blend((RenderBlend){color, alpha, (uint8_t)(canvas_random(3) ? 15 : canvas_random(16)), false});
+            check_blend(
+                (RenderBlend){color, alpha, (uint8_t)(canvas_random(3) ? 15 : canvas_random(16)), .srgb = false});
         }
     }
 }

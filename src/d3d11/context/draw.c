@@ -30,7 +30,9 @@ static const char *check_pipeline(const D3d11Device *device) {
                    ? NULL
                    : "the topology is not the hull shader's patches";
 
-    if (stages->geometry && state->stages[IR_GEOMETRY].shader->input_points != points)
+    /* A geometry shader need not take the adjacent vertices that the topology has. */
+    uint32_t taken = stages->geometry ? state->stages[IR_GEOMETRY].shader->input_points : points;
+    if (taken != points && !(topology >= RENDER_LINES_ADJACENT && topology < RENDER_PATCHES && taken == points / 2))
         return "the topology is not the geometry shader's input";
     return topology > RENDER_PATCHES && !stages->geometry && !stages->stream_output ? "nothing takes the patches"
                                                                                     : NULL;
@@ -61,7 +63,8 @@ static void run_draw(D3d11Device *device, const void *command) {
     const char *error = check_pipeline(device);
     const D3d11Resource *indices = d3d11_unless_foreign(device, state->indices.buffer),
                         *arguments = call->command.objects[0];
-    if (call->is_indexed && !indices) error = "there is no index buffer";
+    if (call->is_indexed && !indices)
+        log_warning("%s: there is no index buffer, so all indices are 0", method_of(call));
     if (error) {
         log_warning("%s is dropped: %s", method_of(call), error);
         return;
@@ -71,10 +74,11 @@ static void run_draw(D3d11Device *device, const void *command) {
                        .first = call->first,
                        .count = call->is_automatic ? streamed_vertices(device) : call->count,
                        .instances = call->instances,
-                       .first_instance = call->first_instance};
+                       .first_instance = call->first_instance,
+                       .reads_zeros = true};
     if (call->is_indexed) {
         draw.index_size = state->indices.format == DXGI_FORMAT_R16_UINT ? 2 : 4;
-        draw.indices = indices->buffer;
+        draw.indices = indices ? indices->buffer : NULL;
         draw.index_offset = state->indices.offset;
         draw.base_vertex = call->base_vertex;
         draw.restarts = true;
@@ -83,7 +87,7 @@ static void run_draw(D3d11Device *device, const void *command) {
     if (arguments)
         render_draw_indirect(device->renderer, &device->render, &draw, arguments->buffer, call->argument_offset);
     else if (draw.count && draw.instances)
-        inspect_draw(device->inspector, device->renderer, &device->render, &draw);
+        inspect_draw(call->is_indexed && !indices ? NULL : device->inspector, device->renderer, &device->render, &draw);
 }
 
 #define SUBMIT_DRAW(context, buffer, ...) \

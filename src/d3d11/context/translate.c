@@ -85,13 +85,18 @@ static void translate_layout(D3d11Device *device) {
 
 static void translate_streams(D3d11Device *device) {
     const D3d11State *state = device->state;
+    uint32_t unbound = 0;
     for (uint32_t i = 0; state->layout && i < state->layout->stream_count; i++) {
         uint32_t slot = state->layout->streams[i].slot;
         device->render.streams[i] = (RenderStream){.buffer = buffer_of(device, state->vertices.buffers[slot]),
                                                    .offset = state->vertices.offsets[slot],
                                                    .stride = state->vertices.strides[slot],
                                                    .instance_step = state->layout->streams[i].instance_step};
+        unbound |= (uint32_t)!device->render.streams[i].buffer << i;
     }
+
+    if (unbound != device->render.pipeline.unbound_streams) device->render.dirty |= RENDER_DIRTY_PIPELINE;
+    device->render.pipeline.unbound_streams = unbound;
 }
 
 static void translate_rasterizer(D3d11Device *device) {
@@ -107,7 +112,15 @@ static void translate_rasterizer(D3d11Device *device) {
     raster->clips_depth = desc->DepthClipEnable;
     raster->has_scissor = desc->ScissorEnable;
     raster->wide_lines = desc->MultisampleEnable;
+    raster->unclamped_input_depth = true;
     device->render.dirty |= RENDER_DIRTY_RASTER;
+
+    RenderPipelineState *pipeline = &device->render.pipeline;
+    bool antialiases_lines = desc->AntialiasedLineEnable && !desc->MultisampleEnable;
+    if (pipeline->antialiases_lines != antialiases_lines || pipeline->forced_samples != desc->ForcedSampleCount)
+        device->render.dirty |= RENDER_DIRTY_PIPELINE;
+    pipeline->antialiases_lines = antialiases_lines;
+    pipeline->forced_samples = (uint8_t)desc->ForcedSampleCount;
 }
 
 static void translate_viewports(D3d11Device *device) {
@@ -132,6 +145,7 @@ static void translate_viewports(D3d11Device *device) {
 
 static RenderBlend blend_for(const D3d11View *target, const D3D11_RENDER_TARGET_BLEND_DESC1 *desc) {
     RenderBlend blend = {.write_mask = desc->RenderTargetWriteMask, .srgb = target->texture.srgb};
+    if (desc->LogicOpEnable) blend.logic_op = (uint8_t)(RENDER_LOGIC_CLEAR + desc->LogicOp);
     if (!desc->BlendEnable || format_is_integer(target->texture.format)) return blend;
     blend.color = (RenderEquation){desc->SrcBlend, desc->DestBlend, desc->BlendOp};
     blend.alpha = (RenderEquation){desc->SrcBlendAlpha, desc->DestBlendAlpha, desc->BlendOpAlpha};
@@ -149,7 +163,20 @@ static void translate_blend(D3d11Device *device) {
     }
 
     render->pipeline.alpha_to_coverage = desc->AlphaToCoverageEnable;
-    render->raster.masked_samples = ~state->blend.sample_mask & low_bits(RENDER_MAX_SAMPLES);
+    render->pipeline.extrapolates = render->pipeline.blends_specials = true;
+
+    /* The sample mask does not apply when only UAVs are drawn to. */
+    bool has_uav = false;
+    const D3d11View *attachment = NULL;
+    for (uint32_t i = 0; i < OUTPUT_SLOTS && !attachment && !has_uav; i++) {
+        if (i <= DEPTH_SLOT)
+            attachment = state->outputs.all[i];
+        else
+            has_uav = state->outputs.all[i];
+    }
+    render->raster.masked_samples = has_uav ? 0 : ~state->blend.sample_mask & low_bits(RENDER_MAX_SAMPLES);
+    render->pipeline.centers_samples =
+        attachment && attachment->resource->desc.samples.Quality == (UINT)D3D11_CENTER_MULTISAMPLE_PATTERN;
     memcpy(render->raster.blend_color, state->blend.factor, sizeof state->blend.factor);
     render->dirty |= RENDER_DIRTY_PIPELINE | RENDER_DIRTY_RASTER;
 }
@@ -169,6 +196,7 @@ static void translate_depth(D3d11Device *device) {
     raster->writes_depth = desc->DepthWriteMask && writable & ASPECT_MAIN;
     raster->stencil[0] = stencil_face(&desc->FrontFace, desc->StencilEnable);
     raster->stencil[1] = stencil_face(&desc->BackFace, desc->StencilEnable);
+    raster->needs_pixel_shader = !desc->DepthEnable && !desc->StencilEnable;
     raster->stencil_reference = (uint8_t)state->depth.reference;
     raster->stencil_read_mask = desc->StencilReadMask;
     raster->stencil_write_mask = writable & ASPECT_STENCIL ? desc->StencilWriteMask : 0;

@@ -121,7 +121,8 @@ static const char *check_format(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc
 static const char *check_samples(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc *desc, bool has_data) {
     UINT quality = desc->samples.Quality;
     if (!d3d11_can_multisample(level, desc->format, desc->samples.Count) ||
-        (quality && quality != (UINT)D3D11_STANDARD_MULTISAMPLE_PATTERN))
+        (quality && quality != (UINT)D3D11_STANDARD_MULTISAMPLE_PATTERN &&
+         quality != (UINT)D3D11_CENTER_MULTISAMPLE_PATTERN))
         return "it has a count or a quality of samples that CheckMultisampleQualityLevels does not offer";
     if (desc->samples.Count > 1 && (desc->levels > 1 || desc->usage != D3D11_USAGE_DEFAULT || has_data ||
                                     desc->bind & D3D11_BIND_UNORDERED_ACCESS || desc->misc & TEXTURE_FLAGS))

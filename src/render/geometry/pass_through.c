@@ -15,6 +15,7 @@ typedef struct {
     /* Which word of a vertex holds SV_RenderTargetArrayIndex, and which SV_ViewportArrayIndex. -1 means none. */
     int layer_word, viewport_word;
     bool viewports_overlap;
+    bool keeps_order; /* The pixel shader reads an SV_PrimitiveID that only a primitive's position in its mesh gives. */
 } PassThrough;
 
 /* Returns a vertex shader that copies one stream of `source`'s outputs unchanged, or null on failure. The shader is
@@ -63,14 +64,16 @@ static uint32_t find_destination(const PassThrough *through, const StageMesh *me
            read_array_index(mesh, vertex, through->viewport_word, RENDER_MAX_VIEWPORTS);
 }
 
-static bool draw_to_destination(const PassThrough *through, const RenderDraw *call, uint32_t destination) {
+static bool draw_to_destination(const PassThrough *through, const RenderDraw *call, uint32_t destination,
+                                uint32_t first_id) {
     RenderState *state = through->state;
     if (through->viewport_word >= 0) {
         state->raster.viewport = state->stages.viewports[destination % RENDER_MAX_VIEWPORTS];
         state->raster.scissor = state->stages.scissors[destination % RENDER_MAX_VIEWPORTS];
         state->dirty |= RENDER_DIRTY_RASTER;
     }
-    return draw_primitives(through->renderer, state, call, (DrawOrigin){.layer = destination / RENDER_MAX_VIEWPORTS});
+    return draw_primitives(through->renderer, state, call,
+                           (DrawOrigin){.layer = destination / RENDER_MAX_VIEWPORTS, .primitive = first_id});
 }
 
 /* A mesh's primitives after sorting. Both arrays lie in the renderer's `sorting`. */
@@ -100,7 +103,7 @@ static bool sort_by_destination(SortedPrimitives *sorted, const PassThrough *thr
     for (size_t key = 1; key < keys; key++) starts[key] += starts[key - 1];
 
     for (size_t i = 0; i < count; i++) {
-        size_t position = starts[destinations[i] >> key_shift]++;
+        size_t position = through->keeps_order ? i : starts[destinations[i] >> key_shift]++;
         sorted_destinations[position] = destinations[i];
         for (size_t corner = 0; corner < corners; corner++)
             sorted_indices[position * corners + corner] = indices[i * corners + corner];
@@ -120,7 +123,8 @@ static bool draw_sorted(const PassThrough *through, const StageMesh *mesh, const
         while (end < count && sorted.destinations[end] == sorted.destinations[first]) end++;
         call.first = (uint32_t)(first * corners);
         call.count = (uint32_t)((end - first) * corners);
-        if (!draw_to_destination(through, &call, sorted.destinations[first])) return false;
+        if (!draw_to_destination(through, &call, sorted.destinations[first], mesh->ids ? mesh->ids[first] : 0))
+            return false;
     }
     return true;
 }
@@ -151,9 +155,11 @@ static bool draw_mesh(const PassThrough *through, const StageMesh *mesh) {
 static PassThrough describe_pass_through(const GeometryStage *stage, RenderState *state, uint32_t stream) {
     Framebuffer framebuffer;
     framebuffer_describe(&framebuffer, &state->targets);
-    uint32_t layers = framebuffer.layers / framebuffer.halves;
+    uint32_t layers = framebuffer.layers;
     int viewport_word = shader_find_role(stage->shader, stream, IR_ROLE_VIEWPORT);
-    return (PassThrough){.renderer = stage->renderer,
+    const RenderShader *pixel = state->pipeline.shaders[IR_PIXEL];
+    return (PassThrough){.keeps_order = stage->kind == &vertex_stage_kind && pixel && pixel->reads_primitive_id,
+                         .renderer = stage->renderer,
                          .state = state,
                          .buffer = stage->memory->buffer,
                          .stream = stream,
@@ -168,6 +174,7 @@ static void bind_vertex_shader(RenderState *state, RenderShader *shader, uint32_
     RenderPipelineState *pipeline = &state->pipeline;
     pipeline->shaders[IR_VERTEX] = shader;
     pipeline->element_count = slot_count;
+    pipeline->unbound_streams = 0;
     memset(pipeline->elements, 0, sizeof pipeline->elements);
     for (uint32_t slot = 0; slot < slot_count; slot++)
         pipeline->elements[slot] = (RenderElement){.semantic = IR_SEMANTIC(IR_FIRST_USAGE, slot),
@@ -178,7 +185,7 @@ static void bind_vertex_shader(RenderState *state, RenderShader *shader, uint32_
 
 bool pass_through_draw(const GeometryStage *stage, RenderState *state) {
     uint32_t stream = state->stages.stream_output ? state->stages.stream_output->rasterized_stream : 0;
-    if (stream >= IR_MAX_STREAMS) return true;
+    if (stream >= IR_MAX_STREAMS || rasterizer_is_off(state)) return true;
     RenderShader *shader;
     if (!TRY_WITH_MORE_ROOM(stage->renderer, shader = find_vertex_shader(stage->shader, stream))) return false;
 

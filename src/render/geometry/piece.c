@@ -9,7 +9,7 @@ bool piece_shade(Renderer *renderer, Worker *worker, const Piece *piece, Arena *
     renderer->kernels->assemble(geometry, piece);
 
     /* The vertex shader stores whole vectors of vertices. */
-    size_t size = (size_t)ALIGN_UP(geometry->vertex_count, MAX_LANES) * draw->setup->layout.stride;
+    size_t size = (size_t)ALIGN_UP(MAX(geometry->vertex_count, 1), MAX_LANES) * draw->setup->layout.stride;
     geometry->vertices = arena_allocate_raw(arena, size, CACHE_LINE);
     if (!geometry->vertices || !worker_reserve_registers(worker, draw->vertex.program->register_count)) return false;
 
@@ -41,8 +41,13 @@ bool piece_bin(const RenderPass *pass, uint32_t index, Worker *worker, WorkerBin
 
     Binner *binner = find_binner(bins, pass, piece->draw->origin.layer);
     if (!binner || !piece_shade(renderer, worker, piece, &bins->arena)) return false;
-    if (!render_is_lost(renderer))
-        renderer->kernels->bin(&worker->geometry, piece->draw, binner, index << TAG_PIECE_SHIFT);
+    if (render_is_lost(renderer)) return true;
+
+    binner->clipper_surplus = 0;
+    renderer->kernels->bin(&worker->geometry, piece->draw, binner, index << TAG_PIECE_SHIFT);
+    if (piece->draw->setup->counts_clipping)
+        atomic_fetch_add_explicit(&piece->draw->counters->clipper_surplus, (uint64_t)binner->clipper_surplus,
+                                  memory_order_relaxed);
     return !binner->failed;
 }
 

@@ -26,7 +26,8 @@ static TopologyShape shape_of(RenderTopology topology) {
 }
 
 static uint32_t index_at(const PrimitiveAssembler *assembler, uint32_t position) {
-    if (!assembler->indices) return position;
+    if (!assembler->index_size) return position;
+    if (position >= assembler->present) return 0;
 
     if (assembler->index_size == 2) {
         uint16_t narrow;
@@ -42,8 +43,8 @@ static uint32_t index_at(const PrimitiveAssembler *assembler, uint32_t position)
  * ones. Bytes of 0xff are rare in other indices, so memchr can skip most of those. */
 static uint32_t find_strip_end(const PrimitiveAssembler *assembler, uint32_t start) {
     size_t size = assembler->index_size;
-    for (; assembler->restarts && start < assembler->count; start++) {
-        const uint8_t *found = memchr(assembler->indices + start * size, 0xff, (assembler->count - start) * size);
+    for (; assembler->restarts && start < assembler->present; start++) {
+        const uint8_t *found = memchr(assembler->indices + start * size, 0xff, (assembler->present - start) * size);
         if (!found) break;
         start = (uint32_t)((size_t)(found - assembler->indices) / size);
         if (index_at(assembler, start) == low_bits(8 * assembler->index_size)) return start;
@@ -51,23 +52,26 @@ static uint32_t find_strip_end(const PrimitiveAssembler *assembler, uint32_t sta
     return assembler->count;
 }
 
-PrimitiveAssembler assembler_open(const RenderDraw *call, bool keeps_adjacency) {
+PrimitiveAssembler assembler_open(const RenderDraw *call, uint32_t input_points) {
     TopologyShape shape = shape_of(call->topology);
     PrimitiveAssembler assembler = {.index_size = call->index_size,
                                     .count = shape.span ? call->count : 0,
                                     .topology = call->topology,
-                                    .corners = keeps_adjacency ? shape.span : shape.own};
+                                    .corners = input_points == shape.span ? shape.span : shape.own};
 
+    assembler.present = assembler.count;
     if (call->index_size && call->indices) {
         storage_wait_for_writers(call->indices->renderer, call->indices->storage);
-        assembler.indices = buffer_find_indices(call, &assembler.count);
+        assembler.indices = buffer_find_indices(call, &assembler.present);
     } else if (call->index_size && call->index_memory) {
         assembler.indices = (const uint8_t *)call->index_memory + (size_t)call->first * call->index_size;
     } else if (call->index_size) {
-        assembler.count = 0;
+        assembler.present = 0;
     }
+    assembler.count =
+        assembler.present + MIN(assembler.count - assembler.present, call->reads_zeros ? RENDER_MAX_REPEATS : 0);
 
-    assembler.restarts = call->restarts && assembler.indices && topology_has_strips(call->topology);
+    assembler.restarts = call->restarts && assembler.indices;
     assembler.end = find_strip_end(&assembler, 0);
     return assembler;
 }
@@ -93,6 +97,12 @@ uint32_t assembler_count_primitives(PrimitiveAssembler assembler) {
     uint32_t count = 0;
     do count += primitives_in_strip(&assembler, shape_of(assembler.topology));
     while (enter_next_strip(&assembler));
+    return count;
+}
+
+uint32_t assembler_count_vertices(PrimitiveAssembler assembler) {
+    uint32_t count = assembler.count;
+    while (enter_next_strip(&assembler)) count--;
     return count;
 }
 
@@ -126,7 +136,7 @@ uint32_t assembler_read(PrimitiveAssembler *assembler, uint32_t *indices, uint32
         if (shape.step == strip.corners && shape.step == shape.span) {
             /* The draw's indices are already a list with the wanted corners, so they are just copied. */
             for (uint32_t i = 0; i < count * shape.step; i++)
-                *indices++ = index_at(&strip, strip.next * shape.step + i);
+                *indices++ = index_at(&strip, strip.start + strip.next * shape.step + i);
         } else {
             for (uint32_t primitive = strip.next; primitive < strip.next + count; primitive++)
                 for (uint32_t i = 0; i < strip.corners; i++) {

@@ -1,22 +1,22 @@
 /* Stream output. It appends the last stage's primitives to the output buffers, in order, on the recording thread. */
 #include "render/geometry/geometry_pipeline.h"
 
-static bool is_fed_by(const RenderStages *stages, uint32_t buffer, uint32_t stream) {
-    const RenderStreamOutput *output = stages->stream_output;
-    return stages->output_buffers[buffer] && output->strides[buffer] && output->buffer_streams[buffer] == stream;
+/* Returns a bit for each slot that the declaration feeds from a stream. */
+static uint32_t slots_fed_by(const RenderStreamOutput *output, uint32_t stream) {
+    uint32_t slots = 0;
+    for (uint32_t i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++)
+        slots |= (uint32_t)(output->strides[i] && output->buffer_streams[i] == stream) << i;
+    return slots;
 }
 
-/* Returns how many of `count` primitives fit in every buffer that a stream feeds, or 0 if it feeds none. */
-static uint32_t count_fitting(const RenderStages *stages, uint32_t stream, uint32_t corners, uint32_t count) {
-    bool has_buffer = false;
-    for (uint32_t i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++) {
-        if (!is_fed_by(stages, i, stream)) continue;
+/* Returns how many of `count` primitives fit in all of the slots. A slot without a buffer counts as full. */
+static uint32_t count_fitting(const RenderStages *stages, uint32_t slots, uint32_t corners, uint32_t count) {
+    FOR_EACH_BIT (i, slots) {
         const RenderBuffer *buffer = stages->output_buffers[i];
-        size_t room = buffer->storage->size - MIN(buffer->filled, buffer->storage->size);
+        size_t room = buffer ? buffer->storage->size - MIN(buffer->filled, buffer->storage->size) : 0;
         count = (uint32_t)MIN(count, room / stages->stream_output->strides[i] / corners);
-        has_buffer = true;
     }
-    return has_buffer ? count : 0;
+    return count;
 }
 
 /* Copies `size` bytes of each indexed vertex. The size is a constant wherever this is inlined, which makes it fast. */
@@ -61,13 +61,12 @@ void stream_output_write(const GeometryStage *stage, const RenderStages *stages)
         const StageMesh *mesh = &task->mesh;
         const uint32_t *indices = mesh->indices;
         for (uint32_t stream = 0; stream < IR_MAX_STREAMS; stream++) {
-            uint32_t count = count_fitting(stages, stream, mesh->corners, mesh->counts[stream]);
-            statistics->needed[stream] += mesh->counts[stream];
+            uint32_t slots = slots_fed_by(stages->stream_output, stream), needed = slots ? mesh->counts[stream] : 0;
+            uint32_t count = count_fitting(stages, slots, mesh->corners, needed);
+            statistics->needed[stream] += needed;
             statistics->written[stream] += count;
 
-            for (uint32_t slot = 0; count && slot < RENDER_MAX_OUTPUT_BUFFERS; slot++)
-                if (is_fed_by(stages, slot, stream))
-                    append_vertices(stages, slot, mesh, indices, count * mesh->corners);
+            FOR_EACH_BIT (slot, count ? slots : 0) append_vertices(stages, slot, mesh, indices, count * mesh->corners);
             indices += (size_t)mesh->counts[stream] * mesh->corners;
         }
     }

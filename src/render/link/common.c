@@ -2,10 +2,19 @@
  * questions about sample positions. */
 #include "render/link/linker.h"
 
-const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2] = {
-    [2] = {{4, 4}, {-4, -4}},
-    [4] = {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}},
-    [8] = {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}}};
+const SamplePattern *sample_pattern(uint32_t samples) {
+    /* clang-format off */
+    static const SamplePattern patterns[] = {
+        {{0, 0}},
+        {{4, 4}, {-4, -4}},
+        {{-2, -6}, {6, -2}, {-6, 2}, {2, 6}},
+        {{1, -3}, {-1, 3}, {5, 1}, {-3, -5}, {-5, 5}, {-7, -1}, {3, 7}, {7, -7}},
+        {{1, 1}, {-1, -3}, {-3, 2}, {4, -1}, {-5, -2}, {2, 5}, {5, 3}, {3, -5},
+         {-2, 6}, {0, -7}, {-4, -6}, {-6, 4}, {-8, 0}, {7, -4}, {6, 7}, {-7, -8}}};
+    /* clang-format on */
+    assert(samples && samples <= MAX_PATTERN_SAMPLES);
+    return &patterns[__builtin_ctz(samples)];
+}
 
 /* The component of SIZE's result that has a multisampled resource's sample count. */
 enum { SIZE_SAMPLE_COUNT = 3 };
@@ -30,10 +39,17 @@ IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel) {
     return value;
 }
 
-/* Packs one axis of a sample pattern into a word, with four bits for each sample. */
-static uint32_t pack_positions(uint32_t samples, uint32_t axis) {
+IrValue link_corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
+    return ir_extract(builder,
+                      ir_emit(builder, IR_CORNER, NULL, 0,
+                              IR_RENDERER_IMM(.varyings = {.offset = word / 4 * VERTEX_STEP, .corner = corner})),
+                      word % 4);
+}
+
+/* Packs one axis of eight samples of a pattern into a word, with four bits for each sample. */
+static uint32_t pack_positions(uint32_t samples, uint32_t first, uint32_t axis) {
     uint32_t packed = 0;
-    for (uint32_t i = 0; i < samples; i++) packed |= ((uint32_t)sample_patterns[samples][i][axis] & 15) << 4 * i;
+    for (uint32_t i = 0; i < 8; i++) packed |= ((uint32_t)(*sample_pattern(samples))[first + i][axis] & 15) << 4 * i;
     return packed;
 }
 
@@ -46,7 +62,13 @@ IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index,
     IrValue packed = ir_bits(builder, 0);
     for (uint32_t count = 2; count <= RENDER_MAX_SAMPLES; count *= 2)
         packed = IR(builder, SELECT, IR(builder, IEQ, samples, ir_bits(builder, count)),
-                    ir_bits(builder, pack_positions(count, axis)), packed);
+                    ir_bits(builder, pack_positions(count, 0, axis)), packed);
+
+    /* Only a forced sample count, which is a constant, can be larger. */
+    if (samples == ir_bits(builder, MAX_PATTERN_SAMPLES))
+        packed = IR(builder, SELECT, IR(builder, ULT, index, ir_bits(builder, 8)),
+                    ir_bits(builder, pack_positions(MAX_PATTERN_SAMPLES, 0, axis)),
+                    ir_bits(builder, pack_positions(MAX_PATTERN_SAMPLES, 8, axis)));
 
     IrValue bits = IR(builder, USHR, packed, IR(builder, SHL, index, ir_bits(builder, 2)));
     return link_sixteenths(builder, IR(builder, AND, bits, IR(builder, ULT, index, samples)));
@@ -64,7 +86,7 @@ static bool replace_sample_query(const Inliner *inliner, IrInstruction tuple, ui
                           : ir_extract(builder, ir_emit(builder, IR_SIZE, NULL, 0, &tuple.imm), SIZE_SAMPLE_COUNT);
     if (tuple.op == IR_SIZE && component == SIZE_SAMPLE_COUNT)
         *value = samples;
-    else if (tuple.op == IR_SAMPLE_POSITION && component < 2)
+    else if (tuple.op == IR_SAMPLE_POSITION && component < 2 && !(is_target && inliner->centers_samples))
         *value = link_sample_position(builder, samples, ir_index(&tuple), component);
     else
         *value = ir_bits(builder, 0);

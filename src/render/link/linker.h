@@ -5,6 +5,8 @@
 #include "ir/builder.h"
 #include "render/link/pipeline.h"
 
+enum { FIRST_VARYING_WORD = sizeof(ScreenPosition) / 4 };
+
 /* What one word of a shaded vertex holds: a component of one of the vertex shader's outputs. */
 typedef struct {
     bool is_used;
@@ -25,8 +27,9 @@ Status link_standalone_program(PipelineLinker *linker, bool is_patch_program, Ir
 /* The state of inlining one shader. Its outputs go to variables, where the code after it can read them. */
 typedef struct {
     IrBuilder *builder;
-    IrVariable outputs;       /* The variable for the first output. Each slot has four in a row. */
-    uint32_t samples;         /* The render targets' sample count. */
+    IrVariable outputs; /* The variable for the first output. Each slot has four in a row. */
+    uint32_t samples;   /* The rasterizer's sample count. */
+    bool centers_samples;
     const AccessOrder *order; /* Null in the stages whose accesses are never ordered. */
 } Inliner;
 
@@ -45,6 +48,8 @@ static inline IrValue link_output(const Inliner *inliner, int slot, uint32_t com
 IrValue link_sixteenths(IrBuilder *builder, IrValue bits);
 /* Emits a sample's distance from the pixel's centre along one axis, or 0 if the sample does not exist. */
 IrValue link_sample_position(IrBuilder *builder, IrValue samples, IrValue index, uint32_t axis);
+/* Reads one word of the shaded vertex at one of the primitive's corners. */
+IrValue link_corner_word(IrBuilder *builder, uint32_t corner, uint32_t word);
 /* Decodes one channel of a vertex element or a render target from the word that holds it. */
 IrValue link_unpack(IrBuilder *builder, IrValue word, FormatChannel channel);
 
@@ -52,5 +57,7 @@ static inline bool link_is_unorm_byte(FormatChannel channel) {
     return channel.type == CHANNEL_UNORM && channel.bits == 8 && channel.offset % 8 == 0;
 }
 
+/* Multiplies the alpha of the pixel shader's first colour by how much of the pixel an antialiased line covers. */
+void link_line_coverage(const PipelineKey *key, const Inliner *inliner);
 /* Emits all that follows the pixel shader: its coverage mask, the late depth and stencil tests, and blending. */
 void link_output_merger(PipelineLinker *linker, const Inliner *inliner);

@@ -43,6 +43,23 @@ static RenderEquation equation_of(const Blender *blender, uint32_t channel) {
     return channel < 3 ? blender->blend->color : blender->blend->alpha;
 }
 
+static IrValue apply_logic_op(IrBuilder *builder, RenderLogicOp op, IrValue source, IrValue target) {
+    switch (op) {
+    case RENDER_LOGIC_CLEAR: return ir_bits(builder, 0);
+    case RENDER_LOGIC_COPY: return source;
+    case RENDER_LOGIC_KEEP: return target;
+    case RENDER_LOGIC_AND: return IR(builder, AND, source, target);
+    case RENDER_LOGIC_OR: return IR(builder, OR, source, target);
+    case RENDER_LOGIC_XOR: return IR(builder, XOR, source, target);
+    case RENDER_LOGIC_AND_REVERSE: return IR(builder, AND, source, IR(builder, NOT, target));
+    case RENDER_LOGIC_AND_INVERTED: return IR(builder, AND, IR(builder, NOT, source), target);
+    case RENDER_LOGIC_OR_REVERSE: return IR(builder, OR, source, IR(builder, NOT, target));
+    case RENDER_LOGIC_OR_INVERTED: return IR(builder, OR, IR(builder, NOT, source), target);
+    default: /* Each of the others is the complement of the one before it. */
+        return IR(builder, NOT, apply_logic_op(builder, op - 1, source, target));
+    }
+}
+
 static IrValue blend_channel(const Blender *blender, uint32_t channel) {
     IrBuilder *builder = blender->builder;
     RenderEquation equation = equation_of(blender, channel);
@@ -50,6 +67,9 @@ static IrValue blend_channel(const Blender *blender, uint32_t channel) {
 
     /* Integer targets are never blended. */
     ChannelType type = blender->format->channels[0].type;
+    if (type == CHANNEL_UINT && blender->blend->logic_op)
+        return IR(builder, AND, apply_logic_op(builder, blender->blend->logic_op, source, target),
+                  ir_bits(builder, low_bits(blender->format->channels[channel].bits)));
     if (!equation.op || type == CHANNEL_UINT || type == CHANNEL_SINT) return source;
     if (equation.op == RENDER_MIN) return IR(builder, MIN, source, target);
     if (equation.op == RENDER_MAX) return IR(builder, MAX, source, target);
@@ -206,6 +226,7 @@ static IrValue clamp_to_format(const Blender *blender, IrValue value) {
     IrBuilder *builder = blender->builder;
     if (blender->is_unorm) return IR(builder, SAT, value);
     if (blender->format->channels[0].type != CHANNEL_SNORM) return value;
+
     /* Unlike a minimum and a maximum, this turns NaN into 0. */
     return IR(builder, SUB, IR(builder, SAT, value), IR(builder, SAT, IR(builder, NEG, value)));
 }
@@ -220,6 +241,10 @@ static bool blend_into_target(const PipelineLinker *linker, const Inliner *inlin
                        .is_unorm =
                            format->channels[0].type == CHANNEL_UNORM || format->channels[3].type == CHANNEL_UNORM,
                        .is_multisampled = key->samples > 1};
+
+    /* Assuming finite values lets a blend factor of 0 remove its colour, even if that might be infinite. */
+    bool is_clamped = blender.is_unorm || format->channels[0].type == CHANNEL_SNORM;
+    inliner->builder->flags = key->state.blends_specials && !is_clamped ? IR_PRECISE : IR_ASSUME_FINITE;
 
     int second = shader_find_output(key->state.shaders[IR_PIXEL], IR_SEMANTIC(IR_TARGET, 1));
     for (uint32_t i = 0; i < 4; i++) {
@@ -255,8 +280,8 @@ static bool apply_coverage_mask(const PipelineKey *key, const Inliner *inliner) 
     if (coverage < 0 && !(key->state.alpha_to_coverage && color >= 0)) return false;
 
     IrValue mask = coverage >= 0 ? link_output(inliner, coverage, 0)
-                                 : alpha_to_coverage(builder, link_output(inliner, color, 3), key->pixel_samples);
-    IR(builder, COVER, IR(builder, USHR, mask, ir_bits(builder, key->state.first_sample)));
+                                 : alpha_to_coverage(builder, link_output(inliner, color, 3), key->samples);
+    IR(builder, COVER, mask);
     return true;
 }
 
@@ -266,15 +291,17 @@ void link_output_merger(PipelineLinker *linker, const Inliner *inliner) {
     const RenderShader *shader = key->state.shaders[IR_PIXEL];
     Pipeline *pipeline = linker->pipeline;
 
-    /* Assuming finite values lets a blend factor of 0 remove its colour, even if that might be infinite. */
-    builder->flags = IR_ASSUME_FINITE;
+    builder->flags = 0;
     pipeline->may_discard = apply_coverage_mask(key, inliner);
 
     int depth = shader_find_output(shader, IR_SEMANTIC(IR_DEPTH, 0));
+    int stencil = shader_find_output(shader, IR_STENCIL_REFERENCE);
     pipeline->writes_depth = depth >= 0;
+    pipeline->writes_stencil = stencil >= 0;
     pipeline->has_side_effects = shader && shader->has_side_effects;
     pipeline->tests_early = shader && shader->layout.tests_early;
-    IR(builder, LATE_TEST, depth >= 0 ? link_output(inliner, depth, 0) : 0);
+    IR(builder, LATE_TEST, depth >= 0 ? link_output(inliner, depth, 0) : 0,
+       stencil >= 0 ? link_output(inliner, stencil, 0) : 0);
 
     pipeline->replaces_color = true;
     for (uint32_t index = 0; index < MAX_TARGETS; index++) {

@@ -13,12 +13,18 @@ enum { BLEND_COLOR_BUFFER = RENDER_MAX_CONSTANT_BUFFERS - 1 };
  * a hull shader's patch constant phase takes the pixel program's. */
 enum { MAIN_PROGRAM = IR_VERTEX, PATCH_PROGRAM = IR_PIXEL };
 
-/* The most words in a shaded vertex: a ScreenPosition, every input slot, and room for the point size and for padding
- * each group of varyings. */
+/* The most words in a shaded vertex: a ScreenPosition, every input slot, and room for the point size or a
+ * LineSegment, and for padding each group of varyings. */
 enum { MOST_VERTEX_WORDS = 4 * (IR_MAX_SLOTS + 4) };
 
-/* Direct3D's standard sample positions, by the sample count, in sixteenths of a pixel from the centre. */
-extern const int8_t sample_patterns[RENDER_MAX_SAMPLES + 1][RENDER_MAX_SAMPLES][2];
+/* Direct3D's standard positions of MAX_PATTERN_SAMPLES samples or fewer, in sixteenths of a pixel from the centre. */
+typedef int8_t SamplePattern[MAX_PATTERN_SAMPLES][2];
+const SamplePattern *sample_pattern(uint32_t samples);
+
+/* Returns how many samples the rasterizer has, with targets that have `samples`. */
+static inline uint32_t pipeline_pattern_samples(const RenderPipelineState *state, uint32_t samples) {
+    return state->forced_samples == 1 || (state->forced_samples && samples == 1) ? state->forced_samples : samples;
+}
 
 /* Everything that a pipeline's programs depend on. It is compared as bytes, up to the last captured output. */
 typedef struct {
@@ -26,9 +32,8 @@ typedef struct {
     struct {
         uint8_t format, first_plane;
     } targets[MAX_TARGETS];
-    uint8_t samples;       /* The samples of a pixel that a tile holds. */
-    uint8_t kind;          /* PrimitiveKind */
-    uint8_t pixel_samples; /* The targets' sample count. If it is 8, a tile holds only half of them. */
+    uint8_t samples; /* The targets' sample count. */
+    uint8_t kind;    /* PrimitiveKind */
     /* A bit for each of the pixel shader's textures that only gives values in [0, 1], which saves clamping them. */
     uint32_t unorm_textures;
     /* If captured_count is not 0, there is no pixel program. The vertex program stores just the outputs with these
@@ -52,7 +57,7 @@ struct Pipeline {
     /* What linking found out about the pixel program. */
     uint8_t written_targets;
     bool replaces_color; /* The program writes every channel of every render target, without blending. */
-    bool may_discard, writes_depth, reads_blend_color, reads_coverage;
+    bool may_discard, writes_depth, writes_stencil, reads_blend_color;
     bool has_side_effects, tests_early;
 
     bool has_barriers; /* A compute shader's batches must wait for each other. */

@@ -3,8 +3,6 @@
  * that, and emits their interpolation. */
 #include "render/link/linker.h"
 
-enum { FIRST_VARYING_WORD = sizeof(ScreenPosition) / 4 };
-
 typedef struct {
     PipelineLinker *linker;
     Inliner inliner;
@@ -13,6 +11,8 @@ typedef struct {
     /* The unused input slot that carries the previous stage's SV_PrimitiveID as a flat input, or IR_MAX_SLOTS if that
      * is not needed. */
     uint32_t id_slot;
+    bool clamps_varyings; /* Those that lie in [0, 1] at all vertices may be clamped to that, which saves later clamps.
+                           */
     IrValue inputs[IR_MAX_SLOTS][4], system_values[IR_SYSTEM_VALUE_COUNT][4];
 } PixelLinker;
 
@@ -50,7 +50,20 @@ static IrValue vertex_value(const PixelLinker *pixel, Varying varying) {
 }
 
 static bool is_in_unit_range(const PixelLinker *pixel, Varying varying) {
-    return ir_at(&shader_of(pixel, IR_VERTEX)->program, vertex_value(pixel, varying))->range == IR_UNIT;
+    return pixel->clamps_varyings &&
+           ir_at(&shader_of(pixel, IR_VERTEX)->program, vertex_value(pixel, varying))->range == IR_UNIT;
+}
+
+/* Sets clamps_varyings, unless a clamp could show in a value that the shader reads outside its primitive. */
+static void decide_on_clamping(PixelLinker *pixel) {
+    const RenderShader *shader = shader_of(pixel, IR_PIXEL);
+    pixel->clamps_varyings = true;
+    if (!shader || !pixel->linker->key->state.extrapolates) return;
+
+    bool could_show = pixel->inliner.samples > 1;
+    FOR_EACH_BIT (slot, shader->extrapolated_inputs)
+        for (uint32_t i = 0; i < 4; i++) could_show |= is_in_unit_range(pixel, find_source(pixel, slot, i));
+    pixel->clamps_varyings = !could_show;
 }
 
 /* Returns what an input can be replaced with, or else a plain INPUT with what is known about its range. */
@@ -143,7 +156,7 @@ static uint32_t assign_words(PixelLinker *pixel, const uint8_t *used, IrInterpol
 static void lay_out_vertex(PixelLinker *pixel, const uint8_t *used) {
     PipelineLinker *linker = pixel->linker;
     ShadedVertexLayout *layout = &linker->pipeline->layout;
-    pixel->word_count = FIRST_VARYING_WORD;
+    pixel->word_count = FIRST_VARYING_WORD + (layout->has_line_segment ? sizeof(LineSegment) / 4 : 0);
     layout->linear_offset = assign_words(pixel, used, IR_PERSPECTIVE, pixel->word_count);
     layout->flat_offset = assign_words(pixel, used, IR_SCREEN_LINEAR, pixel->word_count);
 
@@ -171,48 +184,25 @@ static IrValue equation_at(IrBuilder *builder, PixelOffset offset, uint32_t whic
 static PixelOffset sample_offset(const PixelLinker *pixel, IrValue index) {
     IrBuilder *builder = pixel->inliner.builder;
     IrValue samples = ir_bits(builder, pixel->inliner.samples);
-    if (pixel->inliner.samples == 1) return (PixelOffset){0};
+    if (pixel->inliner.samples == 1 || pixel->inliner.centers_samples) return (PixelOffset){0};
     return (PixelOffset){
         {link_sample_position(builder, samples, index, 0), link_sample_position(builder, samples, index, 1)}};
 }
 
-/* Returns the mask of the pixel's samples that the primitive covers. With per-sample shading a fragment's own coverage
- * has only one sample, so the others are found from the signs of their barycentrics. */
-static IrValue whole_coverage(const PixelLinker *pixel) {
-    IrBuilder *builder = pixel->inliner.builder;
-    const PipelineKey *key = pixel->linker->key;
-    IrValue coverage = pixel->system_values[IR_INPUT_COVERAGE][0], zero = ir_float(builder, 0);
-    for (uint32_t i = 0; key->state.shaded_sample && i < key->samples; i++) {
-        uint32_t sample = key->state.first_sample + i;
-        PixelOffset offset = sample_offset(pixel, ir_bits(builder, sample));
-        IrValue second = equation_at(builder, offset, EQUATION_BARYCENTRIC_1),
-                third = equation_at(builder, offset, EQUATION_BARYCENTRIC_2);
-        IrValue first = IR(builder, SUB, IR(builder, SUB, ir_float(builder, 1), second), third);
-        IrValue is_inside = IR(builder, GE, IR(builder, MIN, first, IR(builder, MIN, second, third)), zero);
-        if (key->kind != PRIMITIVE_TRIANGLE) is_inside = ir_bits(builder, UINT32_MAX);
-        coverage = IR(builder, OR, coverage, IR(builder, AND, is_inside, ir_bits(builder, 1u << sample)));
-    }
-    return coverage;
-}
-
-/* Returns the centroid: the pixel's centre if all samples are covered or none is, and otherwise the first covered
- * sample. */
+/* Returns the centroid: the pixel's centre if all samples are covered, and otherwise the first covered sample. */
 static PixelOffset centroid_offset(const PixelLinker *pixel) {
     IrBuilder *builder = pixel->inliner.builder;
     if (pixel->inliner.samples == 1) return (PixelOffset){0};
 
-    /* For a full or an empty mask, the index below is out of range, which sample_offset turns into the centre. */
-    const PipelineKey *key = pixel->linker->key;
-    pixel->linker->pipeline->reads_coverage = true;
-    IrValue coverage = whole_coverage(pixel);
-    IrValue is_full = IR(builder, IEQ, coverage, ir_bits(builder, low_bits(key->samples) << key->state.first_sample));
-    return sample_offset(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, coverage), is_full));
+    /* For a full mask, the index below is out of range, which sample_offset turns into the centre. */
+    IrValue samples = pixel->system_values[IR_INPUT_COVERAGE][IR_CENTROID_SAMPLES];
+    IrValue is_full = IR(builder, IEQ, samples, ir_bits(builder, low_bits(pixel->inliner.samples)));
+    return sample_offset(pixel, IR(builder, OR, IR(builder, TRAILINGZEROS, samples), is_full));
 }
 
 /* Returns the value of SV_SampleIndex. */
 static IrValue shaded_sample(const PixelLinker *pixel) {
-    const RenderPipelineState *state = &pixel->linker->key->state;
-    return ir_bits(pixel->inliner.builder, state->shaded_sample ? state->first_sample + state->shaded_sample - 1u : 0);
+    return ir_bits(pixel->inliner.builder, MAX(pixel->linker->key->state.shaded_sample, 1u) - 1);
 }
 
 /* Returns where an input's declaration has it interpolated: at the sample, the centroid or the centre. */
@@ -235,22 +225,14 @@ static PixelOffset evaluation_offset(const PixelLinker *pixel, const IrInstructi
         {link_sixteenths(builder, arguments[IR_INTERPOLATE_X]), link_sixteenths(builder, arguments[IR_INTERPOLATE_Y])}};
 }
 
-/* Reads one word of the shaded vertex at one of the primitive's corners. */
-static IrValue corner_word(IrBuilder *builder, uint32_t corner, uint32_t word) {
-    return ir_extract(builder,
-                      ir_emit(builder, IR_CORNER, NULL, 0,
-                              IR_RENDERER_IMM(.varyings = {.offset = word / 4 * VERTEX_STEP, .corner = corner})),
-                      word % 4);
-}
-
 static IrValue interpolate(const PixelLinker *pixel, uint32_t word, PixelOffset offset) {
     IrBuilder *builder = pixel->inliner.builder;
     const PipelineLinker *linker = pixel->linker;
     const ShadedVertexLayout *layout = &linker->pipeline->layout;
 
     /* A flat varying comes from the provoking vertex, and a point has only one vertex. */
-    if (4 * word >= layout->flat_offset) return corner_word(builder, 0, word);
-    if (linker->key->kind == PRIMITIVE_POINT) return corner_word(builder, 1, word);
+    if (4 * word >= layout->flat_offset) return link_corner_word(builder, 0, word);
+    if (linker->key->kind == PRIMITIVE_POINT) return link_corner_word(builder, 1, word);
 
     /* The barycentrics are perspective-correct. For a screen-linear varying, that correction is undone. */
     IrValue barycentrics[2];
@@ -258,8 +240,8 @@ static IrValue interpolate(const PixelLinker *pixel, uint32_t word, PixelOffset 
         barycentrics[i] = equation_at(builder, offset, EQUATION_BARYCENTRIC_1 + i);
         if (4 * word < layout->linear_offset) continue;
         barycentrics[i] = IR(builder, MUL, barycentrics[i], equation_at(builder, offset, EQUATION_INVERSE_W));
-        barycentrics[i] =
-            IR(builder, DIV, barycentrics[i], corner_word(builder, 1 + i, offsetof(ScreenPosition, inverse_w) / 4));
+        barycentrics[i] = IR(builder, DIV, barycentrics[i],
+                             link_corner_word(builder, 1 + i, offsetof(ScreenPosition, inverse_w) / 4));
     }
 
     /* Rounding, or a pixel centre just outside the primitive, could take a varying out of [0, 1]. Those that the first
@@ -289,9 +271,8 @@ static IrValue find_position(const PixelLinker *pixel, uint32_t component) {
 static IrValue find_system_value(const PixelLinker *pixel, IrSystemValue which, uint32_t component) {
     IrBuilder *builder = pixel->inliner.builder;
     switch (which) {
-    case IR_FRONT_FACING: return ir_system(builder, which, 0);
-    case IR_INPUT_COVERAGE:
-        return IR(builder, SHL, ir_system(builder, which, 0), ir_bits(builder, pixel->linker->key->state.first_sample));
+    case IR_FRONT_FACING:
+    case IR_INPUT_COVERAGE: return ir_system(builder, which, 0);
     case IR_POINT_COORDINATE: return equation_at(builder, (PixelOffset){0}, EQUATION_BARYCENTRIC_1 + component % 2);
     case IR_PRIMITIVE_ID: return ir_emit(builder, IR_PRIMITIVE_NUMBER, NULL, 0, NULL);
     case IR_SAMPLE_INDEX: return shaded_sample(pixel);
@@ -308,7 +289,6 @@ static void survey_program(Pipeline *pipeline, const IrProgram *simplified, uint
         const IrImmediates *imm = &ir_at(simplified, value)->imm;
         if (op == IR_INPUT || op == IR_INTERPOLATE) used[imm->io.slot] |= (uint8_t)(1 << imm->io.component);
         pipeline->may_discard |= op == IR_DISCARD;
-        pipeline->reads_coverage |= op == IR_SYSTEM && imm->system.value == IR_INPUT_COVERAGE;
         pipeline->reads_blend_color |= op == IR_UNIFORM && imm->uniform.buffer == BLEND_COLOR_BUFFER;
     }
 }
@@ -316,7 +296,8 @@ static void survey_program(Pipeline *pipeline, const IrProgram *simplified, uint
 /* Emits the inputs and system values at the start of the program. There all four pixels of each quad are active, which
  * derivatives need. */
 static void read_inputs(PixelLinker *pixel, const IrProgram *simplified) {
-    pixel->system_values[IR_INPUT_COVERAGE][0] = find_system_value(pixel, IR_INPUT_COVERAGE, 0);
+    pixel->system_values[IR_INPUT_COVERAGE][IR_CENTROID_SAMPLES] =
+        ir_system(pixel->inliner.builder, IR_INPUT_COVERAGE, IR_CENTROID_SAMPLES);
     for (IrValue value = 1; value < simplified->code.count; value++) {
         const IrInstruction *instruction = ir_at(simplified, value);
         if (instruction->op == IR_SYSTEM) {
@@ -348,7 +329,8 @@ static bool connect_instruction(void *context, const IrInstruction *instruction,
         break;
     case IR_LATE_TEST:
         /* The late tests are dropped if every draw with this pipeline can test early. */
-        return !pipeline->may_discard && !pipeline->writes_depth && !pipeline->has_side_effects;
+        return !pipeline->may_discard && !pipeline->writes_depth && !pipeline->writes_stencil &&
+               !pipeline->has_side_effects;
     default: break;
     }
     return *value;
@@ -357,12 +339,18 @@ static bool connect_instruction(void *context, const IrInstruction *instruction,
 Status link_pixel_program(PipelineLinker *linker, IrProgram *program) {
     IrBuilder builder;
     ir_begin(&builder, IR_PIXEL);
-    PixelLinker pixel = {.linker = linker, .inliner = link_begin_inlining(&builder, linker->key->pixel_samples)};
+    const PipelineKey *key = linker->key;
+    PixelLinker pixel = {.linker = linker,
+                         .inliner = link_begin_inlining(&builder, pipeline_pattern_samples(&key->state, key->samples))};
+    pixel.inliner.centers_samples = key->state.centers_samples;
     pixel.id_slot = find_primitive_id_slot(&pixel);
+    decide_on_clamping(&pixel);
 
     const RenderShader *shader = shader_of(&pixel, IR_PIXEL);
     pixel.inliner.order = shader ? &shader->order : NULL;
     if (shader) ir_append(&builder, &shader->program, simplify_instruction, &pixel);
+    linker->pipeline->layout.has_line_segment = key->kind == PRIMITIVE_LINE && key->state.antialiases_lines;
+    if (linker->pipeline->layout.has_line_segment) link_line_coverage(key, &pixel.inliner);
     link_output_merger(linker, &pixel.inliner);
     IrProgram simplified;
     Status status = ir_finish(&builder, &simplified);

@@ -72,6 +72,31 @@ static Status prepare_program(RenderShader *shader, IrProgram *program, uint32_t
     return status_ok();
 }
 
+/* Works out RenderShader's extrapolated_inputs, by following each input forwards. All variables and arrays count as
+ * one, so a second pass is enough for what loops carry around. */
+static uint32_t find_extrapolated_inputs(const IrProgram *program) {
+    uint32_t *sources = memory_zeroed(program->code.count, sizeof *sources), stored = 0, found = 0;
+    if (!sources) return UINT32_MAX;
+
+    for (uint32_t pass = 0; pass < 2; pass++) {
+        for (IrValue value = 1; value < program->code.count; value++) {
+            const IrInstruction *instruction = ir_at(program, value);
+            IrOp op = instruction->op;
+            for (uint32_t i = 0; i < instruction->argument_count; i++)
+                sources[value] |= sources[instruction->arguments[i]];
+            if (op == IR_INPUT || op == IR_INTERPOLATE) sources[value] |= 1u << instruction->imm.io.slot;
+            if (op == IR_LOAD || op == IR_ARRAY_LOAD) sources[value] |= stored;
+            if (op == IR_STORE || op == IR_ARRAY_STORE) stored |= sources[value];
+
+            IrSampleMode mode = op == IR_SAMPLE ? instruction->imm.sample.mode : IR_SAMPLE_LEVEL;
+            bool finds_lod = mode == IR_SAMPLE_AUTO || mode == IR_SAMPLE_BIAS || mode == IR_SAMPLE_QUERY_LOD;
+            if (finds_lod || op == IR_DDX || op == IR_DDY || op == IR_INTERPOLATE) found |= sources[value];
+        }
+    }
+    memory_free(sources);
+    return found;
+}
+
 static bool is_within(uint64_t value, uint32_t least, uint32_t most) { return value >= least && value <= most; }
 
 static bool has_possible_layout(IrStage stage, const IrLayout *layout) {
@@ -109,6 +134,11 @@ static Status prepare_shader(RenderShader *shader) {
     if (status_is_ok(status) && shader->has_side_effects &&
         !access_order_find(&shader->order, &shader->program, &shader->layout))
         status = status_out_of_memory();
+
+    if (status_is_ok(status) && shader->program.stage == IR_PIXEL)
+        shader->extrapolated_inputs = find_extrapolated_inputs(&shader->program);
+    shader->chooses_destination =
+        shader_find_role(shader, 0, IR_ROLE_LAYER) >= 0 || shader_find_role(shader, 0, IR_ROLE_VIEWPORT) >= 0;
 
     /* A domain shader gets one more output, which tells the pixel shader the patch's SV_PrimitiveID. */
     if (shader->program.stage == IR_DOMAIN && shader->slot_count < IR_MAX_SLOTS) {

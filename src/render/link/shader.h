@@ -12,6 +12,10 @@ struct RenderShader {
     bool has_side_effects; /* The shader writes to a UAV or to group-shared memory. */
     AccessOrder order;
     bool reads_primitive_id;
+    bool chooses_destination; /* The shader writes SV_RenderTargetArrayIndex or SV_ViewportArrayIndex. */
+    /* A bit for each input slot of a pixel shader whose value matters outside the primitive, because the shader takes
+     * its derivatives or evaluates it away from the pixel's centre. */
+    uint32_t extrapolated_inputs;
     uint32_t textures;                     /* A bit for each of the first 32 texture slots that it samples. */
     uint32_t slot_count, patch_slot_count; /* One more than the last output slot that each program writes. */
     RenderShader *pass_through_shaders[IR_MAX_STREAMS]; /* See geometry/pass_through.c. */

@@ -9,12 +9,25 @@ typedef struct {
     IrValue inputs[IR_MAX_SLOTS][4], vertex_id, instance_id;
 } VertexLinker;
 
-static IrValue fetch_channel(IrBuilder *builder, const RenderElement *element, FormatChannel channel) {
+/* Returns how many bytes after `start` the vertex element ends that holds the byte `offset` of a stream's vertices. */
+static uint8_t find_element_end(const RenderPipelineState *state, uint32_t stream, uint32_t start, uint32_t offset) {
+    uint32_t least = start + UINT8_MAX;
+    for (const RenderElement *element = state->elements; element < state->elements + state->element_count; element++) {
+        uint32_t end = (uint32_t)element->offset + format_info(element->format)->bytes;
+        if (element->stream == stream && element->offset <= offset && offset < end) least = MIN(least, end);
+    }
+    return (uint8_t)(least - start);
+}
+
+static IrValue fetch_channel(IrBuilder *builder, const RenderPipelineState *state, const RenderElement *element,
+                             FormatChannel channel) {
     /* A fetch starts at a multiple of FETCH_BYTES if it can, so that neighbouring elements share one. */
     uint32_t offset = element->offset + channel.offset / 32 * 4u;
     uint32_t start = element->offset % 4 ? element->offset : offset / FETCH_BYTES * FETCH_BYTES;
-    IrValue words =
-        ir_emit(builder, IR_FETCH, NULL, 0, IR_RENDERER_IMM(.fetch = {.stream = element->stream, .offset = start}));
+    IrRendererImmediates imm = {.fetch = {.stream = element->stream, .offset = start}};
+    for (uint32_t i = 0; i < 4; i++) imm.fetch.ends[i] = find_element_end(state, element->stream, start, start + 4 * i);
+
+    IrValue words = ir_emit(builder, IR_FETCH, NULL, 0, &imm.common);
     return link_unpack(builder, ir_extract(builder, words, (offset - start) / 4), channel);
 }
 
@@ -29,13 +42,14 @@ static IrValue fetch_input(const PipelineLinker *linker, IrBuilder *builder, uin
     const IrProgram *shader = &linker->key->state.shaders[IR_VERTEX]->program;
     const RenderElement *element = find_element(&linker->key->state, shader->inputs[slot].semantic);
     if (!element) return ir_float(builder, shader->inputs[slot].fallback[component]);
+    if (linker->key->state.unbound_streams >> element->stream & 1) return ir_bits(builder, 0);
 
     const FormatInfo *format = format_info(element->format);
     uint32_t *extent = &linker->pipeline->stream_extents[element->stream];
     *extent = MAX(*extent, (uint32_t)element->offset + format->bytes);
     linker->pipeline->streams |= 1u << element->stream;
     if (format_stores(&format->channels[component]))
-        return fetch_channel(builder, element, format->channels[component]);
+        return fetch_channel(builder, &linker->key->state, element, format->channels[component]);
 
     /* The components that a format lacks read as (0, 0, 0, 1). */
     if (component < 3) return ir_bits(builder, 0);

@@ -16,12 +16,6 @@ static uint32_t describe_attachment(Attachment *attachment, RenderSurface surfac
                                .format = format,
                                .samples = desc->samples,
                                .words = DIVIDE_UP(format_info(format)->bytes, 4u)};
-
-    /* A layer with eight samples is drawn as two layers with four each. */
-    if (desc->samples > MAX_SAMPLES) {
-        attachment->samples /= 2;
-        attachment->layer_pitch /= 2;
-    }
     return is_volume ? pixels.depth : desc->layers - MIN(surface.layer, desc->layers - 1);
 }
 
@@ -35,11 +29,9 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
         RenderSurface surface = attachment_surface(targets, i);
         if (!surface.image) continue;
 
-        /* Nothing can be drawn to a compressed image, nor to images with eight samples and with fewer at once. */
+        /* Nothing can be drawn to a compressed image. */
         Format format = image_view_format(surface.image, targets->formats[i]);
-        uint32_t halves = DIVIDE_UP(surface.image->desc.samples, MAX_SAMPLES);
-        if (format_has_blocks(format) || (framebuffer->halves && halves != framebuffer->halves)) continue;
-        framebuffer->halves = halves;
+        if (format_has_blocks(format)) continue;
 
         Attachment *attachment = &framebuffer->attachments[i];
         uint32_t layers = describe_attachment(attachment, surface, format);
@@ -52,7 +44,5 @@ void framebuffer_describe(Framebuffer *framebuffer, const RenderTargets *targets
     }
 
     framebuffer->samples = MAX(framebuffer->samples, 1);
-    framebuffer->halves = MAX(framebuffer->halves, 1);
-    framebuffer->layers *= framebuffer->halves;
     assert(framebuffer->samples <= MAX_SAMPLES);
 }

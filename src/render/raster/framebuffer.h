@@ -1,7 +1,4 @@
-/* The memory that a render pass draws to. An attachment is one of the render targets, or the depth buffer.
- *
- * A tile holds at most four samples of each pixel. So each layer of an image with eight samples is drawn as two layers,
- * called its halves, with four of the samples in each. */
+/* The memory that a render pass draws to. An attachment is one of the render targets, or the depth buffer. */
 #pragma once
 #include "kernels/executor.h"
 #include "render/render.h"
@@ -21,7 +18,6 @@ typedef struct {
     Attachment attachments[ATTACHMENTS];
     uint32_t width, height; /* Enough for the largest attachment. */
     uint32_t samples, layers, plane_count;
-    uint32_t halves; /* 2 for eight samples, or else 1. It divides `samples` and multiplies `layers`. */
     /* Shaders sample a read-only depth buffer without a copy, so whatever writes depth must get another pass. */
     uint32_t depth_is_fixed;
 } Framebuffer;

@@ -12,8 +12,7 @@ typedef struct {
 } TileShading;
 
 typedef struct {
-    uint64_t coverage;
-    uint32_t key;
+    uint32_t key, coverage[COVERAGE_WORDS];
 } Fragment;
 
 void tile_draw_in_order(void *context, uint32_t item, uint32_t worker) {
@@ -45,10 +44,10 @@ static bool earlier_tiles_are_done(const void *context) {
 }
 
 /* Returns the end of the fragments, from `next` on, that make one batch: as many as fit and share no pixel. */
-static uint32_t find_batch_end(const Tile *tile, uint32_t next, uint32_t end, bool is_multisampled) {
+static uint32_t find_batch_end(const Tile *tile, uint32_t next, uint32_t end, uint32_t words) {
     uint16_t taken[TILE_BLOCKS] = {0};
     for (uint32_t quads = 0; next < end; next++) {
-        uint32_t pixels = covered_pixels(tile_coverage(tile, next, is_multisampled));
+        uint32_t pixels = tile_covered_pixels(tile, next, words);
         uint16_t *block = &taken[key_block(tile->fragment_keys[next])];
         for (uint32_t quad = 0; quad < 4; quad++) quads += (pixels >> 4 * quad & 15) != 0;
         if (quads > BATCH_QUADS || *block & pixels) break;
@@ -72,7 +71,8 @@ static bool shade_strand(const void *context, Strand *strand, Worker *worker) {
         } else {
             if (strand->next == strand->end || worker->executor.loops_forever) return false;
             uint32_t first = (uint32_t)strand->next;
-            strand->next = find_batch_end(batch->tile, first, (uint32_t)strand->end, batch->draw->setup->samples > 1);
+            strand->next =
+                find_batch_end(batch->tile, first, (uint32_t)strand->end, coverage_words(batch->draw->setup->samples));
             shading->kernels->shade_fragments(batch, first, (uint32_t)strand->next);
             worker->executor.deadline = 0;
             worker->executor.loops_forever = batch->loops_forever;
@@ -85,10 +85,10 @@ static bool shade_strand(const void *context, Strand *strand, Worker *worker) {
 
 /* Sorts fragments by their strands, keeping their order within each, and gives the strands their ranges. `copies` is
  * room for all the fragments. */
-static void deal_fragments(StrandSet *set, Tile *tile, uint32_t first, uint32_t end, bool is_multisampled,
-                           Fragment *copies) {
+static void deal_fragments(StrandSet *set, Tile *tile, uint32_t first, uint32_t end, uint32_t words, Fragment *copies) {
     for (uint32_t i = first; i < end; i++) {
-        copies[i - first] = (Fragment){tile_coverage(tile, i, is_multisampled), tile->fragment_keys[i]};
+        copies[i - first].key = tile->fragment_keys[i];
+        for (uint32_t word = 0; word < words; word++) copies[i - first].coverage[word] = tile->coverage[word][i];
         set->strands[key_block(tile->fragment_keys[i]) * set->count / TILE_BLOCKS].end++;
     }
 
@@ -102,7 +102,7 @@ static void deal_fragments(StrandSet *set, Tile *tile, uint32_t first, uint32_t 
     for (const Fragment *fragment = copies; fragment < copies + (end - first); fragment++) {
         size_t place = (size_t)set->strands[key_block(fragment->key) * set->count / TILE_BLOCKS].end++;
         tile->fragment_keys[place] = fragment->key;
-        tile_set_coverage(tile, place, fragment->coverage, is_multisampled);
+        for (uint32_t word = 0; word < words; word++) tile->coverage[word][place] = fragment->coverage[word];
     }
 }
 
@@ -118,7 +118,8 @@ void shade_fragments_in_order(Renderer *renderer, Worker *worker, uint32_t first
         renderer_note_lost_work(renderer);
         return;
     }
-    deal_fragments(set, worker->executor.tile, first, end, draw->setup->samples > 1, (Fragment *)set->memory);
+    deal_fragments(set, worker->executor.tile, first, end, coverage_words(draw->setup->samples),
+                   (Fragment *)set->memory);
 
     /* The strands copy a copy of the executor, because the worker's own changes while they start. */
     Executor model;

@@ -72,19 +72,22 @@ static void load(TileRenderer *tiler, uint32_t attachments) {
  * block, the samples that later opaque fragments cover. The fragments with samples left move up to end at the index
  * `kept`, and the index of the first is returned. `is_opaque` promises that the run's draw is opaque and has one
  * sample. */
-ALWAYS_INLINE size_t remove_hidden_in_run(Tile *tile, uint64_t *covered, const FragmentRun *run, size_t kept,
-                                          bool is_multisampled, bool is_opaque) {
+ALWAYS_INLINE size_t remove_hidden_in_run(Tile *tile, uint64_t (*covered)[TILE_BLOCKS], const FragmentRun *run,
+                                          size_t kept, bool is_opaque, uint32_t words) {
     uint64_t occludes = is_opaque || run->draw->setup->occludes ? UINT64_MAX : 0;
-    bool stays_whole = !is_opaque && run->draw->setup->reads_coverage;
     for (size_t next = run->end, first = run->first; next-- > first;) {
-        uint32_t key = tile->fragment_keys[next];
-        uint64_t coverage = tile_coverage(tile, next, is_multisampled), visible = coverage & ~covered[key_block(key)];
-        covered[key_block(key)] |= coverage & occludes;
-
         /* To avoid a branch, a hidden fragment is written too, and the next one overwrites it. */
+        uint32_t key = tile->fragment_keys[next];
+        uint64_t any_visible = 0;
+        for (uint32_t pair = 0; pair < (words + 1) / 2; pair++) {
+            uint64_t coverage = tile_coverage(tile, next, pair, words), *hidden = &covered[pair][key_block(key)];
+            uint64_t visible = coverage & ~*hidden;
+            *hidden |= coverage & occludes;
+            tile_set_coverage(tile, kept - 1, pair, words, visible);
+            any_visible |= visible;
+        }
         tile->fragment_keys[kept - 1] = key;
-        tile_set_coverage(tile, kept - 1, stays_whole ? coverage : visible, is_multisampled);
-        kept -= visible != 0;
+        kept -= any_visible != 0;
     }
     return kept;
 }
@@ -92,14 +95,16 @@ ALWAYS_INLINE size_t remove_hidden_in_run(Tile *tile, uint64_t *covered, const F
 /* Removes from the tile's fragment list whatever later opaque fragments cover. */
 static void remove_hidden_fragments(TileRenderer *tiler) {
     Tile *tile = tiler->tile;
-    uint64_t covered[TILE_BLOCKS] = {0};
+    uint32_t samples = tiler->pass->framebuffer.samples, pairs = (coverage_words(samples) + 1) / 2;
+    uint64_t covered[COVERAGE_WORDS / 2][TILE_BLOCKS];
+    memset(covered, 0, pairs * sizeof *covered);
+
     size_t kept = tile->fragment_count;
     for (FragmentRun *run = tiler->worker->runs + tiler->run_count; run-- > tiler->worker->runs;) {
-        const DrawSetup *setup = run->draw->setup;
         size_t end = kept;
-        kept = setup->samples == 1 && setup->occludes
-                   ? remove_hidden_in_run(tile, covered, run, kept, false, true)
-                   : remove_hidden_in_run(tile, covered, run, kept, setup->samples > 1, false);
+        kept = samples == 1 && run->draw->setup->occludes
+                   ? remove_hidden_in_run(tile, covered, run, kept, true, 1)
+                   : WITH_COVERAGE_WORDS(samples, remove_hidden_in_run, tile, covered, run, kept, false);
         run->first = (uint32_t)kept;
         run->end = (uint32_t)end;
     }
@@ -107,13 +112,13 @@ static void remove_hidden_fragments(TileRenderer *tiler) {
     /* If opaque fragments cover every sample of the tile, the render targets need not be loaded. */
     if (!(tiler->unloaded & ALL_COLORS)) return;
     uint64_t everywhere = UINT64_MAX;
-    for (uint32_t block = 0; block < TILE_BLOCKS; block++) everywhere &= covered[block];
-    if (everywhere == UINT64_MAX >> (64 - BLOCK_PIXELS * tiler->pass->framebuffer.samples))
-        tiler->unloaded &= ~ALL_COLORS;
+    for (uint32_t pair = 0; pair < pairs; pair++)
+        for (uint32_t block = 0; block < TILE_BLOCKS; block++) everywhere &= covered[pair][block];
+    if (everywhere == UINT64_MAX >> (64 - BLOCK_PIXELS * samples / pairs)) tiler->unloaded &= ~ALL_COLORS;
 }
 
-static void add_passed_samples(const RecordedDraw *draw, uint64_t count) {
-    if (count) atomic_fetch_add_explicit(draw->passed_samples, count, memory_order_relaxed);
+static void add_to_counter(atomic_uint_least64_t *counter, uint64_t count) {
+    if (count) atomic_fetch_add_explicit(counter, count, memory_order_relaxed);
 }
 
 static void shade_run(TileRenderer *tiler, const FragmentRun *run) {
@@ -134,7 +139,7 @@ static void shade_run(TileRenderer *tiler, const FragmentRun *run) {
     else
         tiler->kernels->shade_fragments(executor, run->first, run->end);
 
-    add_passed_samples(run->draw, executor->passed_samples);
+    if (run->draw->counters) add_to_counter(&run->draw->counters->passed_samples, executor->passed_samples);
     worker_check_for_endless_shader(renderer, tiler->worker);
 }
 
@@ -164,12 +169,20 @@ static bool must_shade_before(const TileRenderer *tiler, const DrawSetup *setup)
             last->late.comparison.span != setup->late.comparison.span);
 }
 
-/* Counts the samples of the fragments from `first` on, for an occlusion query. */
-static uint64_t count_samples(const Tile *tile, uint32_t first, bool is_multisampled) {
-    uint64_t count = 0;
-    for (uint32_t i = first; i < tile->fragment_count; i++)
-        count += (uint32_t)__builtin_popcountll(tile_coverage(tile, i, is_multisampled));
-    return count;
+/* Adds the fragments from `first` on to the draw's counters. Each pixel counts as an invocation of the pixel shader,
+ * even if a later fragment hides it, since Direct3D allows no fewer than pass the depth and stencil tests. */
+static void count_fragments(const Tile *tile, const RecordedDraw *draw, uint32_t first) {
+    const DrawSetup *setup = draw->setup;
+    uint32_t words = coverage_words(setup->samples);
+    uint64_t samples = 0, pixels = 0;
+    for (uint32_t i = first; i < tile->fragment_count; i++) {
+        for (uint32_t word = 0; word < words; word++) samples += (uint32_t)__builtin_popcount(tile->coverage[word][i]);
+        if (setup->counts_pixels) pixels += (uint32_t)__builtin_popcount(tile_covered_pixels(tile, i, words));
+    }
+
+    add_to_counter(&draw->counters->pixel_invocations, pixels);
+    if (!setup->tests_late)
+        add_to_counter(&draw->counters->passed_samples, setup->merges_samples ? tile->merged_samples : samples);
 }
 
 /* Adds the fragments from `first` on to their draw's FragmentRun, starting one if need be, and returns that run. */
@@ -196,9 +209,9 @@ static void rasterize_group(TileRenderer *tiler, const RecordedDraw *draw, const
 
     uint32_t first = tile->fragment_count;
     tile->has_perspective = false;
+    tile->merged_samples = 0;
     tiler->kernels->rasterize(tile, setup, entries, count);
-    if (draw->passed_samples && !setup->tests_late)
-        add_passed_samples(draw, count_samples(tile, first, setup->samples > 1));
+    if (draw->counters) count_fragments(tile, draw, first);
     if (!setup->needs_shading || first == tile->fragment_count) {
         tile->fragment_count = first;
         return;

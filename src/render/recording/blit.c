@@ -191,8 +191,8 @@ static bool starts_on_block(RenderSurface surface, Rect rect) {
 /* Whether a transfer can do the resolve, by averaging each byte on its own. */
 static bool can_average_bytes(const RenderImageDesc *to, const RenderImageDesc *from) {
     const FormatChannel *red = &format_info(from->format)->channels[0];
-    return from->samples <= MAX_SAMPLES && to->samples == 1 && to->format == from->format &&
-           red->type == CHANNEL_UNORM && red->bits == 8;
+    return from->samples <= 4 && to->samples == 1 && to->format == from->format && red->type == CHANNEL_UNORM &&
+           red->bits == 8;
 }
 
 bool render_blit(Renderer *renderer, const RenderBlit *blit) {

@@ -4,7 +4,8 @@
 
 enum {
     DIRTY_PROGRAMS = RENDER_DIRTY_PIPELINE | RENDER_DIRTY_TARGETS,
-    /* Vertices past the end of their streams are all equal, so any beyond this many only repeat a primitive. */
+    /* Vertices past the end of their streams are all equal, so any beyond this many only repeat a primitive,
+     * which unless it is a point covers nothing. */
     DISTINCT_PAST_END = 6,
 };
 
@@ -22,7 +23,6 @@ static const Pipeline *find_pipeline(Renderer *renderer, const RenderState *stat
     memset(&key, 0, offsetof(PipelineKey, captured));
     memcpy(&key.state, &state->pipeline, sizeof key.state);
     key.samples = (uint8_t)cache->framebuffer.samples;
-    key.pixel_samples = (uint8_t)(key.samples * cache->framebuffer.halves);
     key.kind = (uint8_t)cache->kind;
     key.unorm_textures = cache->unorm_textures;
 
@@ -125,8 +125,9 @@ static uint32_t record_indices(Renderer *renderer, RecordedDraw *draw, const Ren
     if (!size) {
         /* A count that runs far past the streams must not cost time, unless SV_VertexID tells the vertices apart. */
         if (renderer->cache.pipeline->reads_vertex_id) return call->count;
-        uint64_t distinct = (uint64_t)most_vertices - MIN(call->first, most_vertices) + DISTINCT_PAST_END;
-        return (uint32_t)MIN(call->count, distinct);
+        uint32_t past_end =
+            call->reads_zeros && call->topology == RENDER_POINTS ? RENDER_MAX_REPEATS : DISTINCT_PAST_END;
+        return (uint32_t)MIN(call->count, (uint64_t)most_vertices - MIN(call->first, most_vertices) + past_end);
     }
 
     if (!call->indices) {
@@ -160,20 +161,29 @@ static const RecordedDraw *record_draw(Renderer *renderer, RenderState *state, c
     RecordedDraw *draw = arena_allocate_raw(&renderer->pass->arena, sizeof *draw, _Alignof(RecordedDraw));
     if (!draw) return NULL;
     uint32_t most_vertices;
-    *draw = (RecordedDraw){
-        .vertex = cache->programs[IR_VERTEX],
-        .pixel = cache->programs[IR_PIXEL],
-        .setup = cache->setup,
-        .streams = record_streams(renderer, state, cache->pipeline, call->first_instance, &most_vertices),
-        .index_size = call->index_size,
-        .base_vertex = draw_base_vertex(call),
-        .topology = (Topology)call->topology,
-        .origin = origin,
-        .passed_samples = renderer->open_queries ? record_counter(renderer, state->pipeline.shaders[IR_PIXEL]) : NULL};
-    if (!draw->streams || (renderer->open_queries && !draw->passed_samples)) return NULL;
+    *draw = (RecordedDraw){.vertex = cache->programs[IR_VERTEX],
+                           .pixel = cache->programs[IR_PIXEL],
+                           .setup = cache->setup,
+                           .streams =
+                               record_streams(renderer, state, cache->pipeline, call->first_instance, &most_vertices),
+                           .index_size = call->index_size,
+                           .base_vertex = draw_base_vertex(call),
+                           .topology = (Topology)call->topology,
+                           .origin = origin,
+                           .counters = renderer->open_queries ? record_counters(renderer) : NULL};
+    if (!draw->streams || (renderer->open_queries && !draw->counters)) return NULL;
 
     uint32_t count = record_indices(renderer, draw, call, most_vertices);
     if (count && call->index_size && !draw->indices) return NULL;
+    draw->index_count = count;
+
+    /* The workers find a list's restart indices, so that the usual list, which has none, is never read here. */
+    if (call->restarts && call->index_size && topology_is_list(draw->topology)) {
+        draw->unbroken_run =
+            arena_allocate_raw(&renderer->pass->arena, sizeof *draw->unbroken_run, sizeof *draw->unbroken_run);
+        if (!draw->unbroken_run) return NULL;
+        atomic_init(draw->unbroken_run, 0);
+    }
     *primitives = cache->has_effect ? count_primitives(draw->topology, count) : 0;
     return draw;
 }

@@ -1,8 +1,10 @@
 /* The entry point of every draw, which sends it along the shortest path that can serve it:
  *
- * - Tessellation, a geometry shader or stream output takes the geometry pipeline (geometry/geometry_pipeline.h).
- * - Adjacency that no shader reads, or a strip with primitive restart, is first rewritten as a list.
- * - Per-sample shading, or a target with eight samples, is drawn several times, to different samples.
+ * - Tessellation, a geometry shader, stream output, or a vertex shader that chooses the layer or the viewport, takes
+ * the geometry pipeline (geometry/geometry_pipeline.h).
+ * - Adjacency that no shader reads, a strip with primitive restart, or indices past their buffer's end, are first
+ *   rewritten as a list.
+ * - Per-sample shading is drawn once for each sample.
  * - Any other draw goes straight to draw.c. */
 #include "render/geometry/geometry_pipeline.h"
 #include "render/recording/record.h"
@@ -10,39 +12,27 @@
 /* How many primitives are rewritten as a list at a time. */
 enum { LISTED_PRIMITIVES = 2048 };
 
-/* Repeats a draw for different samples, which don't depend on each other. Eight samples are drawn as two sets of four
- * (see framebuffer.h), and a pixel shader that runs per sample is drawn once for each sample. */
-static bool draw_by_samples(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin,
-                            bool is_per_sample) {
+/* Draws once for each sample, since samples don't depend on each other. */
+static bool draw_by_samples(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin) {
     Framebuffer framebuffer;
     framebuffer_describe(&framebuffer, &state->targets);
-    uint32_t count = framebuffer.samples * framebuffer.halves, at_once = is_per_sample ? 1 : framebuffer.samples;
-    if (at_once == count) return draw_once(renderer, state, call, origin);
+    if (framebuffer.samples == 1) return draw_once(renderer, state, call, origin);
 
-    uint32_t layer = origin.layer;
-    uint8_t masked = state->raster.masked_samples;
     bool succeeded = true;
-    for (uint32_t sample = 0; sample < count; sample += at_once) {
-        uint32_t half = sample / MAX_SAMPLES, first = half * MAX_SAMPLES;
-        origin.layer = layer * framebuffer.halves + half;
-        state->pipeline.first_sample = (uint8_t)first;
-        state->pipeline.shaded_sample = is_per_sample ? (uint8_t)(1 + sample - first) : 0;
-        state->raster.masked_samples = (uint8_t)((masked | ~(low_bits(at_once) << sample)) >> first);
+    for (uint32_t sample = 0; sample < framebuffer.samples; sample++) {
+        state->pipeline.shaded_sample = (uint8_t)(1 + sample);
         state->dirty |= RENDER_DIRTY_PIPELINE | RENDER_DIRTY_RASTER;
         succeeded &= draw_once(renderer, state, call, origin);
     }
 
-    state->pipeline.shaded_sample = state->pipeline.first_sample = 0;
-    state->raster.masked_samples = masked;
+    state->pipeline.shaded_sample = 0;
     state->dirty |= RENDER_DIRTY_PIPELINE | RENDER_DIRTY_RASTER;
     return succeeded;
 }
 
 bool draw_primitives(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin) {
     const RenderShader *shader = state->pipeline.shaders[IR_PIXEL];
-    bool is_per_sample = shader && shader->layout.per_sample;
-    if (UNLIKELY(is_per_sample || renderer->has_eight_samples))
-        return draw_by_samples(renderer, state, call, origin, is_per_sample);
+    if (UNLIKELY(shader && shader->layout.per_sample)) return draw_by_samples(renderer, state, call, origin);
     return draw_once(renderer, state, call, origin);
 }
 
@@ -70,8 +60,12 @@ static bool draw_as_lists(Renderer *renderer, RenderState *state, const RenderDr
     return true;
 }
 
-static bool needs_geometry_pipeline(const RenderStages *stages) {
+static bool has_later_stages(const RenderStages *stages) {
     return stages->geometry || stages->hull || stages->domain || stages->stream_output;
+}
+
+static bool needs_geometry_pipeline(const RenderState *state) {
+    return has_later_stages(&state->stages) || state->pipeline.shaders[IR_VERTEX]->chooses_destination;
 }
 
 /* Whether the bound stages can take the topology. A hull shader and a domain shader need each other and patches.
@@ -79,7 +73,7 @@ static bool needs_geometry_pipeline(const RenderStages *stages) {
 static bool stages_fit_topology(const RenderStages *stages, RenderTopology topology) {
     bool has_patches = topology >= RENDER_PATCHES;
     if (stages->hull || stages->domain) return stages->hull && stages->domain && has_patches;
-    return !has_patches || needs_geometry_pipeline(stages);
+    return !has_patches || has_later_stages(stages);
 }
 
 /* Adds the input assembler's share to the pipeline statistics. */
@@ -87,10 +81,11 @@ static void count_inputs(Renderer *renderer, const RenderState *state, const Ren
                          const PrimitiveAssembler *assembler) {
     RenderStatistics *statistics = &renderer->statistics;
     uint64_t instances = MAX(call->instances, 1), primitives = instances * assembler_count_primitives(*assembler);
-    statistics->vertices += instances * assembler->count;
-    statistics->vertex_invocations += instances * assembler->count;
+    uint64_t vertices = instances * assembler_count_vertices(*assembler);
+    statistics->vertices += vertices;
+    statistics->vertex_invocations += vertices;
     statistics->primitives += primitives;
-    if (!needs_geometry_pipeline(&state->stages)) statistics->clipper_inputs += primitives;
+    if (!needs_geometry_pipeline(state) && !rasterizer_is_off(state)) statistics->clipper_inputs += primitives;
 }
 
 /* Handles a draw that may need the geometry pipeline, rewritten indices or statistics. This is not inlined, so that
@@ -102,12 +97,13 @@ __attribute__((noinline)) static bool draw_in_general(Renderer *renderer, Render
         return true;
     }
 
-    PrimitiveAssembler assembler = assembler_open(call, stages->geometry);
+    PrimitiveAssembler assembler = assembler_open(call, stages->geometry ? stages->geometry->layout.input_points : 0);
     if (!assembler_count_primitives(assembler)) return true;
-    if (renderer->open_queries) count_inputs(renderer, state, call, &assembler);
+    if (renderer->open_statistics) count_inputs(renderer, state, call, &assembler);
 
-    if (needs_geometry_pipeline(stages)) return geometry_pipeline_draw(renderer, state, call, assembler);
-    if (call->topology > RENDER_TRIANGLE_FAN || assembler_has_restart(&assembler))
+    if (needs_geometry_pipeline(state)) return geometry_pipeline_draw(renderer, state, call, assembler);
+    if (call->topology > RENDER_TRIANGLE_FAN || assembler_has_restart(&assembler) ||
+        assembler.present < assembler.count)
         return draw_as_lists(renderer, state, call, assembler);
     return draw_primitives(renderer, state, call, (DrawOrigin){0});
 }
@@ -123,13 +119,23 @@ static bool pass_uses_uavs(const RenderState *state) {
     return false;
 }
 
+/* Whether the workers can assemble the draw's primitives straight from its indices. They can restart a list, but not
+ * number its primitives afterwards. */
+static bool workers_can_assemble(const RenderDraw *call, const RenderShader *pixel) {
+    if (call->topology > RENDER_TRIANGLE_FAN) return false;
+    if (call->restarts && (topology_has_strips(call->topology) || (pixel && pixel->reads_primitive_id))) return false;
+    if (!call->reads_zeros || !call->index_size || call->index_memory) return true;
+    return call->indices && call->index_offset + ((uint64_t)call->first + call->count) * call->index_size <=
+                                call->indices->storage->size;
+}
+
 bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call) {
     if (!state->pipeline.shaders[IR_VERTEX]) return true;
 
     const RenderShader *pixel = state->pipeline.shaders[IR_PIXEL];
     bool has_side_effects = pixel && pixel->has_side_effects;
-    if (LIKELY(!has_side_effects && !needs_geometry_pipeline(&state->stages) && !renderer->open_queries &&
-               call->topology <= RENDER_TRIANGLE_FAN && !(call->restarts && topology_has_strips(call->topology))))
+    if (LIKELY(!has_side_effects && !needs_geometry_pipeline(state) && !renderer->open_statistics &&
+               workers_can_assemble(call, pixel)))
         return draw_primitives(renderer, state, call, (DrawOrigin){0});
 
     /* Any pixel may write any word of a UAV, and tiles are drawn in no fixed order. So this draw cannot share a pass

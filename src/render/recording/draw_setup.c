@@ -2,6 +2,7 @@
  * stencil tests. It also decides whether those tests run before or after the pixel shader. */
 #include "kernels/channel.h"
 #include "render/recording/record.h"
+#include <float.h>
 
 /* Returns the range in which the difference of two values must lie for `compare` to pass. Stored depths and stencil
  * values are below 2^31, so their difference has the sign of the comparison. */
@@ -23,7 +24,7 @@ static RangeComparison translate_comparison(RenderCompare compare) {
 static StencilOp translate_stencil_op(RenderStencilOp op, const RenderRasterState *raster) {
     static const StencilOp ops[] = {
         [RENDER_SET_ZERO] = {.high = 255, .changes = true},
-        [RENDER_REPLACE] = {.high = 255, .changes = true},
+        [RENDER_REPLACE] = {.high = 255, .changes = true, .replaces = true},
         [RENDER_INCREMENT_SATURATE] = {.keep = 255, .step = 1, .high = 255, .changes = true},
         [RENDER_DECREMENT_SATURATE] = {.keep = 255, .step = -1, .high = 255, .changes = true},
         [RENDER_INVERT] = {.keep = 255, .flip = 255, .high = 255, .changes = true},
@@ -56,26 +57,26 @@ static uint32_t translate_stencil_faces(StencilFace faces[2], const RenderRaster
 }
 
 /* Whether the depth and stencil tests must wait for the pixel shader. */
-static bool needs_late_tests(const DrawSetup *setup, const Renderer *renderer) {
-    const Pipeline *pipeline = renderer->cache.pipeline;
-    if (pipeline->tests_early) return false;
+static bool needs_late_tests(const DrawSetup *setup, const Pipeline *pipeline) {
+    if (pipeline->tests_early || setup->merges_samples) return false;
+    if (pipeline->writes_stencil && setup->early.tests_stencil) return true;
     if (pipeline->writes_depth && setup->early.tests_depth) return true;
     if (pipeline->has_side_effects && setup->uses_depth_buffer) return true;
 
-    /* A discarded sample must not be written or counted. A shader that reads its coverage is always tested late if it
-     * can discard, so that what it reads depends neither on an open query nor on when the tile is shaded. */
-    return pipeline->may_discard && (setup->writes_depth_buffer || renderer->open_queries || setup->reads_coverage);
+    /* A discarded sample must not be written or counted. */
+    return pipeline->may_discard && (setup->writes_depth_buffer || setup->counts_samples);
 }
 
 /* Moves the depth and stencil tests after the pixel shader, and leaves an early depth test that only rejects, if that
  * is safe. A fragment that fails now would fail later too, provided that depth writes only make the test harder and
- * that a failure does not change the stencil buffer. */
+ * that a failure does not change the stencil buffer. How much it rejects depends on when earlier fragments were
+ * shaded, so it is left out while pixels are counted. */
 static void move_tests_late(DrawSetup *setup, const Pipeline *pipeline, RenderCompare compare, uint32_t changing) {
     setup->tests_late = true;
     setup->late = setup->early;
     setup->early.tests_stencil = false;
     setup->early.written_depth_bits = 0;
-    setup->early.tests_depth &= !pipeline->writes_depth && !pipeline->has_side_effects && !setup->reads_coverage &&
+    setup->early.tests_depth &= !pipeline->writes_depth && !pipeline->has_side_effects && !setup->counts_pixels &&
                                 compare != RENDER_NOT_EQUAL && !(changing & ~(1u << STENCIL_PASS));
 }
 
@@ -84,7 +85,7 @@ static bool set_up_tests(DrawSetup *setup, Renderer *renderer, const RenderRaste
     const Attachment *buffer = &renderer->cache.framebuffer.attachments[DEPTH_ATTACHMENT];
     const FormatChannel *depth = &format_info(buffer->format)->channels[FORMAT_DEPTH_CHANNEL];
     const FormatChannel *stencil = &format_info(buffer->format)->channels[FORMAT_STENCIL_CHANNEL];
-    bool is_usable = buffer->bytes && buffer->samples == setup->samples;
+    bool is_usable = buffer->bytes && buffer->samples == setup->samples && !setup->merges_samples;
 
     DepthStencil *test = &setup->early;
     test->tests_depth =
@@ -112,8 +113,7 @@ static bool set_up_tests(DrawSetup *setup, Renderer *renderer, const RenderRaste
     setup->depth_words = buffer->words;
     setup->uses_depth_buffer = test->tests_depth || test->tests_stencil;
     setup->writes_depth_buffer = test->written_depth_bits || changing;
-    setup->reads_coverage = pipeline->reads_coverage && setup->samples > 1;
-    if (needs_late_tests(setup, renderer)) move_tests_late(setup, pipeline, raster->depth_compare, changing);
+    if (needs_late_tests(setup, pipeline)) move_tests_late(setup, pipeline, raster->depth_compare, changing);
     return true;
 }
 
@@ -160,7 +160,10 @@ static void set_up_viewport(DrawSetup *setup, const RenderState *state) {
     setup->offset[2] = near_depth;
     setup->min_depth = v_clamp(v_float(MIN(near_depth, far_depth)), 0, 1)[0];
     setup->max_depth = v_clamp(v_float(MAX(near_depth, far_depth)), 0, 1)[0];
-    setup->depth_planes = state->raster.clips_depth ? CLIP_NEAR | CLIP_FAR : 0;
+    setup->min_input_depth = state->raster.unclamped_input_depth ? -FLT_MAX : setup->min_depth;
+    setup->max_input_depth = state->raster.unclamped_input_depth ? FLT_MAX : setup->max_depth;
+    setup->depth_planes =
+        (state->raster.clips_depth ? CLIP_NEAR | CLIP_FAR : 0) | (setup->pretransformed ? 0 : CLIP_NOT_FINITE);
 }
 
 static float point_size_or(float size, float otherwise) { return size > 0 ? MIN(size, MAX_POINT_SIZE) : otherwise; }
@@ -175,29 +178,54 @@ static void set_up_rasterizer(DrawSetup *setup, const RenderRasterState *raster)
     setup->point_size = point_size_or(raster->point_size, 1);
     setup->min_point_size = point_size_or(raster->min_point_size, 0);
     setup->max_point_size = point_size_or(raster->max_point_size, MAX_POINT_SIZE);
+}
 
-    setup->covers_by_sample = setup->samples > 1 && raster->multisample && setup->kind == PRIMITIVE_TRIANGLE;
-    bool ignores_mask = setup->samples == 1 && !raster->masks_single_sample;
-    setup->sample_mask = ignores_mask ? 1 : low_bits(setup->samples) & ~(uint32_t)raster->masked_samples;
+static void set_up_samples(DrawSetup *setup, const RenderState *state) {
+    const RenderPipelineState *pipeline = &state->pipeline;
+    setup->pattern_samples = pipeline_pattern_samples(pipeline, setup->samples);
+    setup->merges_samples = setup->pattern_samples > setup->samples;
+    memcpy(setup->sample_positions, sample_pattern(setup->pattern_samples), sizeof setup->sample_positions);
+    setup->covers_by_sample = setup->pattern_samples > 1 && state->raster.multisample && !pipeline->centers_samples &&
+                              setup->kind == PRIMITIVE_TRIANGLE;
+
+    bool ignores_mask = setup->samples == 1 && !state->raster.masks_single_sample;
+    setup->sample_mask = ignores_mask ? 1 : low_bits(setup->samples) & ~(uint32_t)state->raster.masked_samples;
+    setup->pattern_mask = pipeline->forced_samples ? low_bits(setup->pattern_samples) : setup->sample_mask;
+    if (pipeline->shaded_sample) setup->sample_mask &= 1u << (pipeline->shaded_sample - 1);
+}
+
+static void set_up_counting(DrawSetup *setup, const Renderer *renderer, const RenderPipelineState *pipeline) {
+    setup->counts_samples = renderer->open_queries;
+    bool gathers_statistics = renderer->open_queries && renderer->open_statistics;
+    setup->counts_pixels = gathers_statistics && pipeline->shaders[IR_PIXEL];
+    setup->counts_clipping = gathers_statistics && pipeline->shaded_sample <= 1;
 }
 
 /* Fills in the depth bias. The smallest step of a float depth buffer is 2^-23 of the depth's power of two, so a bias in
  * steps has to be scaled for each primitive. An integer depth buffer has the same step everywhere. */
-static void set_up_depth_bias(DrawSetup *setup, const RenderRasterState *raster) {
+static void set_up_depth_bias(DrawSetup *setup, const RenderRasterState *raster, bool has_triangles) {
     float steps = (float)raster->depth_bias_steps;
     bool is_float = setup->depth_scale == 0;
-    setup->depth_bias = raster->depth_bias + (is_float ? 0 : steps / setup->depth_scale);
-    setup->relative_bias = is_float ? steps * 0x1p-23f : 0;
-    setup->slope_bias = raster->slope_bias;
-    setup->bias_clamp = raster->depth_bias_clamp;
+    DepthBias bias = {.constant = raster->depth_bias + (is_float ? 0 : steps / setup->depth_scale),
+                      .slope = raster->slope_bias,
+                      .clamp = raster->depth_bias_clamp,
+                      .relative = is_float ? steps * 0x1p-23f : 0};
+
+    setup->biases_outlines = has_triangles && setup->kind == PRIMITIVE_LINE && (bias.slope != 0 || bias.relative != 0);
+    if (setup->biases_outlines)
+        setup->outline_bias = bias;
+    else if (has_triangles || !raster->biases_only_triangles)
+        setup->bias = bias;
 }
 
-/* Changes the setup to draw lines or points as pairs of triangles, if they must cover individual samples. A copy of the
+/* Changes the setup to draw lines or points as triangles, if they cover an area rather than whole pixels. A copy of the
  * original setup stays in `thin`. Returns false when memory runs out. */
-static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderRasterState *raster) {
-    bool is_asked =
-        setup->kind == PRIMITIVE_LINE ? raster->wide_lines : setup->kind == PRIMITIVE_POINT && raster->points_by_sample;
-    if (!is_asked || setup->samples == 1) return true;
+static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderState *state) {
+    bool has_pattern = setup->pattern_samples > 1 && !state->pipeline.centers_samples;
+    bool is_asked = setup->kind == PRIMITIVE_LINE
+                        ? state->raster.wide_lines || setup->layout.has_line_segment
+                        : setup->kind == PRIMITIVE_POINT && state->raster.points_by_sample && has_pattern;
+    if (!is_asked) return true;
 
     DrawSetup *thin = arena_duplicate(arena, setup, sizeof *setup);
     if (!thin) return false;
@@ -205,7 +233,7 @@ static bool widen_if_asked(DrawSetup *setup, Arena *arena, const RenderRasterSta
     setup->thin = thin;
 
     setup->kind = PRIMITIVE_TRIANGLE;
-    setup->covers_by_sample = true;
+    setup->covers_by_sample = has_pattern && !setup->layout.has_line_segment;
     setup->culls_clockwise = setup->culls_counterclockwise = setup->front_is_counterclockwise = false;
     return true;
 }
@@ -219,15 +247,14 @@ const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool
     setup->layout = pipeline->layout;
     setup->kind = cache->kind;
     setup->samples = cache->framebuffer.samples;
-    memcpy(setup->sample_positions,
-           sample_patterns[(size_t)setup->samples * cache->framebuffer.halves] + state->pipeline.first_sample,
-           sizeof setup->sample_positions);
+    set_up_samples(setup, state);
+    set_up_counting(setup, renderer, &state->pipeline);
     if (!set_up_tests(setup, renderer, &state->raster)) return NULL;
 
     uint32_t mode = cpu_enter_float_mode();
     set_up_viewport(setup, state);
     set_up_rasterizer(setup, &state->raster);
-    if (cache->has_triangles || !state->raster.biases_only_triangles) set_up_depth_bias(setup, &state->raster);
+    set_up_depth_bias(setup, &state->raster, cache->has_triangles);
     setup->bounds = find_drawn_area(setup, &cache->framebuffer, state);
     cpu_restore_float_mode(mode);
 
@@ -239,7 +266,7 @@ const DrawSetup *record_setup(Renderer *renderer, const RenderState *state, bool
     setup->occludes = setup->written_targets && pipeline->replaces_color && !pipeline->may_discard &&
                       !setup->tests_late && !pipeline->has_side_effects;
     *has_effect =
-        pipeline->has_position && !rect_is_empty(setup->bounds) && setup->sample_mask &&
+        pipeline->has_position && !rasterizer_is_off(state) && !rect_is_empty(setup->bounds) && setup->sample_mask &&
         (setup->written_targets || pipeline->has_side_effects || setup->writes_depth_buffer || renderer->open_queries);
-    return widen_if_asked(setup, &renderer->pass->arena, &state->raster) ? setup : NULL;
+    return widen_if_asked(setup, &renderer->pass->arena, state) ? setup : NULL;
 }

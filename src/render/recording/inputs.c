@@ -42,8 +42,8 @@ bool record_constants(Renderer *renderer, const RenderState *state, IrStage stag
     return true;
 }
 
-/* Fills in `stream` from a bound vertex stream. `extent` is how many bytes of each vertex the shader reads, and only
- * vertices that have all of those count. Returns false when memory runs out. */
+/* Fills in `stream` from a bound vertex stream. `extent` is how many bytes of each vertex the shader reads.
+ * Returns false when memory runs out. */
 static bool record_stream(Renderer *renderer, VertexStream *stream, const RenderStream *source, uint32_t extent,
                           uint32_t first_instance) {
     static const uint8_t nothing[REGISTER_BYTES];
@@ -52,9 +52,10 @@ static bool record_stream(Renderer *renderer, VertexStream *stream, const Render
 
     size_t size = source->buffer ? source->buffer->storage->size : source->memory_size;
     uint64_t offset = source->offset + (source->instance_step ? (uint64_t)first_instance * source->stride : 0);
-    if (offset >= size || size - offset < extent) return true;
+    if (offset >= size) return true;
     size -= (size_t)offset;
-    stream->count = source->stride ? (uint32_t)(size - extent) / source->stride + 1 : UINT32_MAX;
+    stream->size = (uint32_t)MIN(size, UINT32_MAX);
+    if (size >= extent) stream->count = source->stride ? (stream->size - extent) / source->stride + 1 : UINT32_MAX;
 
     if (source->buffer) {
         record_use(renderer, source->buffer->storage, USE_IN_GEOMETRY);

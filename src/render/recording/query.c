@@ -14,31 +14,28 @@ struct RenderQuery {
     Renderer *renderer;
     uint64_t last_pass; /* The pass that holds the query's latest begin or end. */
     QuerySnapshot at_begin, at_end;
-    bool is_open;
+    bool is_open, gathers_statistics;
 };
 
-/* Only the samples of draws with a pixel shader count towards the pixel invocations. */
-enum { WITHOUT_PIXEL_SHADER, WITH_PIXEL_SHADER, COUNTERS };
-
-/* Either the draws between two begins or ends of queries, which count into `passed_samples`, or one begin or end, which
+/* Either the draws between two begins or ends of queries, which count into `counters`, or one begin or end, which
  * has a `snapshot` to fill in. */
 typedef struct {
     Epilogue epilogue;
-    _Alignas(8) atomic_uint_least64_t passed_samples[COUNTERS];
-    uint32_t samples_per_pixel;
+    DrawCounters counters;
     QuerySnapshot *snapshot;
 } QueryInterval;
 
 static void add_to_totals(Epilogue *epilogue, Renderer *renderer) {
     QueryInterval *interval = CONTAINER_OF(epilogue, QueryInterval, epilogue);
-    uint64_t unshaded = atomic_load_explicit(&interval->passed_samples[WITHOUT_PIXEL_SHADER], memory_order_relaxed);
-    uint64_t shaded = atomic_load_explicit(&interval->passed_samples[WITH_PIXEL_SHADER], memory_order_relaxed);
-    renderer->passed_samples += unshaded + shaded;
-    renderer->shaded_pixels += DIVIDE_UP(shaded, interval->samples_per_pixel);
+    renderer->passed_samples += interval->counters.passed_samples;
+    renderer->pixel_invocations += interval->counters.pixel_invocations;
+    renderer->clipper_surplus += interval->counters.clipper_surplus;
 
     if (!interval->snapshot) return;
     interval->snapshot->passed_samples = renderer->passed_samples;
-    interval->snapshot->statistics.pixel_invocations = renderer->shaded_pixels;
+    RenderStatistics *statistics = &interval->snapshot->statistics;
+    statistics->pixel_invocations = renderer->pixel_invocations;
+    statistics->clipper_outputs = statistics->clipper_inputs + renderer->clipper_surplus;
 }
 
 static QueryInterval *add_interval(Renderer *renderer) {
@@ -46,18 +43,16 @@ static QueryInterval *add_interval(Renderer *renderer) {
     if (!interval) return NULL;
 
     interval->epilogue.run = add_to_totals;
-    interval->samples_per_pixel = MAX(renderer->pass->framebuffer.samples, 1);
     pass_add_epilogue(renderer->pass, &interval->epilogue);
     return interval;
 }
 
-atomic_uint_least64_t *record_counter(Renderer *renderer, bool has_pixel_shader) {
-    if (!renderer->sample_counters) {
+DrawCounters *record_counters(Renderer *renderer) {
+    if (!renderer->counters) {
         QueryInterval *interval = add_interval(renderer);
-        if (!interval) return NULL;
-        renderer->sample_counters = interval->passed_samples;
+        if (interval) renderer->counters = &interval->counters;
     }
-    return &renderer->sample_counters[has_pixel_shader ? WITH_PIXEL_SHADER : WITHOUT_PIXEL_SHADER];
+    return renderer->counters;
 }
 
 RenderQuery *render_query_create(Renderer *renderer) {
@@ -66,16 +61,22 @@ RenderQuery *render_query_create(Renderer *renderer) {
     return query;
 }
 
+void render_query_gather_statistics(RenderQuery *query) {
+    assert(!query->is_open);
+    query->gathers_statistics = true;
+}
+
 static void set_open(RenderQuery *query, bool is_open) {
     Renderer *renderer = query->renderer;
     assert(renderer->open_queries || !query->is_open);
-    if (query->is_open) renderer->open_queries--;
-    if (is_open) renderer->open_queries++;
+    uint32_t change = (uint32_t)is_open - (uint32_t)query->is_open;
+    renderer->open_queries += change;
+    if (query->gathers_statistics) renderer->open_statistics += change;
     query->is_open = is_open;
 
     /* A DrawSetup depends on whether a query is open, and later draws belong to a new interval. */
     renderer->stale |= RENDER_DIRTY_RASTER;
-    renderer->sample_counters = NULL;
+    renderer->counters = NULL;
 }
 
 static void free_query(Epilogue *epilogue, Renderer *renderer) {
@@ -133,8 +134,5 @@ RenderStatistics render_query_statistics(RenderQuery *query) {
         uint64_t counts[sizeof(RenderStatistics) / sizeof(uint64_t)];
     } before = {query->at_begin.statistics}, result = {query->at_end.statistics};
     for (size_t i = 0; i < COUNT_OF(result.counts); i++) result.counts[i] -= before.counts[i];
-
-    /* Thanks to the guard band the clipper seldom splits a primitive, and rejecting them counts as part of binning. */
-    result.statistics.clipper_outputs = result.statistics.clipper_inputs;
     return result.statistics;
 }

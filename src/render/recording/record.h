@@ -9,13 +9,17 @@
 
 /* Draws with only a vertex and a pixel shader, in one of Direct3D 9's topologies. */
 bool draw_primitives(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
-/* Records a draw for at most four samples, with one run of the pixel shader for each pixel. Every draw that is
+/* Records a draw with one run of the pixel shader for each pixel. Every draw that is
  * rasterized ends up here. */
 bool draw_once(Renderer *renderer, RenderState *state, const RenderDraw *call, DrawOrigin origin);
 
 /* Returns what to add to each index of a draw, or to each vertex's number if it has no indices. */
 static inline uint32_t draw_base_vertex(const RenderDraw *call) {
     return call->index_size ? (uint32_t)call->base_vertex : call->first;
+}
+
+static inline bool rasterizer_is_off(const RenderState *state) {
+    return state->raster.needs_pixel_shader && !state->pipeline.shaders[IR_PIXEL];
 }
 
 /* draw_setup.c */
@@ -60,5 +64,5 @@ const Pipeline *record_vertex_capture(Renderer *renderer, const RenderState *sta
 
 /* query.c */
 
-/* Returns the counter to which the next draw must add the samples that pass, while a query is open. */
-atomic_uint_least64_t *record_counter(Renderer *renderer, bool has_pixel_shader);
+/* Returns the counters that the next draw must add to, while a query is open. */
+DrawCounters *record_counters(Renderer *renderer);

@@ -35,6 +35,7 @@ const Pipeline *record_vertex_capture(Renderer *renderer, const RenderState *sta
     PipelineKey key;
     memset(&key, 0, sizeof key);
     key.state.shaders[IR_VERTEX] = state->pipeline.shaders[IR_VERTEX];
+    key.state.unbound_streams = state->pipeline.unbound_streams;
     key.state.element_count = state->pipeline.element_count;
     memcpy(key.state.elements, state->pipeline.elements, sizeof key.state.elements);
     key.captured_count = count;

@@ -65,7 +65,6 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
         return NULL;
     }
 
-    renderer->has_eight_samples |= desc->samples > MAX_SAMPLES;
     if (desc->buffer) return create_in_buffer(&image);
 
     if (!TRY_WITH_MORE_ROOM(renderer, image.storage = image_create_storage(&image.desc)))

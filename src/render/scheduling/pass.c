@@ -141,7 +141,7 @@ static void open_pass(Renderer *renderer, uint64_t number) {
     /* The recording cache and the query counters pointed into the last pass's arena. */
     renderer->pass = pass;
     renderer->stale = RENDER_DIRTY_ALL;
-    renderer->sample_counters = NULL;
+    renderer->counters = NULL;
 }
 
 /* Draws the pass if its tiles could not, and lets the workers reuse the memory of its bins. */

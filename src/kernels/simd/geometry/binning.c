@@ -14,6 +14,8 @@ typedef struct {
     uint32_t count;
     uint32_t tag, tag_step; /* The first primitive's tag, and what to add for each later one. */
     bool is_clipped;        /* The primitives come from the clipper, and must not go to it again. */
+    bool is_outline;        /* The primitives are the lines or points of one triangle. */
+    float depth_bias;       /* An outline's bias, which is added to copies of its vertices. */
 } PrimitiveList;
 
 static KERNEL_ABI void bin_primitives(const PrimitiveList *primitives);
@@ -22,12 +24,16 @@ static KERNEL_ABI void bin_primitives(const PrimitiveList *primitives);
  * tag. */
 static void clip_and_bin(const PrimitiveList *whole, const uint32_t corners[3], uint32_t tag) {
     ClippedPrimitives clipped;
-    PER_ISA(clip)(&clipped, whole->geometry, whole->setup, whole->binner, corners);
+    PER_ISA(clip)(&clipped, whole->geometry, whole->setup, whole->setup->kind, whole->binner, corners);
+    if (!whole->is_outline) whole->binner->clipper_surplus += (int32_t)clipped.primitive_count - 1;
+    for (size_t i = 0; whole->depth_bias != 0 && i < clipped.vertex_count; i++)
+        ((ScreenPosition *)(clipped.vertices + i * whole->setup->layout.stride))->z += whole->depth_bias;
+
     const DrawSetup *wide = whole->setup->wide;
     if (clipped.primitive_count && wide) PER_ISA(widen)(&clipped, whole->setup, whole->binner);
     if (clipped.primitive_count)
         bin_primitives(&(PrimitiveList){whole->geometry, wide ? wide : whole->setup, whole->binner, clipped.vertices,
-                                        clipped.corners, clipped.primitive_count, tag, 0, true});
+                                        clipped.corners, clipped.primitive_count, tag, .is_clipped = true});
 }
 
 /* Loads three words for each lane, and parts them into a vector of first words, one of second and one of third. */
@@ -43,6 +49,7 @@ ALWAYS_INLINE void load_positions(const uint8_t *vertices, const uint32_t *corne
 
 typedef struct {
     uint32_t visible, clipped, counterclockwise; /* A bit for each lane. `clipped` ones must go to the clipper. */
+    uint32_t rejected;                           /* Those that lie wholly outside a plane. */
     PixelBounds tiles;                           /* Each primitive's bounds, in tiles rather than pixels. */
 } CullResult;
 
@@ -64,6 +71,8 @@ ALWAYS_INLINE CullResult cull(const PrimitiveList *primitives, PrimitiveKind kin
         sizes = (VFloat)v_gather(primitives->vertices + setup->layout.point_size_offset, offsets[1]);
     }
     PixelBounds bounds = find_bounds(setup, kind, &at, point_sizes(setup, sizes));
+    if (kind != PRIMITIVE_TRIANGLE && setup->wide) /* Widening reaches up to a pixel further. */
+        bounds = (PixelBounds){bounds.left - 1, bounds.top - 1, bounds.right + 1, bounds.bottom + 1};
     CullResult result = {.visible = v_bits(cut_bounds(&bounds, setup->bounds))};
     result.tiles = (PixelBounds){bounds.left >> TILE_SHIFT, bounds.top >> TILE_SHIFT, bounds.right >> TILE_SHIFT,
                                  bounds.bottom >> TILE_SHIFT};
@@ -79,15 +88,17 @@ ALWAYS_INLINE CullResult cull(const PrimitiveList *primitives, PrimitiveKind kin
      * plane is rejected without clipping, and so is a point. */
     uint32_t outside = v_bits(v_imin(v_imin(at.x[0], at.x[1]), at.x[2]) == NEEDS_CLIPPING);
     if (UNLIKELY(outside)) {
-        VInt shared_codes = v_int(-1);
+        /* Cull distances apply to a whole triangle, not to each of its edges. */
+        VInt shared_codes = v_int(primitives->is_outline ? (1 << CLIP_FIRST_CULL_DISTANCE) - 1 : -1);
         UNROLL for (uint32_t i = 0; i < 3; i++) shared_codes &= at.y[i] & (at.x[i] == NEEDS_CLIPPING);
         result.visible &= ~outside;
         result.clipped = kind == PRIMITIVE_POINT ? 0 : outside & v_bits(shared_codes == 0);
+        result.rejected = primitives->is_outline ? 0 : outside & ~result.clipped;
     }
 
-    /* Cylindrical wrapping and widening need vertices of their own, which the clipper makes. */
+    /* Cylindrical wrapping, widening and an outline's bias need vertices of their own, which the clipper makes. */
     if (UNLIKELY(setup->layout.is_wrapped && kind != PRIMITIVE_POINT && !primitives->is_clipped) ||
-        (kind != PRIMITIVE_TRIANGLE && setup->wide))
+        (kind != PRIMITIVE_TRIANGLE && (setup->wide || primitives->depth_bias != 0)))
         result.clipped |= result.visible;
     return result;
 }
@@ -101,7 +112,9 @@ ALWAYS_INLINE void bin_kind(const PrimitiveList *shared, PrimitiveKind kind) {
     for (uint32_t first = 0; first < primitives.count; first += LANES) {
         const uint32_t *corners = primitives.corners + 3 * first;
         CullResult result = cull(&primitives, kind, corners);
-        uint32_t lanes = (result.visible | result.clipped) & low_bits(MIN(primitives.count - first, LANES));
+        uint32_t present = low_bits(MIN(primitives.count - first, LANES)),
+                 lanes = (result.visible | result.clipped) & present;
+        if (UNLIKELY(result.rejected)) binner->clipper_surplus -= __builtin_popcount(result.rejected & present);
         if (!lanes) continue;
 
         /* The usual primitive lies within one tile and needs no clipping. */
@@ -152,17 +165,27 @@ static void bin_outlines(const PrimitiveList *triangles) {
     PrimitiveList outline = *triangles;
     outline.corners = corners;
     outline.count = 3;
+    outline.is_outline = true;
 
     for (uint32_t i = 0; i < triangles->count; i++) {
         const uint32_t *triangle = triangles->corners + 3 * i;
-        bool is_clockwise = PER_ISA(orientation)(triangles->geometry, setup, triangle) > 0;
-        if (is_clockwise ? setup->culls_clockwise : setup->culls_counterclockwise) continue;
+        OutlinedTriangle whole = PER_ISA(examine_triangle)(triangles->geometry, setup, triangle);
+        if (setup->counts_clipping) {
+            ClippedPrimitives clipped = {0};
+            if (!whole.is_rejected)
+                PER_ISA(clip)(&clipped, triangles->geometry, setup, PRIMITIVE_TRIANGLE, triangles->binner, triangle);
+            triangles->binner->clipper_surplus += (int32_t)clipped.primitive_count - 1;
+        }
+        bool is_clockwise = whole.is_back == setup->front_is_counterclockwise;
+        if (whole.is_rejected || (is_clockwise ? setup->culls_clockwise : setup->culls_counterclockwise)) continue;
+
         for (uint32_t side = 0; side < 3; side++) {
             corners[3 * side] = triangle[0];
             corners[3 * side + 1] = triangle[side];
             corners[3 * side + 2] = triangle[(side + (setup->kind == PRIMITIVE_LINE)) % 3];
         }
-        outline.tag = triangles->tag + 3 * i * outline.tag_step + (is_clockwise == setup->front_is_counterclockwise);
+        outline.tag = triangles->tag + 3 * i * outline.tag_step + (whole.is_back ? TAG_BACK : 0);
+        outline.depth_bias = whole.depth_bias;
         bin_primitives(&outline);
     }
 }

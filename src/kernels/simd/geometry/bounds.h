@@ -1,4 +1,5 @@
-/* The bounding rectangles and the areas of a vector of primitives, which binning and triangle setup both need. */
+/* The bounding rectangles, areas and depth biases of a vector of primitives, which binning and triangle setup both
+ * need. */
 #pragma once
 #include "kernels/simd/kernel.h"
 
@@ -48,6 +49,20 @@ ALWAYS_INLINE VInt cut_bounds(PixelBounds *bounds, Rect rect) {
         (PixelBounds){v_imax(bounds->left, v_int(rect.left)), v_imax(bounds->top, v_int(rect.top)),
                       v_imin(bounds->right, v_int(rect.right - 1)), v_imin(bounds->bottom, v_int(rect.bottom - 1))};
     return (bounds->left <= bounds->right) & (bounds->top <= bounds->bottom);
+}
+
+/* Returns the depth bias of primitives with the given slopes of depth, and the depths `z` at their corners. */
+ALWAYS_INLINE VFloat find_depth_bias(const DepthBias *state, VFloat per_x, VFloat per_y, const VFloat z[3]) {
+    VFloat bias = v_float(state->constant);
+    if (state->slope != 0) bias += state->slope * v_max(v_abs(per_x), v_abs(per_y));
+    if (UNLIKELY(state->relative != 0)) {
+        /* Masking a float with infinity's bits keeps only its exponent. */
+        VFloat greatest = v_max(v_max(v_abs(z[0]), v_abs(z[1])), v_abs(z[2]));
+        bias += state->relative * v_keep((VInt)V_INFINITY, greatest);
+    }
+    if (UNLIKELY(state->clamp != 0))
+        bias = state->clamp > 0 ? v_min(bias, v_float(state->clamp)) : v_max(bias, v_float(state->clamp));
+    return bias;
 }
 
 #define V_WIDEN(v) __builtin_convertvector(v, VDouble)

@@ -23,18 +23,19 @@ ALWAYS_INLINE VUint indices_at(const RecordedDraw *draw, uint32_t position) {
     return __builtin_convertvector(narrow, VUint);
 }
 
-/* Copies `count` indices as 32-bit words, and returns their range. The copy is padded to a whole vector with the last
- * index. In a fan, the first is replaced with the centre. */
-static IndexRange read_indices(uint32_t *indices, const RecordedDraw *draw, uint32_t first, uint32_t count,
-                               bool starts_fan) {
+/* Copies `count` indices as 32-bit words. In a fan, the first is replaced with the centre. */
+static void read_indices(uint32_t *indices, const RecordedDraw *draw, uint32_t first, uint32_t count) {
     uint32_t done = 0;
     for (; done + LANES <= count; done += LANES) v_store(indices + done, indices_at(draw, first + done));
     for (; done < count; done++) indices[done] = draw->indices ? index_at(draw, first + done) : first + done;
-    v_store(indices + count, v_uint(indices[count - 1]));
-    if (starts_fan) indices[0] = draw->indices ? index_at(draw, 0) : 0;
+    if (draw->topology == TOPOLOGY_TRIANGLE_FAN) indices[0] = draw->indices ? index_at(draw, 0) : 0;
+}
 
+/* Pads the indices to a whole vector with the last one, and returns their range. */
+static IndexRange find_range(uint32_t *indices, uint32_t count) {
+    v_store(indices + count, v_uint(indices[count - 1]));
     VUint lowest = v_load(indices), highest = lowest;
-    for (done = LANES; done < count; done += LANES) {
+    for (uint32_t done = LANES; done < count; done += LANES) {
         lowest = v_umin(lowest, v_load(indices + done));
         highest = v_umax(highest, v_load(indices + done));
     }
@@ -43,6 +44,48 @@ static IndexRange read_indices(uint32_t *indices, const RecordedDraw *draw, uint
         range = (IndexRange){MIN(range.lowest, lowest[lane]), MAX(range.highest, highest[lane])};
     }
     return range;
+}
+
+/* Returns where the unbroken run of a list's indices that reaches `position` starts: after the last restart index
+ * before it, or at 0. What other pieces have found out is not searched again. */
+static uint32_t find_run_start(const RecordedDraw *draw, uint32_t position, uint32_t restart) {
+    uint64_t known = atomic_load_explicit(draw->unbroken_run, memory_order_relaxed);
+    if ((uint32_t)known > position) known = 0;
+
+    uint32_t known_end = MIN((uint32_t)(known >> 32), position);
+    while (position - known_end >= LANES && !v_any(indices_at(draw, position - LANES) == restart)) position -= LANES;
+    while (position > known_end && index_at(draw, position - 1) != restart) position--;
+    return position > known_end ? position : (uint32_t)known;
+}
+
+/* Copies the indices of the whole primitives that start in a range of a list with restart indices, and returns how many
+ * indices that is. The range starts `skipped` indices into a primitive. */
+static uint32_t read_broken_list(uint32_t *indices, const RecordedDraw *draw, uint32_t first, uint32_t count,
+                                 uint32_t skipped, uint32_t restart) {
+    uint32_t sides = topology_kind(draw->topology), kept = 0;
+    for (uint32_t start = first - skipped; start < first + count && draw->index_count - start >= sides;) {
+        uint32_t corners = 0;
+        while (corners < sides && (indices[kept + corners] = index_at(draw, start + corners)) != restart) corners++;
+        if (corners == sides && start >= first) kept += sides;
+        start += corners + (corners < sides);
+    }
+    return kept;
+}
+
+/* Applies primitive restart to a piece of a list, whose `count` indices have been read. A restart index discards an
+ * unfinished primitive, and so shifts all later ones. Returns how many indices the piece then has. */
+static uint32_t restart_list(uint32_t *indices, const RecordedDraw *draw, uint32_t first, uint32_t count,
+                             IndexRange *range) {
+    uint32_t restart = low_bits(8 * draw->index_size), start = first ? find_run_start(draw, first, restart) : 0;
+    bool is_unbroken = range->highest != restart;
+    if (draw->index_count > count)
+        atomic_store_explicit(draw->unbroken_run, (uint64_t)(is_unbroken ? first + count : first) << 32 | start,
+                              memory_order_relaxed);
+    if (LIKELY(is_unbroken && !start)) return count;
+
+    count = read_broken_list(indices, draw, first, count, (first - start) % topology_kind(draw->topology), restart);
+    if (count) *range = find_range(indices, count);
+    return count;
 }
 
 /* take_range and take_distinct are two ways to list the vertices to shade. Both write, for each index, the byte offset
@@ -124,8 +167,16 @@ void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece) {
     uint32_t sides = topology_kind(topology), step = topology_is_list(topology) ? sides : 1;
     uint32_t count = (piece->primitive_count - 1) * step + sides;
     assert(piece->primitive_count && piece->primitive_count <= PIECE_PRIMITIVES);
-    IndexRange range =
-        read_indices(geometry->indices, draw, piece->first_primitive * step, count, topology == TOPOLOGY_TRIANGLE_FAN);
+    read_indices(geometry->indices, draw, piece->first_primitive * step, count);
+    IndexRange range = find_range(geometry->indices, count);
+
+    Piece restarted;
+    if (draw->unbroken_run) {
+        count = restart_list(geometry->indices, draw, piece->first_primitive * step, count, &range);
+        restarted = *piece;
+        restarted.primitive_count = count / sides;
+        piece = &restarted;
+    }
 
     /* Looking an index up in the cache costs about half as much as shading a vertex, so a range with few unused
      * vertices is shaded whole. A triangle list's offsets are already its corners. */

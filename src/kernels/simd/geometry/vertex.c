@@ -25,21 +25,37 @@ ALWAYS_INLINE VUint stream_elements(const Executor *executor, const VertexStream
     return stream->instance_step == 1 ? instances : instances / stream->instance_step;
 }
 
-/* Vertex fetch: four raw words for each vertex, or zeros past the end of the stream.
+/* Fetches vertices of which some reach past the end of their stream. Only the elements that do so read as zeros.
+ * Addresses wrap at 32 bits, as Direct3D 11 specifies. */
+__attribute__((no_sanitize("thread"), noinline)) static void
+fetch_near_end(VUint words[4], const KernelStep *step, const VertexStream *stream, const VUint *elements) {
+    VUint addresses = *elements * stream->stride + step->imm.renderer.fetch.offset;
+    VUint rooms = stream->size - v_umin(addresses, v_uint(stream->size));
+    V_SPILL(offsets, addresses & (VUint)(rooms != 0));
+    V_LOAD_RECORDS(words, lane, stream->bytes + offsets.lanes[lane]);
+    UNROLL for (uint32_t i = 0; i < 4; i++) words[i] &= (VUint)(rooms >= (uint32_t)step->imm.renderer.fetch.ends[i]);
+}
+
+/* Vertex fetch: four raw words for each vertex.
  *
  * The loads take in bytes beyond the element, and unused vertices that lie between used ones. The application may be
  * writing those meanwhile, as D3DLOCK_NOOVERWRITE allows. What is read from them is never used, so the race is
  * harmless. */
 __attribute__((no_sanitize("thread"))) KERNEL(fetch) {
-    VertexStream stream = executor->draw->streams[step->imm.renderer.fetch.stream];
+    const VertexStream *source = &executor->draw->streams[step->imm.renderer.fetch.stream], stream = *source;
     const uint8_t *bytes = stream.bytes + step->imm.renderer.fetch.offset;
     TupleResults results = results_of(step, executor);
     FOR_EACH_BIT (vector, executor->vectors) {
-        VUint elements = stream_elements(executor, &stream, vector), words[4] = {0};
-        VUint exists = (VUint)(elements < stream.count);
-        V_SPILL(offsets, elements * stream.stride & exists);
-        if (LIKELY(stream.count)) V_LOAD_RECORDS(words, lane, bytes + offsets.lanes[lane]);
-        SET_RESULTS(results, vector, i, words[i] & exists);
+        VUint elements = stream_elements(executor, &stream, vector), words[4];
+        if (UNLIKELY(v_any(elements >= stream.count))) {
+            VUint near_end[4];
+            fetch_near_end(near_end, step, source, (const VUint[]){elements});
+            SET_RESULTS(results, vector, i, near_end[i]);
+            continue;
+        }
+        V_SPILL(offsets, elements * stream.stride);
+        V_LOAD_RECORDS(words, lane, bytes + offsets.lanes[lane]);
+        SET_RESULTS(results, vector, i, words[i]);
     }
     return step + 1;
 }
@@ -49,7 +65,8 @@ ALWAYS_INLINE void save(const PieceGeometry *geometry, float *array, uint32_t ve
     v_store(array + geometry->batch_start + vector * LANES, (VUint)values);
 }
 
-/* Keeps a clip distance for the clipper, and adds its bit to the clip codes where it is negative or NaN. */
+/* Keeps a clip distance for the clipper, and adds its bit to the clip codes where it is negative. A distance of NaN
+ * discards the vertex's primitives. */
 KERNEL(clip_distance) {
     PieceGeometry *geometry = executor->geometry;
     const VFloat *distances = floats_at(executor, step->operands[OPERAND_A]);
@@ -58,7 +75,8 @@ KERNEL(clip_distance) {
         VFloat distance = distances[vector];
         save(geometry, geometry->clip_distances[step->imm.renderer.clip_distance], vector, distance);
         words_at(executor, step->result)[vector] =
-            codes[vector] | (~(VUint)(distance >= 0) & 1u << (CLIP_FIRST_DISTANCE + step->imm.renderer.clip_distance));
+            codes[vector] | ((VUint)v_is_nan(distance) & CLIP_NOT_FINITE) |
+            ((VUint)(distance < 0) & 1u << (CLIP_FIRST_DISTANCE + step->imm.renderer.clip_distance));
     }
     return step + 1;
 }
@@ -106,7 +124,9 @@ KERNEL(position) {
 
         ProjectedPosition screen = project(setup, clip[0], clip[1], clip[2], clip[3]);
         VFloat w = setup->pretransformed ? v_float(1) : clip[3];
-        VInt codes = ((~(clip[2] >= 0) & CLIP_NEAR) | ((clip[2] > w) & CLIP_FAR)) & (int32_t)setup->depth_planes;
+        VInt codes =
+            ((~(clip[2] >= 0) & CLIP_NEAR) | ((clip[2] > w) & CLIP_FAR) | (v_is_nan(clip[2]) & CLIP_NOT_FINITE)) &
+            (int32_t)setup->depth_planes;
         codes |= (VInt)words_at(executor, step->operands[IR_POSITION_CLIP_CODES])[vector];
         VInt is_inside = (codes == 0) & (w > 0) & (screen.x >= GUARD_BAND_LOW) & (screen.x <= GUARD_BAND_HIGH) &
                          (screen.y >= GUARD_BAND_LOW) & (screen.y <= GUARD_BAND_HIGH);

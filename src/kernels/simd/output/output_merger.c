@@ -127,23 +127,23 @@ KERNEL(cover) {
 }
 
 ALWAYS_INLINE VInt test_vector_late(const Executor *executor, const DepthTester *tester, uint32_t *plane,
-                                    uint32_t vector, bool is_whole, VInt covered, VUint stored) {
+                                    uint32_t vector, bool is_whole, VInt covered, VUint stored, const VUint *exported) {
     const DepthStencil *test = &tester->test;
     uint32_t *second = plane + test->stencil_word * TILE_PIXELS;
     VUint words[2] = {load_pixels(executor, plane, vector, is_whole)};
     if (test->stencil_word) words[1] = load_pixels(executor, second, vector, is_whole);
 
     VInt back = test->tests_stencil ? find_back_faces(executor, vector) : v_int(0);
-    VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, words);
-    if (test->tests_stencil) passed |= test_depth_and_stencil(test, 1, covered & back, stored, words);
+    VInt passed = test_depth_and_stencil(test, 0, covered & ~back, stored, exported, words);
+    if (test->tests_stencil) passed |= test_depth_and_stencil(test, 1, covered & back, stored, exported, words);
 
     store_pixels(executor, plane, vector, is_whole, words[0], (VUint)covered);
     if (test->stencil_word) store_pixels(executor, second, vector, is_whole, words[1], (VUint)covered);
     return passed;
 }
 
-/* Runs the late depth and stencil tests, for a shader that discards or writes depth. `is_usual` promises that there is
- * no stencil test, that depth is stored as an integer and that the shader does not write it. */
+/* Runs the late depth and stencil tests, for a shader that discards, or writes depth or stencil. `is_usual` promises
+ * that there is no stencil test, that depth is stored as an integer and that the shader does not write it. */
 ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, bool is_whole, bool is_usual) {
     const DrawSetup *setup = executor->draw->setup;
     DepthTester tester = tester_of(setup, &setup->late);
@@ -155,6 +155,7 @@ ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, b
     }
     const TilePrimitive *primitives = executor->tile->primitives;
     uint32_t depth_register = is_usual ? 0 : step->wide->operands[OPERAND_A];
+    uint32_t stencil_register = is_usual ? 0 : step->wide->operands[OPERAND_B];
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
         uint32_t *plane = tile_plane(executor->tile, setup->depth_plane + sample * setup->depth_words);
         const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
@@ -168,13 +169,14 @@ ALWAYS_INLINE void test_batch_late(const KernelStep *step, Executor *executor, b
                 depth = EVALUATE_EQUATION(equations, EQUATION_DEPTH, x + right, y + down);
             }
             VInt covered = v_mask(lanes_get(coverage, vector));
+            const VUint *exported = stencil_register ? words_at(executor, stencil_register) + vector : NULL;
             lanes_set(coverage, vector,
                       v_bits(test_vector_late(executor, &tester, plane, vector, is_whole, covered,
-                                              stored_depth(&tester, depth, is_usual))));
+                                              stored_depth(&tester, depth, is_usual), exported)));
         }
 
         /* Count the samples that passed, for an occlusion query. */
-        for (size_t i = 0; executor->draw->passed_samples && i < COUNT_OF(coverage->words); i++)
+        for (size_t i = 0; setup->counts_samples && i < COUNT_OF(coverage->words); i++)
             executor->passed_samples += (uint32_t)__builtin_popcountll(coverage->words[i]);
     }
 }

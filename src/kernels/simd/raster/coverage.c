@@ -166,10 +166,15 @@ ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_origin[
     return pixels[0] | pixels[1];
 }
 
+/* Adds the covered samples of the first `count` lanes to the tile's count. */
+static void count_merged_samples(Tile *tile, const uint32_t *pixels, uint32_t count) {
+    for (uint32_t lane = 0; lane < count; lane++) tile->merged_samples += (uint32_t)__builtin_popcount(pixels[lane]);
+}
+
 /* Finds the coverage of one vector of candidate blocks, of which the first `count` are real. The blocks with a covered
  * sample go on the tile's fragment list. */
 ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32_t count, uint32_t edge_count,
-                                 bool is_multisampled) {
+                                 uint32_t words) {
     const PrimitiveGroup *group = walk->group;
     const DrawSetup *setup = walk->setup;
     VInt lanes = (VInt)(candidates >> CANDIDATE_LANE_SHIFT) & (LANES - 1);
@@ -192,8 +197,8 @@ ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32
     }
 
     /* Unless each sample is tested, all of a pixel's samples take the coverage of its centre. */
-    VUint coverage[2] = {0}, pixels = inside;
-    uint32_t samples = is_multisampled ? setup->samples : 1;
+    VUint coverage[COVERAGE_WORDS] = {0}, pixels = inside;
+    uint32_t samples = words > 1 ? MAX(setup->samples, setup->merges_samples ? setup->pattern_samples : 0) : 1;
     NO_UNROLL for (uint32_t sample = 0; sample < samples; sample++) {
         VUint at_origin[3];
         if (edge_count && (!sample || setup->covers_by_sample)) {
@@ -202,23 +207,29 @@ ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32
             }
             pixels = inside & ~find_outside(&edges, at_origin, edge_count);
         }
-        if (!is_multisampled || (setup->sample_mask >> sample & 1))
+        if (words > 1 && UNLIKELY(setup->merges_samples)) {
+            coverage[0] |= pixels;
+            V_SPILL(spilled, pixels);
+            if (setup->counts_samples) count_merged_samples(walk->tile, spilled.lanes, MIN(count, LANES));
+        } else if (words == 1 || (setup->sample_mask >> sample & 1)) {
             coverage[sample / 2] |= pixels << sample % 2 * BLOCK_PIXELS;
+        }
     }
 
     Tile *tile = walk->tile;
-    uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(count, LANES)), at = tile->fragment_count;
+    uint32_t filled = v_bits(any_coverage(coverage, words) != 0) & low_bits(MIN(count, LANES)),
+             at = tile->fragment_count;
     assert(at <= TILE_FRAGMENTS);
     v_compress(tile->fragment_keys + at,
                ((tile->primitive_count + walk->first) << PIXEL_INDEX_BITS) +
                    (candidates & low_bits(SPAN_LENGTH_SHIFT)) * BLOCK_PIXELS,
                filled);
-    UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) v_compress(tile->coverage[i] + at, coverage[i], filled);
+    FOR_EACH_WORD (i, words) v_compress(tile->coverage[i] + at, coverage[i], filled);
     tile->fragment_count = at + (uint32_t)__builtin_popcount(filled);
 }
 
 /* Lists the blocks that one vector of primitives may touch, and turns the covered ones into fragments. */
-ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, bool is_multisampled) {
+ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, uint32_t words) {
     _Alignas(CACHE_LINE) uint32_t spans[LANES * BLOCKS_ACROSS];
     _Alignas(CACHE_LINE) uint32_t candidates[LANES * TILE_BLOCKS + BLOCKS_ACROSS];
     const PrimitiveGroup *group = walk->group;
@@ -226,21 +237,21 @@ ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, b
     VInt across = (field_of(walk, group->right) >> 2) - left, down = (field_of(walk, group->bottom) >> 2) - top;
     VInt visible = v_mask(group->visible >> walk->first);
 
-    uint32_t samples = is_multisampled && walk->setup->covers_by_sample ? walk->setup->samples : 1;
+    uint32_t samples = words > 1 && walk->setup->covers_by_sample ? walk->setup->pattern_samples : 1;
     uint32_t count = v_any(((across | down) > 1) & visible)
                          ? list_span_blocks(candidates, spans, list_spans(spans, walk, edge_count, samples))
                          : list_near_blocks(candidates, top * BLOCKS_ACROSS + left, visible, across > 0, down > 0);
     for (uint32_t next = 0; next < count; next += LANES)
-        add_fragments(walk, v_load(candidates + next), count - next, edge_count, is_multisampled);
+        add_fragments(walk, v_load(candidates + next), count - next, edge_count, words);
 }
 
-ALWAYS_INLINE void walk_kind(const BlockWalk *walk, bool is_multisampled) {
+ALWAYS_INLINE void walk_kind(const BlockWalk *walk, uint32_t words) {
     if (walk->setup->kind == PRIMITIVE_POINT)
-        walk_rectangles(walk, 0, is_multisampled);
+        walk_rectangles(walk, 0, words);
     else if (walk->setup->kind == PRIMITIVE_LINE)
-        walk_rectangles(walk, 2, is_multisampled);
+        walk_rectangles(walk, 2, words);
     else
-        walk_rectangles(walk, 3, is_multisampled);
+        walk_rectangles(walk, 3, words);
 }
 
 void PER_ISA(rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entries, uint32_t count) {
@@ -252,10 +263,7 @@ void PER_ISA(rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entr
     uint32_t first_fragment = tile->fragment_count;
     for (uint32_t first = 0; group.visible >> first; first += LANES) {
         BlockWalk walk = {tile, setup, &group, first};
-        if (setup->samples > 1)
-            walk_kind(&walk, true);
-        else
-            walk_kind(&walk, false);
+        WITH_COVERAGE_WORDS(setup->merges_samples ? 2 : setup->samples, walk_kind, &walk);
     }
     if (setup->early.tests_depth || setup->early.tests_stencil) PER_ISA(test_early)(tile, setup, first_fragment);
 }

@@ -38,7 +38,7 @@ ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *p
     }
 
     VUint *second = stored + test->stencil_word * (TILE_PIXELS / LANES), words[2] = {*stored, *second};
-    covered = test_depth_and_stencil(test, primitive->tag & TAG_BACK, covered, depth, words);
+    covered = test_depth_and_stencil(test, primitive->tag & TAG_BACK, covered, depth, NULL, words);
     if (test->stencil_word) *second = words[1];
     *stored = words[0];
     return covered;
@@ -71,14 +71,14 @@ ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t firs
 }
 
 /* Removes the fragments that have no coverage left, keeping the order of the rest. */
-ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, bool is_multisampled) {
+ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, uint32_t words) {
     uint32_t end = tile->fragment_count, kept = first;
     for (uint32_t next = first; next < end; next += LANES) {
-        VUint keys = v_load(tile->fragment_keys + next), coverage[2] = {0};
-        UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) coverage[i] = v_load(tile->coverage[i] + next);
-        uint32_t filled = v_bits((coverage[0] | coverage[1]) != 0) & low_bits(MIN(end - next, LANES));
+        VUint keys = v_load(tile->fragment_keys + next), coverage[COVERAGE_WORDS];
+        FOR_EACH_WORD (i, words) coverage[i] = v_load(tile->coverage[i] + next);
+        uint32_t filled = v_bits(any_coverage(coverage, words) != 0) & low_bits(MIN(end - next, LANES));
         v_compress(tile->fragment_keys + kept, keys, filled);
-        UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) {
+        FOR_EACH_WORD (i, words) {
             v_compress(tile->coverage[i] + kept, coverage[i], filled);
         }
         kept += (uint32_t)__builtin_popcount(filled);
@@ -98,8 +98,5 @@ void PER_ISA(test_early)(Tile *tile, const DrawSetup *setup, uint32_t first) {
         else
             test_sample(tile, setup, first, sample, (TestVariant){false, false});
     }
-    if (setup->samples > 1)
-        drop_empty(tile, first, true);
-    else
-        drop_empty(tile, first, false);
+    WITH_COVERAGE_WORDS(setup->samples, drop_empty, tile, first);
 }

@@ -182,10 +182,10 @@ ALWAYS_INLINE VUint find_system_value(const Executor *executor, IrSystemValue wh
                                       uint32_t vector) {
     if (which == IR_FRONT_FACING) return (VUint)~find_back_faces(executor, vector);
     if (which == IR_INPUT_COVERAGE) {
-        VUint mask = v_uint(0);
-        for (uint32_t sample = 0; sample < executor->draw->setup->samples; sample++)
-            mask |= (VUint)v_mask(lanes_get(&executor->pixels.coverage[sample], vector)) & 1u << sample;
-        return mask;
+        VUint mask;
+        PER_ISA(find_input_coverage)(&mask, executor, vector);
+        return component == IR_CENTROID_SAMPLES ? mask | ((VUint)(mask == 0) & executor->draw->setup->pattern_mask)
+                                                : mask;
     }
 
     VFloat x, y;

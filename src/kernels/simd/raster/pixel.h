@@ -10,6 +10,16 @@ ALWAYS_INLINE VInt pixel_index_y(VInt indices) {
     return (indices >> 6 & 0x3c) | (indices >> 2 & 2) | (indices >> 1 & 1);
 }
 
+/* A loop over the first `words` words of a fragment's coverage, which is unrolled whether or not `words` is known. */
+#define FOR_EACH_WORD(i, words) UNROLL for (uint32_t i = 0; i < COVERAGE_WORDS; i++) if (i < (words))
+
+/* ORs the words of a vector of coverage masks together. */
+ALWAYS_INLINE VUint any_coverage(const VUint *coverage, uint32_t words) {
+    VUint any = v_uint(0);
+    FOR_EACH_WORD (i, words) any |= coverage[i];
+    return any;
+}
+
 /* Evaluates a plane equation. Everything that finds a pixel's depth must use this order of operations, or the early and
  * late tests would round differently. */
 ALWAYS_INLINE VFloat evaluate_plane(VFloat per_x, VFloat per_y, VFloat at_origin, VFloat x, VFloat y) {
@@ -53,27 +63,30 @@ ALWAYS_INLINE VUint write_depth(const DepthStencil *test, VUint depth, VUint wor
 }
 
 /* Gives the operation's new stencil value in `lanes`, and `result` in the others. */
-ALWAYS_INLINE VInt apply_stencil_op(const StencilOp *op, VInt lanes, VInt old, VInt result) {
+ALWAYS_INLINE VInt apply_stencil_op(const StencilOp *op, VInt lanes, VInt old, VInt result, const VUint *exported) {
     if (!op->changes) return result;
+    if (exported && op->replaces) return v_choose(lanes, (VInt)*exported, result);
     return v_choose(lanes, v_iclamp(((old & op->keep) ^ op->flip) + op->step, v_int(op->low), v_int(op->high)), result);
 }
 
 /* Runs the depth and stencil tests of one sample, for the front (0) or back (1) face. `words` holds the buffer's
- * contents, which it updates. Returns the covered lanes that pass both. */
+ * contents, which it updates. `exported` is the shader's own stencil reference, or null. Returns the covered lanes that
+ * pass both. */
 ALWAYS_INLINE VInt test_depth_and_stencil(const DepthStencil *test, uint32_t face, VInt covered, VUint depth,
-                                          VUint words[2]) {
+                                          const VUint *exported, VUint words[2]) {
     VInt passed = test->tests_depth ? covered & test_depth(test, depth, words[0]) : covered;
     if (test->tests_stencil) {
         const StencilOp *ops = test->faces[face].ops;
         VUint word = test->stencil_word ? words[1] : words[0];
         VInt old = (VInt)(word >> test->stencil_shift & 0xff), stencil = old;
-        VInt allowed = passes(test->faces[face].comparison, v_uint(test->reference & test->read_mask),
-                              (VUint)old & test->read_mask);
+        VInt allowed =
+            passes(test->faces[face].comparison, (exported ? *exported : v_uint(test->reference)) & test->read_mask,
+                   (VUint)old & test->read_mask);
 
-        stencil = apply_stencil_op(&ops[STENCIL_FAIL], covered & ~allowed, old, stencil);
-        stencil = apply_stencil_op(&ops[STENCIL_DEPTH_FAIL], covered & allowed & ~passed, old, stencil);
+        stencil = apply_stencil_op(&ops[STENCIL_FAIL], covered & ~allowed, old, stencil, exported);
+        stencil = apply_stencil_op(&ops[STENCIL_DEPTH_FAIL], covered & allowed & ~passed, old, stencil, exported);
         passed &= allowed;
-        stencil = apply_stencil_op(&ops[STENCIL_PASS], passed, old, stencil);
+        stencil = apply_stencil_op(&ops[STENCIL_PASS], passed, old, stencil, exported);
 
         word ^= ((VUint)(old ^ stencil) & test->write_mask) << test->stencil_shift;
         if (test->stencil_word)
@@ -161,9 +174,12 @@ ALWAYS_INLINE void set_barycentrics(const TupleResults *results, const DrawSetup
         to[EQUATION_BARYCENTRIC_2][vector] = EVALUATE_EQUATION(equations, EQUATION_BARYCENTRIC_2, x, y) * w;
     if (to[EQUATION_DEPTH])
         to[EQUATION_DEPTH][vector] =
-            v_clamp(EVALUATE_EQUATION(equations, EQUATION_DEPTH, x, y), setup->min_depth, setup->max_depth);
+            v_clamp(EVALUATE_EQUATION(equations, EQUATION_DEPTH, x, y), setup->min_input_depth, setup->max_input_depth);
     if (to[EQUATION_INVERSE_W]) to[EQUATION_INVERSE_W][vector] = inverse_w;
 }
+
+/* Writes one vector of SV_Coverage: the samples that the primitive covers, whatever the depth and stencil tests say. */
+KERNEL_ABI void PER_ISA(find_input_coverage)(VUint *result, const Executor *executor, uint32_t vector);
 
 ALWAYS_INLINE VInt find_back_faces(const Executor *executor, uint32_t vector) {
     VUint tags;

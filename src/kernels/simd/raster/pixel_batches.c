@@ -9,13 +9,13 @@ enum { BATCH_BLOCKS = BATCH / BLOCK_PIXELS, SORTED_AT_ONCE = 256, SLACK = 2 * BA
 /* Fragments that wait for a batch, in the same form as on the tile's list. */
 typedef struct {
     _Alignas(CACHE_LINE) uint32_t keys[SORTED_AT_ONCE + SLACK];
-    uint32_t coverage[2][SORTED_AT_ONCE + SLACK];
+    uint32_t coverage[COVERAGE_WORDS][SORTED_AT_ONCE + SLACK];
     uint32_t count;
 } BlockQueue;
 
 /* The fragments that wait to be shaded. Those with coverage in all four quads go to `whole`. The others go to `loose`,
  * and from there to the queue of quads. A quad's key is a fragment key with the index of the quad's own first pixel.
- * Its coverage has four bits for each sample, which start at bits 0, 16, 4 and 20. */
+ * Its coverage has four bits for each sample, which start at bits 0, 16, 4, 20 and so on. */
 typedef struct {
     BlockQueue whole, loose;
     uint32_t quad_keys[4 * SORTED_AT_ONCE + 2 * SLACK], quad_coverage[4 * SORTED_AT_ONCE + 2 * SLACK];
@@ -70,21 +70,20 @@ static KERNEL_ABI void shade_quads(const ShadingQueues *queues, uint32_t first, 
     PER_ISA(run_program)(queues->executor, 4 * count);
 }
 
-ALWAYS_INLINE void add_blocks(BlockQueue *blocks, VUint keys, const VUint coverage[2], uint32_t lanes,
-                              bool is_multisampled) {
+ALWAYS_INLINE void add_blocks(BlockQueue *blocks, VUint keys, const VUint *coverage, uint32_t lanes, uint32_t words) {
     uint32_t count = blocks->count;
     v_compress(blocks->keys + count, keys, lanes);
-    UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) v_compress(blocks->coverage[i] + count, coverage[i], lanes);
+    FOR_EACH_WORD (i, words) v_compress(blocks->coverage[i] + count, coverage[i], lanes);
     blocks->count = count + (uint32_t)__builtin_popcount(lanes);
 }
 
 /* Adds the quads that have any coverage, of the blocks from `first` on, to the queue of quads. */
-ALWAYS_INLINE void split_into_quads(ShadingQueues *queues, const BlockQueue *blocks, uint32_t first,
-                                    bool is_multisampled) {
+ALWAYS_INLINE void split_into_quads(ShadingQueues *queues, const BlockQueue *blocks, uint32_t first, uint32_t words) {
     uint32_t count = queues->quad_count;
     for (uint32_t i = first, end = blocks->count; i < end; i += QUADS) {
-        VUint coverage = v_expand(blocks->coverage[0] + i) >> QUAD_STARTS & 0x000f000f;
-        if (is_multisampled) coverage |= (v_expand(blocks->coverage[1] + i) >> QUAD_STARTS & 0x000f000f) << 4;
+        VUint coverage = v_uint(0);
+        FOR_EACH_WORD (word, words)
+            coverage |= (v_expand(blocks->coverage[word] + i) >> QUAD_STARTS & 0x000f000f) << 4 * word;
         uint32_t filled = v_bits(coverage != 0) & low_bits(4 * MIN(end - i, QUADS));
         v_compress(queues->quad_keys + count, v_expand(blocks->keys + i) + QUAD_STARTS, filled);
         v_compress(queues->quad_coverage + count, coverage, filled);
@@ -95,16 +94,16 @@ ALWAYS_INLINE void split_into_quads(ShadingQueues *queues, const BlockQueue *blo
 
 /* Shades as many full batches as the queues hold, and moves the rest to their fronts. With `everything`, it shades the
  * rest too. */
-ALWAYS_INLINE void drain(ShadingQueues *queues, bool everything, bool is_multisampled) {
+ALWAYS_INLINE void drain(ShadingQueues *queues, bool everything, uint32_t words) {
     BlockQueue *whole = &queues->whole;
     uint32_t done = whole->count / BATCH_BLOCKS * BATCH_BLOCKS;
-    split_into_quads(queues, &queues->loose, 0, is_multisampled);
-    if (everything) split_into_quads(queues, whole, done, is_multisampled);
+    split_into_quads(queues, &queues->loose, 0, words);
+    if (everything) split_into_quads(queues, whole, done, words);
     uint32_t count = queues->quad_count;
 
     for (uint32_t first = 0; first < done; first += BATCH_BLOCKS) shade_blocks(queues, first);
     memmove(whole->keys, whole->keys + done, BATCH_BLOCKS * sizeof *whole->keys);
-    UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) {
+    FOR_EACH_WORD (i, words) {
         memmove(whole->coverage[i], whole->coverage[i] + done, BATCH_BLOCKS * sizeof *whole->keys);
     }
     whole->count = everything ? 0 : whole->count - done;
@@ -128,50 +127,51 @@ ALWAYS_INLINE void drain(ShadingQueues *queues, bool everything, bool is_multisa
 
 /* Queues the tile's fragments from `next` to `end`: in `whole` if all four quads have coverage, and else in `loose`. */
 ALWAYS_INLINE void sort_fragments(ShadingQueues *queues, const Tile *tile, uint32_t next, uint32_t end,
-                                  bool is_multisampled) {
+                                  uint32_t words) {
     for (; next < end; next += LANES) {
-        VUint keys = v_load(tile->fragment_keys + next), coverage[2] = {0};
-        UNROLL for (uint32_t i = 0; i <= is_multisampled; i++) coverage[i] = v_load(tile->coverage[i] + next);
-        VUint pixels = coverage[0] | coverage[1];
-        if (is_multisampled) pixels |= pixels >> BLOCK_PIXELS;
+        VUint keys = v_load(tile->fragment_keys + next), coverage[COVERAGE_WORDS];
+        FOR_EACH_WORD (i, words) coverage[i] = v_load(tile->coverage[i] + next);
+        VUint pixels = any_coverage(coverage, words);
+        if (words > 1) pixels |= pixels >> BLOCK_PIXELS;
         uint32_t lanes = low_bits(MIN(end - next, LANES));
         /* Each quad has four bits. Subtracting 1 from each quad sets the top bit of any that was 0. */
         uint32_t with_empty_quads = v_bits(((pixels - 0x1111) & ~pixels & 0x8888) != 0);
-        add_blocks(&queues->whole, keys, coverage, lanes & ~with_empty_quads, is_multisampled);
-        add_blocks(&queues->loose, keys, coverage, lanes & with_empty_quads, is_multisampled);
+        add_blocks(&queues->whole, keys, coverage, lanes & ~with_empty_quads, words);
+        add_blocks(&queues->loose, keys, coverage, lanes & with_empty_quads, words);
     }
 }
 
 /* Marks fragments as queued, and returns the first that overlaps an earlier one, or else `end`. A batch reads all its
  * target pixels before it writes any, so blending would go wrong if two fragments in it shared a sample. For
  * rasterizer-ordered views they must not even share a pixel. */
-ALWAYS_INLINE uint32_t find_overlap(Tile *tile, const DrawSetup *setup, uint32_t next, uint32_t end,
-                                    bool is_multisampled) {
+ALWAYS_INLINE uint32_t find_overlap(Tile *tile, const DrawSetup *setup, uint32_t next, uint32_t end, uint32_t words) {
     for (; next < end; next++) {
-        uint64_t coverage = tile_coverage(tile, next, is_multisampled);
-        if (is_multisampled && setup->has_side_effects) coverage = covered_pixels(coverage);
-        uint64_t *queued = &tile->queued[key_block(tile->fragment_keys[next])];
-        if (UNLIKELY(*queued & coverage)) break;
-        *queued |= coverage;
+        uint32_t block = key_block(tile->fragment_keys[next]);
+        FOR_EACH_WORD (pair, (words + 1) / 2) {
+            uint64_t coverage = tile_coverage(tile, next, pair, words);
+            if (words > 1 && setup->has_side_effects) coverage = tile_covered_pixels(tile, next, words);
+            if (UNLIKELY(tile->queued[pair][block] & coverage)) return next;
+            tile->queued[pair][block] |= coverage;
+        }
     }
     return next;
 }
 
-ALWAYS_INLINE void shade_run(ShadingQueues *queues, uint32_t next, uint32_t end, bool may_overlap,
-                             bool is_multisampled) {
+ALWAYS_INLINE void shade_run(ShadingQueues *queues, uint32_t next, uint32_t end, bool may_overlap, uint32_t words) {
     Tile *tile = queues->executor->tile;
     while (next < end) {
         uint32_t limit = MIN(next + SORTED_AT_ONCE, end);
-        uint32_t stop =
-            may_overlap ? find_overlap(tile, queues->executor->draw->setup, next, limit, is_multisampled) : limit;
-        sort_fragments(queues, tile, next, stop, is_multisampled);
+        uint32_t stop = may_overlap ? find_overlap(tile, queues->executor->draw->setup, next, limit, words) : limit;
+        sort_fragments(queues, tile, next, stop, words);
         next = stop;
         /* An overlap, or the end, empties the queues. */
         bool everything = next < limit || next == end;
-        drain(queues, everything, is_multisampled);
+        drain(queues, everything, words);
         if (!may_overlap || !everything) continue;
-        UNROLL for (uint32_t i = 0; i < 2 * TILE_BLOCKS; i += LANES) {
-            v_store((uint8_t *)tile->queued + 4 * i, v_uint(0));
+        FOR_EACH_WORD (pair, (words + 1) / 2) {
+            UNROLL for (uint32_t i = 0; i < 2 * TILE_BLOCKS; i += LANES) {
+                v_store((uint8_t *)tile->queued[pair] + 4 * i, v_uint(0));
+            }
         }
     }
 }
@@ -186,11 +186,7 @@ void PER_ISA(shade_fragments)(Executor *executor, uint32_t first, uint32_t end) 
     queues.whole.count = queues.loose.count = queues.quad_count = 0;
     executor_bind(executor, &executor->draw->pixel);
 
-    /* Of opaque fragments that overlapped, the earlier has already lost the shared samples, unless the shader reads its
-     * coverage. A strand brings one batch at a time, without overlaps. */
-    bool may_overlap = (!setup->occludes || setup->reads_coverage) && !setup->strands;
-    if (setup->samples > 1)
-        shade_run(&queues, first, end, may_overlap, true);
-    else
-        shade_run(&queues, first, end, may_overlap, false);
+    /* Of opaque fragments that overlapped, the earlier has already lost the shared samples. A strand brings one batch
+     * at a time, without overlaps. */
+    WITH_COVERAGE_WORDS(setup->samples, shade_run, &queues, first, end, !setup->occludes && !setup->strands);
 }

@@ -25,8 +25,6 @@ typedef struct {
     PlaneEquation barycentrics[2]; /* The second and third corner's barycentrics, linear on the screen. */
 } SetupLanes;
 
-typedef uint64_t VWide __attribute__((vector_size(8 * LANES)));
-
 /* Stores the edge function of the edge through (x, y) whose inward normal is (a, b). `excludes` is -1 where a sample
  * exactly on the edge counts as outside, and 0 where it counts as inside. Returns the function's value at the tile's
  * origin, in square subpixels. */
@@ -45,18 +43,14 @@ ALWAYS_INLINE VFloat add_edge(SetupLanes *primitives, uint32_t which, VInt a, VI
         (VInt)(rough + v_to_float(v_imax(a, v_int(0)) + v_imax(b, v_int(0))) * (TILE_SIZE * SUBPIXELS) +
                v_to_float(v_iabs(a) + v_iabs(b)) * SUBPIXELS);
 
-    /* An edge may be so far from the tile that its value would overflow 32 bits. No step within the tile can then
-     * change the sign, so 2^30 with that sign serves instead. */
-    VInt is_far = v_abs(rough) > 0x1p38f, far = ((VInt)rough >> 31 ^ (1 << 30)) - ((VInt)rough >> 31);
-    for (uint32_t sample = 0; sample < (by_sample ? setup->samples : 1); sample++) {
+    for (uint32_t sample = 0; sample < (by_sample ? setup->pattern_samples : 1); sample++) {
         const int8_t *position = setup->sample_positions[sample];
         VInt shift = by_sample ? excludes + (a * position[0] + b * position[1]) * (SUBPIXELS / 16) : excludes;
 
-        /* The edge function is stepped in whole pixels, so it can be divided by SUBPIXELS and rounded down without
-         * changing any sign. Adding 1.5 * 2^52 rounds it, and leaves the integer in the double's low bits. */
-        VDouble whole = ((exact + V_WIDEN(shift)) * (1.0 / SUBPIXELS) - (0.5 - 0.5 / SUBPIXELS)) + 0x1.8p52;
-        VInt near = __builtin_convertvector((VWide)whole, VInt);
-        v_store(edges->at_origin[sample] + primitives->first, (VUint)v_choose(is_far, far, near));
+        /* The edge function is stepped in whole pixels, so it can be divided by SUBPIXELS. */
+        VDouble at_sample = exact + V_WIDEN(shift);
+        v_store(edges->at_origin[sample] + primitives->first,
+                (VUint)narrow_edge_function(&at_sample, rough, SUBPIXELS));
     }
     return rough;
 }
@@ -68,10 +62,7 @@ ALWAYS_INLINE void set_up_triangles(SetupLanes *primitives, bool by_sample) {
     UNROLL for (uint32_t opposite = 0; opposite < 3; opposite++) {
         uint32_t from = (opposite + 1) % 3, to = (opposite + 2) % 3;
         VInt a = y[from] - y[to], b = x[to] - x[from];
-        /* The top-left rule: a sample exactly on an edge belongs to the triangle only if that is a left edge, or a
-         * horizontal edge at the top. */
-        VInt is_top_or_left = (a > 0) | ((a == 0) & (b > 0));
-        VFloat at_origin = add_edge(primitives, opposite, a, b, x[from], y[from], ~is_top_or_left, by_sample);
+        VFloat at_origin = add_edge(primitives, opposite, a, b, x[from], y[from], ~is_top_or_left(a, b), by_sample);
 
         /* A corner's barycentric coordinate is the function of the opposite edge, divided by twice the area. The first
          * corner's is never needed. */
@@ -159,17 +150,8 @@ ALWAYS_INLINE void write_equations(const SetupLanes *primitives, PrimitiveKind k
         depth = through_corners(primitives->barycentrics, primitives->z);
     }
 
-    /* Add the depth bias. Masking a float with infinity's bits keeps only its exponent. */
-    VFloat bias = v_float(setup->depth_bias);
-    if (setup->slope_bias != 0) bias += setup->slope_bias * v_max(v_abs(depth.per_x), v_abs(depth.per_y));
-    if (UNLIKELY(setup->relative_bias != 0)) {
-        VFloat greatest = v_max(v_max(primitives->z[0], primitives->z[1]), primitives->z[2]);
-        bias += setup->relative_bias * v_keep((VInt)V_INFINITY, greatest);
-    }
-    if (UNLIKELY(setup->bias_clamp != 0))
-        bias =
-            setup->bias_clamp > 0 ? v_min(bias, v_float(setup->bias_clamp)) : v_max(bias, v_float(setup->bias_clamp));
-    depth.at_origin += bias;
+    const VFloat *z = primitives->z;
+    depth.at_origin += find_depth_bias(&setup->bias, depth.per_x, depth.per_y, z);
 
     v_store_records(records->per_x, sizeof *records, (VUint)first.per_x, (VUint)second.per_x, (VUint)inverse_w.per_x,
                     (VUint)depth.per_x);
