@@ -228,7 +228,7 @@ KERNEL(counter) {
         /* Each lane's count follows from how many lanes before it write. */
         uint32_t lanes = lanes_get(&writers, vector);
         VUint lower_lanes = lanes & ((v_uint(1) << (VUint)V_LANE_NUMBERS) - 1);
-        VUint before = ir_arithmetic(IR_COUNTBITS, (const VUint[3]){lower_lanes});
+        VUint before = formula_count_bits(lower_lanes);
         results[vector] = (next + before * increment) & (VUint)v_mask(lanes);
         next += (uint32_t)__builtin_popcount(lanes) * increment;
     }
