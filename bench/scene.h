@@ -13,7 +13,7 @@ typedef struct {
 
 /* Each list ends with a null name. */
 extern const Scene basic_scenes[], texture_scenes[], pass_scenes[], shader_scenes[], streaming_scenes[],
-    direct3d8_scenes[], direct3d11_scenes[], effect_scenes[];
+    direct3d8_scenes[], direct3d11_scenes[], effect_scenes[], asset_scenes[];
 
 typedef struct {
     D3DXVECTOR3 position, normal;
@@ -35,7 +35,9 @@ typedef struct {
 DWORD random_color(void);
 /* Smooth, tiling waves in every channel, so that right renderers agree closely. */
 DWORD wave_texel(float u, float v, float phase);
-/* With all mip levels. The formats are those of texture.c's `store_cell`. */
+/* A cell is a texel, or a block of a compressed format. */
+void store_cell(void *row, UINT x, D3DFORMAT format, DWORD color);
+/* With all mip levels. The formats are those that store_cell takes. */
 IDirect3DBaseTexture9 *make_texture(UINT size, D3DFORMAT format);
 IDirect3DBaseTexture9 *make_cube_texture(UINT size);
 IDirect3DBaseTexture9 *make_volume_texture(UINT size);

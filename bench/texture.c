@@ -20,8 +20,7 @@ static UINT64 color_block(DWORD c) {
 }
 static UINT64 alpha_block(DWORD c) { return c >> 24 | ((c >> 24) - 16) << 8 | (UINT64)random_bits() << 24; }
 
-/* A cell is a texel, or a block of a compressed format. */
-static void store_cell(void *row, UINT x, D3DFORMAT format, DWORD color) {
+void store_cell(void *row, UINT x, D3DFORMAT format, DWORD color) {
     switch (format) {
     case D3DFMT_A8R8G8B8: ((DWORD *)row)[x] = color; break;
     case D3DFMT_R5G6B5: ((WORD *)row)[x] = to_565(color); break;
