@@ -43,24 +43,23 @@ ALWAYS_INLINE Word formula_log2(Word x) {
     return w_select(w_lt(w_float(0), x), positive, not_positive);
 }
 
-/* Returns the sine of x, or its cosine. */
+/* Returns the sine of x, or its cosine. The error is below 2^-22 for angles of up to some thousands. */
 ALWAYS_INLINE Word formula_sine(Word x, bool is_cosine) {
-    /* Reduce the angle by whole right angles. Pi/2 is subtracted in three parts, which keeps the remainder precise. */
-    Word turns = w_round(w_mul(x, w_float(0.63661977f)));
-    Word r = w_sub(x, w_mul(turns, w_float(1.5703125f)));
-    r = w_sub(r, w_mul(turns, w_float(4.8375130e-4f)));
-    r = w_sub(r, w_mul(turns, w_float(7.5497900e-8f)));
-    r = w_min(w_float(1), w_max(w_float(-1), r)); /* Huge angles have no precision left, but must stay in range. */
+    /* Find the nearest zero of the function, in half turns. Adding `rounder` leaves the whole number in the last bits. */
+    const Word rounder = w_float(0x1.8p23f), half_turns = w_mul(x, w_float(0.31830988f));
+    Word rounded = w_add(is_cosine ? w_add(half_turns, w_float(0.5f)) : half_turns, rounder);
+    Word zero = is_cosine ? w_sub(w_sub(rounded, rounder), w_float(0.5f)) : w_sub(rounded, rounder);
 
-    Word square = w_mul(r, r);
-    Word sine = w_horner(w_horner(w_float(-1.9515296e-4f), square, 8.3321609e-3f), square, -0.16666655f);
-    sine = w_add(w_mul(w_mul(sine, square), r), r);
-    Word cosine = w_horner(w_horner(w_float(2.4433157e-5f), square, -1.3887316e-3f), square, 4.1666646e-2f);
-    cosine = w_horner(w_horner(cosine, square, -0.5f), square, 1);
+    /* Pi is subtracted in three parts, which keeps the remainder precise. */
+    Word r = w_sub(x, w_mul(zero, w_float(3.140625f)));
+    r = w_sub(r, w_mul(zero, w_float(9.6750259e-4f)));
+    r = w_sub(r, w_mul(zero, w_float(1.5099580e-7f)));
 
-    Word quadrant = is_cosine ? w_iadd(w_truncate(turns), w_bits(1)) : w_truncate(turns);
-    Word size = w_select(w_ieq(w_and(quadrant, w_bits(1)), w_bits(0)), sine, cosine);
-    return w_xor(size, w_and(w_shl(quadrant, w_bits(30)), W_SIGN));
+    Word square = w_mul(r, r), series = w_horner(w_float(2.60005459e-6f), square, -1.98066904e-4f);
+    series = w_horner(w_horner(w_horner(series, square, 8.33301712e-3f), square, -0.166666567f), square, 1);
+    /* The series may pass 1 by a rounding, and by far for a huge angle, which has no precision left. */
+    Word size = w_min(w_float(1), w_max(w_float(-1), w_mul(series, r)));
+    return w_xor(size, w_shl(rounded, w_bits(31)));
 }
 
 ALWAYS_INLINE Word formula_product(Word a, Word b, bool zero_wins) {
@@ -137,7 +136,7 @@ ALWAYS_INLINE Word formula_leading_zeros(Word x) {
     X(IR_SQRT, w_sqrt(a)) \
     X(IR_EXP2, formula_exp2(a)) \
     X(IR_LOG2, formula_log2(a)) \
-    X(IR_SIN, w_xor(formula_sine(w_abs(a), false), w_and(a, W_SIGN))) /* The sine of -0 is -0. */ \
+    X(IR_SIN, formula_sine(a, false)) \
     X(IR_COS, formula_sine(a, true)) \
     X(IR_FLOOR, w_floor(a)) \
     X(IR_CEIL, w_xor(w_floor(w_xor(a, W_SIGN)), W_SIGN)) \
