@@ -45,7 +45,8 @@ ALWAYS_INLINE Word formula_log2(Word x) {
 
 /* Returns the sine of x, or its cosine. The error is below 2^-22 for angles of up to some thousands. */
 ALWAYS_INLINE Word formula_sine(Word x, bool is_cosine) {
-    /* Find the nearest zero of the function, in half turns. Adding `rounder` leaves the whole number in the last bits. */
+    /* Find the nearest zero of the function, in half turns. Adding `rounder` leaves the whole number in the last bits.
+     */
     const Word rounder = w_float(0x1.8p23f), half_turns = w_mul(x, w_float(0.31830988f));
     Word rounded = w_add(is_cosine ? w_add(half_turns, w_float(0.5f)) : half_turns, rounder);
     Word zero = is_cosine ? w_sub(w_sub(rounded, rounder), w_float(0.5f)) : w_sub(rounded, rounder);

@@ -61,8 +61,8 @@ static IrValue random_load(Generator *generator) {
         /* Consecutive, permuted, equal and scattered indices, some of them at or past the memory's end. */
         index = ONE_OF(index, generator->lane, IR(builder, XOR, generator->lane, index),
                        IR(builder, USHR, generator->lane, ir_bits(builder, 4)), generator->row);
-        const IrImmediates *imm = IR_RENDERER_IMM(
-            .shared = {.first_word = ONE_OF(0, 3, 40, PROGRAM_SHARED_WORDS - 100), .word_stride = ONE_OF(1, 7)});
+        const IrImmediates *imm = IR_RENDERER_IMM(.shared = {.first_word = ONE_OF(0, 3, 40, PROGRAM_SHARED_WORDS - 100),
+                                                             .word_stride = ONE_OF(1, 7)});
         return ir_extract(builder, ir_emit(builder, IR_SHARED_LOAD, &index, 1, imm), below(2) ? 0 : below(4));
     }
 }
@@ -95,9 +95,9 @@ static IrValue random_value(Generator *generator, bool is_float, uint32_t height
         return ir_load(builder, 2 * below(PROGRAM_VARIABLES / 2) + is_float);
     }
 
-    IrOp op = is_float ? ONE_OF(IR_ADD, IR_SUB, IR_MUL, IR_MUL, IR_MAD, IR_MAD, IR_LERP, IR_DOT3, IR_DIV, IR_MIN, IR_MAX,
-                                IR_NEG, IR_ABS, IR_SAT, IR_RCP, IR_RSQ, IR_SQRT, IR_EXP2, IR_LOG2, IR_SIN, IR_COS,
-                                IR_FLOOR, IR_CEIL, IR_TRUNC, IR_FRACT, IR_ROUND, IR_ITOF, IR_UTOF, IR_SELECT)
+    IrOp op = is_float ? ONE_OF(IR_ADD, IR_SUB, IR_MUL, IR_MUL, IR_MAD, IR_MAD, IR_LERP, IR_DOT3, IR_DIV, IR_MIN,
+                                IR_MAX, IR_NEG, IR_ABS, IR_SAT, IR_RCP, IR_RSQ, IR_SQRT, IR_EXP2, IR_LOG2, IR_SIN,
+                                IR_COS, IR_FLOOR, IR_CEIL, IR_TRUNC, IR_FRACT, IR_ROUND, IR_ITOF, IR_UTOF, IR_SELECT)
                        : ONE_OF(IR_IADD, IR_ISUB, IR_IMUL, IR_INEG, IR_IMIN, IR_IMAX, IR_UMIN, IR_UMAX, IR_NOT, IR_AND,
                                 IR_OR, IR_XOR, IR_SHL, IR_ISHR, IR_USHR, IR_COUNTBITS, IR_REVERSEBITS, IR_LEADINGZEROS,
                                 IR_TRAILINGZEROS, IR_FTOI, IR_FTOU, IR_SELECT, IR_UMOD, IR_IEQ);
@@ -117,7 +117,8 @@ static void add_block(Generator *generator, uint32_t depth, bool is_in_loop);
 static void add_loop(Generator *generator, uint32_t depth) {
     IrBuilder *builder = &generator->builder;
     IrVariable outer = generator->counter, counter = ir_variables(builder, 1);
-    IrValue limit = IR(builder, AND, below(2) ? random_index(generator) : random_value(generator, false, 0), ir_bits(builder, 3));
+    IrValue limit =
+        IR(builder, AND, below(2) ? random_index(generator) : random_value(generator, false, 0), ir_bits(builder, 3));
     ir_store(builder, counter, ir_bits(builder, 0));
     ir_loop(builder);
     IR(builder, BREAK, IR(builder, UGE, ir_load(builder, counter), limit));
@@ -173,7 +174,8 @@ void program_build(IrProgram *program) {
     /* Another batch may load what is stored here, so no NaN may be. */
     for (uint32_t i = 0; i < PROGRAM_VARIABLES; i++) {
         IrValue value = ir_load(builder, i);
-        if (program_holds_float(i)) value = IR(builder, SELECT, IR(builder, EQ, value, value), value, ir_bits(builder, 77));
+        if (program_holds_float(i))
+            value = IR(builder, SELECT, IR(builder, EQ, value, value), value, ir_bits(builder, 77));
         IrValue arguments[IR_SHARED_ARGUMENTS] = {[IR_SHARED_INDEX] = generator.lane, [IR_SHARED_VALUE] = value};
         ir_emit(builder, IR_SHARED_STORE, arguments, IR_SHARED_ARGUMENTS,
                 IR_RENDERER_IMM(.shared = {.first_word = PROGRAM_INPUT_WORDS + i * PROGRAM_LANES, .word_stride = 1}));

@@ -14,8 +14,8 @@ enum {
     PROGRAM_CONSTANT_WORDS = 32,
 };
 
-/* Odd variables hold floats, and even ones integers. A float's bits never reach an integer, because processors may choose
- * which of two NaNs to pass on. */
+/* Odd variables hold floats, and even ones integers. A float's bits never reach an integer, because processors may
+ * choose which of two NaNs to pass on. */
 static inline bool program_holds_float(uint32_t variable) { return variable % 2; }
 
 void program_seed(uint32_t seed);

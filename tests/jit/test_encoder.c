@@ -57,7 +57,8 @@ static void print_address(Text *text, X86Operand operand, bool is_64_bit) {
 }
 
 /* Encodes one form of an instruction, and adds the line that objdump should give for it. */
-static void add_instruction(const X86Encoder *encoder, X86VectorOp op, const char *pattern, uint32_t form, Text *expected) {
+static void add_instruction(const X86Encoder *encoder, X86VectorOp op, const char *pattern, uint32_t form,
+                            Text *expected) {
     static const int32_t displacements[] = {0, 4, 64, 508, 8128, 8192, 100000};
     const char *list = strchr(pattern, ' ');
     uint32_t count = !encoder->is_64_bit ? 8 : encoder->is_avx512 ? 32 : 16;
@@ -82,22 +83,28 @@ static void add_instruction(const X86Encoder *encoder, X86VectorOp op, const cha
         else if (operands.operand.is_memory && (letter == 'x' || letter == 'm'))
             print_address(expected, operands.operand, encoder->is_64_bit);
         else
-            text_print(expected, "%s%u", islower(*at) ? "" : encoder->is_avx512 ? "zmm" : "ymm",
-                       letter == 'r' ? operands.reg : letter == 's' ? operands.source : operands.operand.reg);
+            text_print(expected, "%s%u",
+                       islower(*at)         ? ""
+                       : encoder->is_avx512 ? "zmm"
+                                            : "ymm",
+                       letter == 'r'   ? operands.reg
+                       : letter == 's' ? operands.source
+                                       : operands.operand.reg);
     }
     text_add(expected, "\n");
 }
 
 static void add_scalar_instructions(const X86Encoder *encoder, Text *expected) {
     static const char *const lines[] = {
-        "movRsi,[Rbx+0x8]", "mov[Rbx+0x8],Rsi", "mov[Rbx+0x8],dh", "leaRsi,[Rbx+0x8]", "addRsi,[Rbx+0x8]",
-        "orRsi,[Rbx+0x8]", "xorRsi,[Rbx+0x8]", "cmpRsi,[Rbx+0x8]", "test[Rbx+0x8],Rsi", "test[Rbx+0x8],dh",
-        "cmoveRsi,[Rbx+0x8]", "call[Rbx+0x8]", "push[Rbx+0x8]", "pop[Rbx+0x8]", "add[Rbx+0x8],0x6", "and[Rbx+0x8],0x6",
-        "sub[Rbx+0x8],0x6", "test[Rbx+0x8],0x6"};
+        "movRsi,[Rbx+0x8]",   "mov[Rbx+0x8],Rsi", "mov[Rbx+0x8],dh",  "leaRsi,[Rbx+0x8]",  "addRsi,[Rbx+0x8]",
+        "orRsi,[Rbx+0x8]",    "xorRsi,[Rbx+0x8]", "cmpRsi,[Rbx+0x8]", "test[Rbx+0x8],Rsi", "test[Rbx+0x8],dh",
+        "cmoveRsi,[Rbx+0x8]", "call[Rbx+0x8]",    "push[Rbx+0x8]",    "pop[Rbx+0x8]",      "add[Rbx+0x8],0x6",
+        "and[Rbx+0x8],0x6",   "sub[Rbx+0x8],0x6", "test[Rbx+0x8],0x6"};
     _Static_assert(COUNT_OF(lines) == X86_TEST_NUMBER + 1, "each instruction needs a line");
     for (X86ScalarOp op = 0; op < COUNT_OF(lines); op++) {
         x86_scalar(encoder, op, strstr(lines[op], "Rsi"), X86_SI, x86_memory(X86_BX, 8));
-        for (const char *at = lines[op]; *at; at++) text_print(expected, "%c", *at != 'R' ? *at : encoder->is_64_bit ? 'r' : 'e');
+        for (const char *at = lines[op]; *at; at++)
+            text_print(expected, "%c", *at != 'R' ? *at : encoder->is_64_bit ? 'r' : 'e');
         text_add(expected, "\n");
     }
 }
@@ -110,7 +117,8 @@ static void check_with_objdump(bool is_64_bit, bool is_avx512) {
     add_scalar_instructions(&encoder, &expected);
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         const char *pattern = is_avx512 ? spellings[i].avx512 : spellings[i].avx2;
-        for (uint32_t form = 0; pattern && form < 64; form++) add_instruction(&encoder, spellings[i].op, pattern, form, &expected);
+        for (uint32_t form = 0; pattern && form < 64; form++)
+            add_instruction(&encoder, spellings[i].op, pattern, form, &expected);
     }
 
     char path[] = "/tmp/rhw-encoder-XXXXXX", line[200];
@@ -136,7 +144,8 @@ static void check_with_objdump(bool is_64_bit, bool is_avx512) {
 
 static void objdump_reads_what_was_meant(void **state) {
     (void)state;
-    if (!cpu_supports(ISA_SSE2) && !cpu_supports(ISA_AVX2) && !cpu_supports(ISA_AVX512)) skip(); /* It knows no x86 then. */
+    if (!cpu_supports(ISA_SSE2) && !cpu_supports(ISA_AVX2) && !cpu_supports(ISA_AVX512))
+        skip(); /* It knows no x86 then. */
     for (uint32_t mode = 0; mode < 4; mode++) check_with_objdump(mode & 1, mode & 2);
 }
 

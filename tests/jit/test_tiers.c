@@ -45,7 +45,8 @@ static void run(const KernelProgram *program, Memory *memory) {
     const IrBuffer buffers[MAX_CONSTANT_BUFFERS] = {{memory->constants, PROGRAM_CONSTANT_WORDS}};
     TextureUnit unit = {0};
     if (memory->is_buffer_bound)
-        unit = (TextureUnit){.texels = (const uint8_t *)memory->buffer, .element_count = ELEMENTS, .stride = 4 * ELEMENT_WORDS};
+        unit = (TextureUnit){
+            .texels = (const uint8_t *)memory->buffer, .element_count = ELEMENTS, .stride = 4 * ELEMENT_WORDS};
     Scratch scratch = {.rows[ROW_THREAD] = memory->row};
     scratch_set_buffer(&scratch, SCRATCH_SHARED, memory->shared, PROGRAM_SHARED_WORDS, 4);
     uint32_t *uniforms = memory_zeroed(program->uniform_count, sizeof *uniforms);

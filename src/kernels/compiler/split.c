@@ -1,6 +1,6 @@
 /* Rewrites the operations that have no kernels. MAD, LERP and dot products become separate products and sums, so that
  * the uniform parts can be hoisted and the rest can be fused again; every rounding stays where it was. Division by a
- * power of two becomes a shift. */
+ * power of two becomes a product or a shift. */
 #include "ir/builder.h"
 #include "kernels/compiler/compiler.h"
 
@@ -45,6 +45,16 @@ static bool split(void *context, const IrInstruction *instruction, IrValue *valu
         for (uint32_t i = 2; i < instruction->argument_count; i += 2)
             *value = IR(builder, ADD, *value, IR(builder, MUL, arguments[i], arguments[i + 1]));
         return true;
+    case IR_DIV: {
+        /* The reciprocal of a power of two is exact, unless it is a denormal. */
+        enum { MANTISSA = (1 << 23) - 1, TWICE_THE_BIAS = 254 << 23 };
+        if (!ir_is_constant(&builder->program, arguments[OPERAND_B], &divisor) || divisor & MANTISSA || !divisor ||
+            divisor >= TWICE_THE_BIAS)
+            return false;
+        builder->flags &= ~IR_ZERO_WINS;
+        *value = IR(builder, MUL, arguments[OPERAND_A], ir_bits(builder, TWICE_THE_BIAS - divisor));
+        return true;
+    }
     case IR_UDIV:
     case IR_UMOD:
         if (!ir_is_constant(&builder->program, arguments[OPERAND_B], &divisor) || __builtin_popcount(divisor) != 1)

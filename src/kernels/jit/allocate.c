@@ -8,6 +8,8 @@
 #define LOOP_WEIGHT 8.0f
 /* The cost of writing a value to memory, where reading it costs 1. */
 #define WRITE_COST 2.0f
+/* If memory accesses cost more than this for each instruction, groups of half the size are faster. */
+#define BEARABLE_COST 0.6f
 
 typedef struct {
     JitValue value;
@@ -185,8 +187,7 @@ bool jit_allocate(JitCode *code) {
     find_lifetimes(&allocator);
 
     /* More vectors hide more latency, until their values no longer fit the registers. */
-    const char *e = getenv("JN"), *t = getenv("JT");
-    uint32_t copies = e ? (uint32_t)atoi(e) : JIT_MOST_COPIES;
-    while (allocate_registers(&allocator, copies) > (t ? atof(t) : 0.6f) && copies > 2) copies /= 2;
+    if (allocate_registers(&allocator, JIT_MOST_COPIES) > BEARABLE_COST)
+        allocate_registers(&allocator, JIT_MOST_COPIES / 2);
     return allocate_slots(&allocator);
 }

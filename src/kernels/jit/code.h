@@ -1,7 +1,7 @@
 /* The JIT's own form of one region, between the steps and the machine's instructions. It is a list of instructions on
  * numbered values, each close to one SIMD instruction, with labels and jumps for control flow.
  *
- * The machine code goes through the batch in groups of one to four vectors. It repeats each instruction for every
+ * The machine code goes through the batch in groups of two or four vectors. It repeats each instruction for every
  * vector of the group, so that the processor has independent work while it waits for a result. A value therefore has a
  * copy for each vector, unless it is `shared`. */
 #pragma once
