@@ -33,6 +33,41 @@ static RenderImage *make_labelled_array(void) {
     return image;
 }
 
+/* The lanes read rectangles of each shape that has a shortcut. Then the rectangles move partly outside the texture. */
+static void neighbouring_lanes_load_their_own_texels(void **state) {
+    static const Format formats[] = {FORMAT_B8G8R8A8_UNORM, FORMAT_R32_FLOAT, FORMAT_R16G16B16A16_FLOAT};
+    static const char *const positions[] = {"(i & 1) + (i >> 1 & 2) + i / 16 * 4, (i >> 1 & 1) + (i >> 2 & 2)",
+                                            "i % 8, i / 8", "i % 16, i / 16"};
+    float texels[9][18][4];
+    (void)state;
+    for (size_t i = 0; i < sizeof texels / sizeof(float); i++) ((float *)texels)[i] = (float)canvas_random(256) / 255;
+    for (size_t round = 0; round < COUNT_OF(formats) * COUNT_OF(positions); round++) {
+        Format format = formats[round / COUNT_OF(positions)];
+        RenderImage *image = stages_image((RenderImageDesc){format, 18, 9, .levels = 1});
+        RenderPixels pixels = stages_pixels((RenderSurface){image, 0, 0}, RENDER_MAP_WRITE);
+        format_convert(format, pixels.bytes, pixels.row_pitch, FORMAT_R32G32B32A32_FLOAT, texels, sizeof *texels, 18, 9,
+                       0);
+        *texture(0) = (RenderView){.image = image};
+
+        /* A load whose mip level is computed never takes the shortcut. */
+        char body[400];
+        snprintf(body, sizeof body,
+                 "int2 at = int2(%s); [unroll] for (int k = -1; k < 3; k += 2) {"
+                 "TEXEL texel = t[at + k]; result.x += any(texel != t.Load(int3(at + k, i >> 8))); result.y += "
+                 "any(texel); }",
+                 positions[round % COUNT_OF(positions)]);
+        const uint32_t *words = compute(format == FORMAT_R32_FLOAT ? "typedef float TEXEL; Texture2D<float> t;"
+                                                                   : "typedef float4 TEXEL; Texture2D t;",
+                                        body);
+        uint32_t found = 0;
+        for (uint32_t i = 0; i < 64; i++) {
+            assert_int_equal(words[4 * i], 0);
+            found += words[4 * i + 1];
+        }
+        assert_in_range(found, 64, 127);
+    }
+}
+
 static void loads_stay_inside_the_view(void **state) {
     (void)state;
     *texture(127) =
@@ -171,7 +206,8 @@ static void a_buffer_can_be_a_target(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {STAGES_TEST(loads_stay_inside_the_view),
+    const struct CMUnitTest tests[] = {STAGES_TEST(neighbouring_lanes_load_their_own_texels),
+                                       STAGES_TEST(loads_stay_inside_the_view),
                                        STAGES_TEST(samplers_keep_to_levels_and_layers),
                                        STAGES_TEST(buffers_end_where_their_views_do),
                                        STAGES_TEST(a_volume_is_written_and_cleared_by_slices),

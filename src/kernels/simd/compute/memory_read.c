@@ -1,7 +1,7 @@
 /* Finds the addresses of Load and of UAV accesses, does the loads, and answers GetDimensions. Whatever an address
  * holds, nothing outside the resource reaches a result. */
 #include "kernels/channel.h"
-#include "kernels/simd/compute/memory.h"
+#include "kernels/simd/compute/load_in_rows.h"
 #include "kernels/simd/sampling/block_cache.h"
 
 typedef struct {
@@ -75,7 +75,12 @@ static void find_texels(BatchAddresses *addresses, const KernelStep *step, const
     PER_ISA(locate_texels)(executor->block_cache, unit, &requests);
 }
 
-/* Finds the texels' addresses in the usual case: a 2D texture, at the view's first mip level. */
+/* Whether this is the usual case: a 2D texture without blocks, at the view's first mip level. */
+ALWAYS_INLINE bool is_plain_load(const KernelStep *step, const TextureUnit *unit) {
+    return step->imm.resource.dimension == IR_TEXTURE_2D && unit->layout && !step->wide->operands[IR_MEMORY_LEVEL] &&
+           !unit->block_format && !unit->hidden_levels;
+}
+
 ALWAYS_INLINE void find_plain_texels(BatchAddresses *restrict addresses, const KernelStep *step,
                                      const Executor *executor, const TextureUnit *unit) {
     const TextureLayout *layout = unit->layout;
@@ -110,8 +115,7 @@ void PER_ISA(find_addresses)(BatchAddresses *addresses, const KernelStep *step, 
             dimension == IR_STRUCTURED_BUFFER ? operand(step, executor, IR_MEMORY_BYTE_OFFSET) : words_at(executor, 0);
         FOR_EACH_BIT (vector, executor->vectors)
             keep_address(addresses, vector, address_in_element(count, stride, first[vector], second[vector]));
-    } else if (dimension == IR_TEXTURE_2D && !step->wide->operands[IR_MEMORY_LEVEL] && !unit->block_format &&
-               !unit->hidden_levels) {
+    } else if (is_plain_load(step, unit)) {
         find_plain_texels(addresses, step, executor, unit);
     } else {
         find_texels(addresses, step, executor, unit, shapes[dimension]);
@@ -233,6 +237,10 @@ KERNEL(load) {
         give_zeros(results, executor->vectors);
         return step + 1;
     }
+
+    if (LANES > 4 && executor->vectors && is_plain_load(step, unit) &&
+        PER_ISA(load_in_rows)(&results, step, executor, unit))
+        return step + 1;
 
     BatchAddresses addresses;
     PER_ISA(find_addresses)(&addresses, step, executor, unit);

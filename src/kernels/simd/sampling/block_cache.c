@@ -142,6 +142,10 @@ bool PER_ISA(locate_texels)(BlockCache *cache, const TextureUnit *unit, const Te
             credit += fill_slot(&search, cache, unit, requests, i) - (requests->wants_pages ? 0 : PAGE_COST);
     *account = credit;
 
+    /* Scattered blocks are seldom in the processor's caches, so all are asked for before the first is decoded. */
+    for (uint32_t i = 0; i < count; i++)
+        if (search.missing[i]) PER_ISA(prefetch_blocks)(unit, &requests->texels[requests->indices[i]]);
+
     bool are_in_pages = true;
     for (uint32_t i = 0; i < count; i++) {
         if (!search.missing[i] && !search.is_loose[i]) continue;

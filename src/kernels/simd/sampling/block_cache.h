@@ -51,3 +51,4 @@ KERNEL_ABI void PER_ISA(decode_page)(uint8_t *page, const TextureUnit *unit, uin
 /* Decodes just the texels that are asked for, moved by `step`, which is added to their positions. */
 KERNEL_ABI void PER_ISA(decode_texels)(VUint words[2], const TextureUnit *unit, const TexelRequest *request,
                                        uint32_t step);
+KERNEL_ABI void PER_ISA(prefetch_blocks)(const TextureUnit *unit, const TexelRequest *request);

@@ -32,12 +32,20 @@ MAY_OVERHANG void PER_ISA(decode_page)(uint8_t *page, const TextureUnit *unit, u
     }
 }
 
-void PER_ISA(decode_texels)(VUint words[2], const TextureUnit *unit, const TexelRequest *request, uint32_t step) {
+ALWAYS_INLINE VUint offsets_of_blocks(const TextureUnit *unit, const TexelRequest *request, VUint position) {
     const FormatInfo *info = format_info(unit->block_format);
-    VUint x = (request->position + step) & 0xffff, y = (request->position + step) >> 16;
-    VUint texel = (y & 3) * 4 + (x & 3);
-    V_SPILL(offsets, request->slice + (y >> info->block_height / 2) * request->pitch +
-                         (x >> info->block_width / 2) * info->bytes);
+    return request->slice + (position >> (16 + info->block_height / 2)) * request->pitch +
+           ((position & 0xffff) >> info->block_width / 2) * info->bytes;
+}
+
+void PER_ISA(prefetch_blocks)(const TextureUnit *unit, const TexelRequest *request) {
+    V_SPILL(offsets, offsets_of_blocks(unit, request, request->position));
+    UNROLL for (uint32_t lane = 0; lane < LANES; lane++) __builtin_prefetch(unit->texels + offsets.lanes[lane]);
+}
+
+void PER_ISA(decode_texels)(VUint words[2], const TextureUnit *unit, const TexelRequest *request, uint32_t step) {
+    VUint position = request->position + step, texel = (position >> 14 & 12) + (position & 3);
+    V_SPILL(offsets, offsets_of_blocks(unit, request, position));
     BlockLanes block;
     switch (unit->block_format) {
 #define DECODE_TEXELS(name) \

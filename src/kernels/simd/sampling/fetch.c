@@ -87,7 +87,7 @@ void PER_ISA(fetch_level)(BilinearTexels *words, BilinearFootprint *footprint, L
     uint32_t vectors = lookup->vectors;
     footprint->border_vectors = footprint->corner_vectors = 0;
 
-    if (LANES == 16 && lookup->has_one_level) lookup->vectors ^= PER_ISA(read_windows)(words, footprint, lookup);
+    if (LANES > 4 && tries_windows(lookup)) lookup->vectors ^= PER_ISA(read_windows)(words, footprint, lookup);
     if (lookup->vectors) {
         PER_ISA(find_footprint)(footprint, lookup, is_second_level, lookup->vectors == vectors);
         PER_ISA(fetch_footprints)(words, lookup, footprint, lookup->vectors);

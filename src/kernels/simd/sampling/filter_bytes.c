@@ -136,7 +136,7 @@ static KERNEL_ABI __attribute__((noinline)) void filter_footprint(FixedTexels *r
 ALWAYS_INLINE void filter_level(FixedTexels *result, Lookup *lookup, bool is_second_level) {
     const uint32_t vectors = lookup->vectors;
     lookup->only_level += is_second_level;
-    if (LANES == 16 && lookup->has_one_level && lookup->unit->texel_bytes == 4)
+    if (LANES > 4 && tries_windows(lookup) && lookup->unit->texel_bytes == 4)
         lookup->vectors ^= PER_ISA(filter_windows)(result, lookup);
     if (lookup->vectors) filter_footprint(result, lookup, is_second_level);
     lookup->only_level -= is_second_level;

@@ -78,6 +78,6 @@ ALWAYS_INLINE void write_vectors(const TupleResults *by_byte, uint32_t vectors, 
     }
 }
 
-/* For a lookup with one mip level, filters the vectors whose texels all lie in one window of 8 by 8 (see window.h).
+/* For a lookup with one mip level, filters the vectors whose texels all lie in one window (see window.h).
  * Returns a bit for each vector that it filtered. */
 KERNEL_ABI uint32_t PER_ISA(filter_windows)(FixedTexels *blended, const Lookup *lookup);

@@ -46,7 +46,7 @@ ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat te
 
 /* Decodes sRGB, and puts in missing channels and the border colour. */
 ALWAYS_INLINE void apply_srgb_and_border(VFloat values[4], const ChannelFilter *channel, FilterVariant variant,
-                                         uint32_t vector) {
+                                         uint32_t vector, VFloat border) {
     const TextureUnit *unit = channel->lookup->unit;
     const BilinearFootprint *footprint = channel->footprint;
     EACH_TEXEL(i) {
@@ -54,8 +54,7 @@ ALWAYS_INLINE void apply_srgb_and_border(VFloat values[4], const ChannelFilter *
         if (!format_stores(&channel->stored))
             values[i] = v_float(unit->absent[channel->index]);
         else if (footprint->border_vectors >> vector & 1)
-            values[i] = v_select((footprint->in_border[vector] & 1 << i) != 0, v_float(unit->border[channel->index]),
-                                 values[i]);
+            values[i] = v_select((footprint->in_border[vector] & 1 << i) != 0, border, values[i]);
     }
 }
 
@@ -86,7 +85,15 @@ ALWAYS_INLINE bool filter_variant(const ChannelFilter *channel, FilterVariant va
     VUint(*words)[4] = channel->words;
     const bool gathers = variant.axes == 2 && lookup->gathered_channel >= 0;
     const Reduction reduction = lookup->unit->reduction;
+
+    /* UNORMs stay whole numbers while they are compared or blended. What they are compared with is rounded to
+     * such a number, as a depth would be. */
+    const bool compares = variant.passing || (variant.is_general && references);
+    const bool stays_whole =
+        type == CHANNEL_UNORM && (compares || !(gathers || (variant.is_general && lookup->unit->srgb)));
     const float largest = (float)low_bits(bits);
+    VFloat border = v_float(variant.is_general ? lookup->unit->border[channel->index] : 0);
+    if (stays_whole) border = compares ? v_round(border * largest) : border * largest;
 
     /* Adding 0 settles the sign of a zero, which otherwise depends on whether an axis without weights was left out. A
      * sampler that only ever takes points must leave it alone. */
@@ -94,16 +101,14 @@ ALWAYS_INLINE bool filter_variant(const ChannelFilter *channel, FilterVariant va
     const bool adds_zero = is_float && (variant.axes || lookup->unit->linear_minify || lookup->unit->linear_magnify);
     VUint any_nan = v_uint(0);
     FOR_EACH_BIT (vector, lookup->vectors) {
-        /* A reference is rounded as a depth would be, and then UNORMs can be compared as whole numbers. */
         VFloat values[4];
-        const bool compares_whole = variant.passing && type == CHANNEL_UNORM;
         EACH_TEXEL(i)
-        values[i] = channel_unpack(words[vector][i], compares_whole ? CHANNEL_USCALED : type, shift, bits);
-        if (variant.is_general) apply_srgb_and_border(values, channel, variant, vector);
-        if (variant.passing || (variant.is_general && references)) {
+        values[i] = channel_unpack(words[vector][i], type == CHANNEL_UNORM ? CHANNEL_USCALED : type, shift, bits);
+        if (type == CHANNEL_UNORM && !stays_whole) EACH_TEXEL(i) values[i] = channel_normalize(values[i], bits);
+        if (variant.is_general) apply_srgb_and_border(values, channel, variant, vector, border);
+        if (compares) {
             VFloat reference = references[vector];
             if (type == CHANNEL_UNORM) reference = v_round(v_clamp(reference, 0, 1) * largest);
-            if (type == CHANNEL_UNORM && !compares_whole) reference = channel_normalize(reference, bits);
             EACH_TEXEL(i) values[i] = compare_texel(passing, reference, values[i]);
         }
         if (variant.is_general && variant.axes == 2 && channel->footprint->corner_vectors >> vector & 1)
@@ -123,6 +128,7 @@ ALWAYS_INLINE bool filter_variant(const ChannelFilter *channel, FilterVariant va
         }
         if (variant.axes) values[0] = blend_texels(variant, reduction, values[0], values[1], weights[0][vector]);
         if (is_float && variant.axes && !variant.is_general) any_nan |= (VUint)(values[0] * 0);
+        if (stays_whole && !compares) values[0] = channel_normalize(values[0], bits);
         result[vector] = adds_zero ? values[0] + 0 : values[0];
     }
     return !v_any(v_is_nan((VFloat)any_nan));

@@ -72,6 +72,12 @@ ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_secon
     return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
 }
 
+/* Whether windows (see window.h) are worth looking for. Those of AVX2 seldom hold a minified texture's footprints. */
+ALWAYS_INLINE bool tries_windows(const Lookup *lookup) {
+    return LANES > 4 && lookup->has_one_level &&
+           (LANES == 16 || !(lookup->has_two_levels || lookup->anisotropic_vectors));
+}
+
 /* Finds each lane's cube face or array layer, its mip level and its filter. For IR_SAMPLE_QUERY_LOD it writes the LOD
  * to the step's results instead. */
 KERNEL_ABI void PER_ISA(select_mip_levels)(Lookup *lookup, const KernelStep *step, const Executor *executor);
@@ -122,7 +128,7 @@ KERNEL_ABI void PER_ISA(filter_floats)(Lookup *lookup, const TupleResults *resul
 /* One 32-bit word of each of the four texels of each vector's footprint. The point filter fills only the first. */
 typedef VUint BilinearTexels[VECTORS][4];
 typedef BilinearTexels FootprintWords[4]; /* The BilinearTexels of each word of a texel of up to 16 bytes. */
-/* For a lookup with one mip level, reads the texels of the vectors that need only one window of 8 by 8 (see window.h).
+/* For a lookup with one mip level, reads the texels of the vectors that need only one window (see window.h).
  * Returns a bit for each vector that it read. */
 KERNEL_ABI uint32_t PER_ISA(read_windows)(BilinearTexels *texels, BilinearFootprint *footprint, const Lookup *lookup);
 KERNEL_ABI void PER_ISA(locate_footprints)(BilinearFootprint *footprint, const Lookup *lookup);

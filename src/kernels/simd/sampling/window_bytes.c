@@ -2,7 +2,7 @@
 #include "kernels/simd/sampling/filter_bytes.h"
 #include "kernels/simd/sampling/window.h"
 
-#if LANES == 16
+#if LANES > 4
 /* What is constant in one compiled copy of filter_by. `across` and `down` say along which axes it blends. */
 typedef struct {
     bool across, down, uses_upper_half, srgb;
@@ -13,12 +13,9 @@ ALWAYS_INLINE void filter_by(FixedTexels *blended, const TexelWindows *windows, 
     const WindowSource source = window_source(lookup);
     FOR_EACH_BIT (vector, windows->vectors) {
         const uint8_t *origin = window_origin(windows, source, vector, 4);
-        __m512i rows[WINDOW / 2];
         VUint words[4] = {0};
-        UNROLL for (size_t i = 0; i < WINDOW / 2; i++) {
-            rows[i] = load_two_rows(origin + 2 * i * source.pitch, source.pitch);
-        }
-        pick_footprint(words, rows, windows->positions[vector], variant.across, variant.down, variant.uses_upper_half);
+        read_footprint(words, origin, source.pitch, 4, 0, windows->positions[vector], variant.across, variant.down,
+                       variant.uses_upper_half);
         blended[vector] = filter_bilinear(words, windows->fixed[0][vector], windows->fixed[1][vector], variant.across,
                                           variant.down, variant.srgb);
     }
