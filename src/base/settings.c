@@ -128,6 +128,7 @@ static void load(void) {
     current.frame_rate = read_number("RHW_FPS", 0, 1000, 0);
     current.honours_interval = read_number("RHW_VSYNC", 0, 1, 1);
     current.shader_timeout = read_number("RHW_SHADER_TIMEOUT", 0, INT32_MAX, 20000);
+    current.traces = read_number("RHW_TRACE", 0, 1, 0);
     current.vendor_id = read_number("RHW_VENDOR_ID", 0, UINT16_MAX, 0);
     current.device_id = read_number("RHW_DEVICE_ID", 0, UINT16_MAX, 0);
     current.adapter = read_string("RHW_ADAPTER", adapter, "rhw software renderer");

@@ -33,6 +33,7 @@ typedef struct {
     bool honours_interval; /* RHW_VSYNC */
     /* RHW_SHADER_TIMEOUT: for how many milliseconds a batch may loop, or 0 for no limit. */
     uint32_t shader_timeout;
+    bool traces; /* RHW_TRACE */
     /* The adapter's identity: RHW_VENDOR_ID, RHW_DEVICE_ID and RHW_ADAPTER. */
     uint32_t vendor_id, device_id;
     const char *adapter;

@@ -112,7 +112,9 @@ static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker, uint64_
     JobSlot *slot = &pool->slots[index];
     uint32_t total = 0;
     for (uint32_t first, count; (count = take_run(pool, index, &first));) {
-        for (uint32_t i = 0; i < count; i++) slot->job.run(slot->job.context, first + i, worker);
+        uint32_t acting = UNLIKELY(pool->trace.is_on) ? pool->trace.runs++ % pool->worker_count : worker;
+        for (uint32_t i = 0; i < count; i++) slot->job.run(slot->job.context, first + i, acting);
+        if (UNLIKELY(pool->trace.is_on)) trace_run(&pool->trace, pool->submitted - (pool->submitted - index) % POOL_JOBS);
         total += count;
         if (must_stop(pool, awaited)) break;
     }
@@ -151,6 +153,8 @@ static void run_thread(void *argument) {
 void pool_start(ThreadPool *pool, uint32_t workers, atomic_bool *has_lost_jobs) {
     assert(workers && workers <= MAX_THREADS);
     pool->worker_count = pool->wanted_workers = workers;
+    pool->trace.is_on = settings()->traces;
+    if (pool->trace.is_on) pool->wanted_workers = 1;
     pool->started_workers = 1;
     pool->has_lost_jobs = has_lost_jobs;
     fork_watch_pool(pool);
@@ -186,6 +190,7 @@ void pool_stop(ThreadPool *pool) {
     check_for_exit(pool);
     pool_wait(pool, pool_all_jobs(pool));
     fork_forget_pool(pool);
+    if (pool->trace.is_on) trace_print(&pool->trace);
 
     atomic_store(&pool->stops, true);
     signal_raise(&pool->for_threads, MAX_THREADS);
@@ -202,6 +207,7 @@ static uint64_t unfinished_slots(const ThreadPool *pool, JobSet jobs) {
 bool pool_has_done(const ThreadPool *pool, JobSet jobs) { return !unfinished_slots(pool, jobs); }
 
 void pool_wait(ThreadPool *pool, JobSet jobs) {
+    if (UNLIKELY(pool->trace.is_on) && jobs.last) trace_wait(&pool->trace, pool->submitted, jobs);
     uint64_t awaited = unfinished_slots(pool, jobs);
     if (!awaited) return;
 
@@ -213,6 +219,7 @@ void pool_wait(ThreadPool *pool, JobSet jobs) {
         if (!work(pool, 0, awaited)) signal_wait(&pool->for_submitter, seen);
     }
     cpu_restore_float_mode(mode);
+    if (UNLIKELY(pool->trace.is_on)) trace_print(&pool->trace);
 }
 
 /* Makes the job in a slot wait for an event of each of `others`. Returns how many of the events are yet to happen. */
@@ -233,6 +240,7 @@ JobSet pool_submit(ThreadPool *pool, const Job *job) {
     if (UNLIKELY(pool->started_workers < pool->wanted_workers))
         start_threads(pool, job->end - job->first + 1 + (uint32_t)__builtin_popcountll(atomic_load(&pool->ready)));
 
+    if (UNLIKELY(pool->trace.is_on)) trace_submit(&pool->trace, pool->submitted, job->name, job->after, job->behind);
     uint64_t after = unfinished_slots(pool, job->after), behind = unfinished_slots(pool, job->behind);
     uint32_t index = ++pool->submitted % POOL_JOBS;
     JobSlot *slot = &pool->slots[index];

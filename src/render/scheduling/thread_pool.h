@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/system/thread.h"
-#include "render/scheduling/job_set.h"
+#include "render/scheduling/trace.h"
 #include <stdatomic.h>
 
 typedef void JobFunction(void *context, uint32_t item, uint32_t worker);
@@ -64,6 +64,7 @@ struct ThreadPool {
     _Alignas(CACHE_LINE) atomic_bool stops;
     atomic_bool pauses; /* The process is about to fork. */
     uint32_t worker_count;
+    Trace trace;
 
     /* Only the submitting thread uses the rest. */
     _Alignas(CACHE_LINE) uint64_t submitted;
