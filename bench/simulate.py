@@ -26,8 +26,7 @@ class Job:
         return self.finished == len(self.runs)
 
     def may_start(self):
-        self.after = [job for job in self.after if not job.is_done()]
-        return not self.after and all(job.is_taken() for job in self.behind)
+        return all(job.is_done() for job in self.after) and all(job.is_taken() for job in self.behind)
 
 
 def read_frames(trace):
@@ -55,6 +54,8 @@ def replay(steps, cores):
     """Returns how long one frame takes. Worker 0 runs the program, and takes runs only while the program waits."""
     own = {id(step) for _, step in steps if isinstance(step, Job)}
     for _, step in steps:
+        if isinstance(step, Job):
+            step.taken = step.finished = 0
         for job in step.after + step.behind if isinstance(step, Job) else step:
             if id(job) not in own:
                 job.taken = job.finished = len(job.runs)
@@ -107,6 +108,11 @@ def simulate(frames, cores):
     return statistics.median(replay(steps, cores) for steps in frames)
 
 
+def speed_up(frames, cores, alone):
+    """Sharing work out adds to it, which counts against the speed-up. If it seems to save work, that is noise."""
+    return min(alone, simulate(frames, 1)) / simulate(frames, cores)
+
+
 def measure(options, scene, cores):
     return float(run_bench(options, scene, options.seconds, RHW_THREADS=cores).stdout.split()[1])
 
@@ -127,7 +133,7 @@ def main():
         recording = statistics.median(sum(time for time, _ in steps) for steps in frames)
         alone = simulate(frames, 1)
         row = [measure(options, scene, 1) / measure(options, scene, 2)]
-        row += [alone / simulate(trace_frames(options, scene, cores), cores) for cores in (2, 16, 64)]
+        row += [speed_up(trace_frames(options, scene, cores), cores, alone) for cores in (2, 16, 64)]
         rows.append(row)
         print(f"| `{scene}` | {recording / alone:.0%} | {row[0]:.2f} | {row[1]:.2f} | {row[2]:.1f} | {row[3]:.1f} |", flush=True)
 

@@ -1,5 +1,4 @@
-/* Queries and predicates. GetData finishes all work up to the query's end, which costs less than letting the program
- * poll. */
+/* Queries and predicates. */
 #include "d3d11/context/context.h"
 
 struct D3d11Query {
@@ -7,7 +6,6 @@ struct D3d11Query {
     D3D11_QUERY_DESC desc;
     RenderQuery *render;
     enum { NEVER_ISSUED, BEGUN, ENDED } phase;
-    uint64_t timestamp;
 };
 
 typedef union {
@@ -91,11 +89,8 @@ static void run_end(D3d11Device *device, const void *command) {
     D3d11Query *query = ((const D3d11Command *)command)->objects[0];
     if (query->phase != BEGUN && has_begin(query->desc.Query)) run_begin(device, command);
     query->phase = ENDED;
-    render_query_end(query->render);
-
-    if (query->desc.Query != D3D11_QUERY_TIMESTAMP) return;
-    render_finish(device->renderer);
-    query->timestamp = clock_nanoseconds();
+    if (query->desc.Query == D3D11_QUERY_TIMESTAMP) render_query_stamp(query->render);
+    else render_query_end(query->render);
 }
 
 static void WINAPI begin(D3d11Context *context, D3d11Query *query) {
@@ -138,7 +133,7 @@ static QueryResult query_result(const D3d11Query *query) {
     case D3D11_QUERY_EVENT: return (QueryResult){.flag = TRUE};
     case D3D11_QUERY_OCCLUSION: return (QueryResult){.count = samples};
     case D3D11_QUERY_OCCLUSION_PREDICATE: return (QueryResult){.flag = samples > 0};
-    case D3D11_QUERY_TIMESTAMP: return (QueryResult){.count = query->timestamp};
+    case D3D11_QUERY_TIMESTAMP: return (QueryResult){.count = render_query_time(query->render)};
     case D3D11_QUERY_TIMESTAMP_DISJOINT: return (QueryResult){.disjoint = {1000000000, FALSE}};
     case D3D11_QUERY_PIPELINE_STATISTICS: {
         RenderStatistics statistics = render_query_statistics(query->render);
@@ -154,7 +149,7 @@ bool d3d11_predicate_is(D3d11Query *predicate, bool value) {
     return predicate->phase == ENDED && query_result(predicate).flag == value;
 }
 
-static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *data, UINT size, IGNORED UINT flags) {
+static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *data, UINT size, UINT flags) {
     if (context->is_deferred) return INVALID_CALL("GetData is only for the immediate context");
     if (!query) return INVALID_ARGUMENT("GetData: pAsync is null");
     if (!data && size) return INVALID_ARGUMENT("GetData: pData is null");
@@ -165,6 +160,8 @@ static HRESULT WINAPI get_data(D3d11Context *context, D3d11Query *query, void *d
 
     LOCK_DEVICE(context->object.device);
     if (query->phase != ENDED) return INVALID_CALL("GetData: the query has not ended");
+    if (!render_query_poll(query->render, !(flags & D3D11_ASYNC_GETDATA_DONOTFLUSH))) return S_FALSE;
+
     QueryResult result = query_result(query);
     if (size) memcpy(data, &result, size);
     return d3d11_device_status(context->object.device);

@@ -6,7 +6,6 @@ typedef struct {
     D3DQUERYTYPE type;
     RenderQuery *counter;
     enum { QUERY_NEW, QUERY_BEGUN, QUERY_ENDED } stage;
-    uint64_t time;
 } D3d9Query;
 
 /* The size of a query's result in bytes, or 0 for a type of query that is not supported. */
@@ -43,12 +42,8 @@ static bool begin(D3d9Query *query) {
 
 static bool end(D3d9Query *query) {
     if (query->type == D3DQUERYTYPE_OCCLUSION && query->stage != QUERY_BEGUN && !begin(query)) return false;
-    if (query->counter && !render_query_end(query->counter)) return false;
-
-    if (query->type == D3DQUERYTYPE_TIMESTAMP) {
-        render_finish(query->object.device->renderer);
-        query->time = clock_nanoseconds();
-    }
+    if (query->type == D3DQUERYTYPE_TIMESTAMP) render_query_stamp(query->counter);
+    else if (query->counter && !render_query_end(query->counter)) return false;
 
     query->stage = QUERY_ENDED;
     return true;
@@ -66,7 +61,7 @@ static uint64_t result_of(const D3d9Query *query) {
     switch (query->type) {
     case D3DQUERYTYPE_EVENT: return TRUE;
     case D3DQUERYTYPE_OCCLUSION: return MIN(samples, UINT32_MAX);
-    case D3DQUERYTYPE_TIMESTAMP: return query->time;
+    case D3DQUERYTYPE_TIMESTAMP: return render_query_time(query->counter);
     case D3DQUERYTYPE_TIMESTAMPFREQ: return 1000000000;
     default: return FALSE;
     }
@@ -75,9 +70,9 @@ static uint64_t result_of(const D3d9Query *query) {
 static HRESULT WINAPI get_data(void *self, void *data, DWORD size, DWORD flags) {
     const D3d9Query *query = self;
     LOCK_DEVICE(query->object.device);
-    (void)flags; /* GetData always waits for the result: the calling thread helps to render meanwhile. */
     if (!data && size) return REFUSE("GetData: pData is null");
     if (query->stage == QUERY_BEGUN) return S_FALSE;
+    if (query->counter && !render_query_poll(query->counter, flags & D3DGETDATA_FLUSH)) return S_FALSE;
 
     /* Windows returns this filler pattern for a query that was never issued. */
     uint64_t result = query->stage == QUERY_NEW ? 0xddddddddddddddddu : result_of(query);
@@ -106,7 +101,7 @@ static HRESULT WINAPI create_query(IDirect3DDevice9Ex *self, D3DQUERYTYPE type, 
     if (!query) return out_of_memory("a query");
     query->type = type;
 
-    bool follows_work = type == D3DQUERYTYPE_EVENT || type == D3DQUERYTYPE_OCCLUSION;
+    bool follows_work = type == D3DQUERYTYPE_EVENT || type == D3DQUERYTYPE_OCCLUSION || type == D3DQUERYTYPE_TIMESTAMP;
     if (follows_work && !(query->counter = render_query_create(device->renderer))) {
         object_release(query);
         return out_of_memory("a query");

@@ -1,9 +1,23 @@
 /* The steps from a back buffer to a frame that src/window can show: pacing, resolving and converting. */
 #include "present/presenter.h"
+#include "base/settings.h"
+#include "base/system/thread.h"
 #include "kernels/channel.h"
+#include "window/frames.h"
 #include <assert.h>
 
+/* A program that presents frame after frame is let run ahead of the window and of the files. Its first frames, and those
+ * of a program that presents only now and then, are there when Present returns. */
+enum { FRAMES_UNTIL_STEADY = 8, LONGEST_STEADY_MILLISECONDS = 250 };
+
+static void finish_frames(Presenter *presenter) {
+    render_wait_for_reading(&presenter->queued.reading);
+    frames_finish_saving();
+}
+
 void presenter_forget_buffers(Presenter *presenter) {
+    finish_frames(presenter);
+    presenter->steady_frames = 0;
     render_image_release(presenter->resolved);
     render_image_release(presenter->converted);
     memory_free(presenter->transfer_table);
@@ -12,8 +26,8 @@ void presenter_forget_buffers(Presenter *presenter) {
 }
 
 void presenter_release(Presenter *presenter) {
-    window_output_release(&presenter->output);
     presenter_forget_buffers(presenter);
+    window_output_release(&presenter->output);
 }
 
 /* Returns a surface for the image in `*cached`, creating that at the buffer's size if needed. The surface's image is
@@ -86,19 +100,45 @@ RenderImage *presenter_make_displayable(Presenter *presenter, Renderer *renderer
     return render_blit(renderer, &blit) ? converted.image : NULL;
 }
 
+static WindowFrame describe_frame(WindowFrame frame, RenderPixels pixels) {
+    frame.pixels = pixels.bytes;
+    frame.width = pixels.width;
+    frame.height = pixels.height;
+    frame.pitch = pixels.row_pitch;
+    return frame;
+}
+
+static void show_queued_frame(RenderReading *reading) {
+    Presenter *presenter = CONTAINER_OF(reading, Presenter, queued.reading);
+    WindowFrame frame = describe_frame(presenter->queued.frame, reading->pixels);
+    if (!window_present(&presenter->output, presenter->queued.window, &frame)) log_error("there is no memory to show a frame");
+}
+
+static void queue_frame(QueuedFrame *queued, RenderSurface surface, void *window, WindowFrame frame) {
+    queued->window = window;
+    queued->frame = frame;
+    if (frame.source) queued->frame.source = memcpy(&queued->source, frame.source, sizeof queued->source);
+    if (frame.destination) queued->frame.destination = memcpy(&queued->destination, frame.destination, sizeof queued->destination);
+    if (frame.gamma) queued->frame.gamma = memcpy(&queued->gamma, frame.gamma, sizeof queued->gamma);
+
+    queued->reading.read = show_queued_frame;
+    render_image_read_later(surface, &queued->reading);
+}
+
 /* Converts the request's buffer to 8-bit BGR, and hands it to window_present. Returns false when memory runs out. */
 static bool show_frame(Presenter *presenter, Renderer *renderer, const PresentRequest *request) {
     RenderSurface surface = {.image = presenter_make_displayable(presenter, renderer, request->buffer)};
     if (!surface.image) return false;
 
-    RenderPixels pixels = render_image_map(surface, RENDER_MAP_READ);
-    WindowFrame frame = {.pixels = pixels.bytes,
-                         .width = pixels.width,
-                         .height = pixels.height,
-                         .pitch = pixels.row_pitch,
-                         .source = request->source,
-                         .destination = request->destination,
-                         .gamma = request->gamma};
+    WindowFrame frame = {.source = request->source, .destination = request->destination, .gamma = request->gamma,
+                         .is_steady = presenter->steady_frames == FRAMES_UNTIL_STEADY && settings()->threads > 1};
+    render_wait_for_reading(&presenter->queued.reading);
+    if (frame.is_steady && window_takes_any_thread()) {
+        queue_frame(&presenter->queued, surface, request->window, frame);
+        return true;
+    }
+
+    frame = describe_frame(frame, render_image_map(surface, RENDER_MAP_READ));
     bool is_shown = window_present(&presenter->output, request->window, &frame);
     render_image_unmap(surface);
     return is_shown;
@@ -109,12 +149,15 @@ PresentResult presenter_present(Presenter *presenter, Renderer *renderer, Inspec
     if (!window_pace_frame(&presenter->output, request->window, request->sync_interval, request->may_wait))
         return PRESENT_TOO_SOON;
 
-    render_flush(renderer);
+    bool follows_closely = clock_nanoseconds() - presenter->last_time < LONGEST_STEADY_MILLISECONDS * UINT64_C(1000000);
+    presenter->steady_frames = follows_closely ? MIN(presenter->steady_frames + 1, FRAMES_UNTIL_STEADY) : 0;
+    render_end_frame(renderer);
     inspect_end_frame(inspector);
 
     /* If nobody will see the frame, the program need not wait for it to be rendered. */
     if (window_wants_frames(request->window) && !show_frame(presenter, renderer, request)) return PRESENT_OUT_OF_MEMORY;
 
     presenter->frame_count++;
+    presenter->last_time = clock_nanoseconds();
     return PRESENT_DONE;
 }

@@ -37,10 +37,22 @@ typedef enum {
     PRESENT_OUT_OF_MEMORY,
 } PresentResult;
 
+/* A frame that a worker shows as soon as it is drawn, with copies of what its request pointed to. */
+typedef struct {
+    RenderReading reading;
+    void *window;
+    WindowFrame frame;
+    WindowRect source, destination;
+    WindowGamma gamma;
+} QueuedFrame;
+
 /* What one swap chain keeps between frames. It starts zeroed. */
 typedef struct {
     WindowOutput output; /* The window's state. Front ends also use it for display modes and full screen. */
     uint32_t frame_count;
+    uint32_t steady_frames; /* How many frames in a row have followed each other closely. */
+    uint64_t last_time;     /* When the last frame was presented, in clock_nanoseconds. */
+    QueuedFrame queued;
 
     /* Scratch images and a lookup table, each made when a frame first needs it. */
     RenderImage *resolved, *converted;

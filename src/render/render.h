@@ -22,6 +22,8 @@ Renderer *render_create(void);
 void render_destroy(Renderer *renderer);
 /* Hands all recorded work to the workers, and returns at once. */
 void render_flush(Renderer *renderer);
+/* Flushes, and waits until no more than a few frames are unfinished. */
+void render_end_frame(Renderer *renderer);
 /* Waits until all recorded work is done. */
 void render_finish(Renderer *renderer);
 /* Whether a shader has run without end, or work has been left out with no caller to tell. A lost renderer draws nothing
@@ -148,8 +150,13 @@ RenderQuery *render_query_create(Renderer *renderer);
 void render_query_release(RenderQuery *query);
 bool render_query_begin(RenderQuery *query);
 bool render_query_end(RenderQuery *query);
-/* Waits for the work before the query's end, and returns the number of samples that passed. The waiting thread helps to
- * draw, so this costs less than polling. */
+/* Ends a query as a timestamp, which notes the clock when all work before it is done. */
+void render_query_stamp(RenderQuery *query);
+/* Returns whether the work before the query's end is done. `may_flush` lets it hand that work to the workers. A caller
+ * that keeps polling does some of the work in each call. */
+bool render_query_poll(RenderQuery *query, bool may_flush);
+/* These two wait for that work, and return the timestamp in clock_nanoseconds or the number of samples that passed. */
+uint64_t render_query_time(RenderQuery *query);
 uint64_t render_query_result(RenderQuery *query);
 
 /* Pipeline and stream output statistics. The first eleven members are in Direct3D 11's order. */

@@ -76,6 +76,15 @@ void render_destroy(Renderer *renderer) {
 }
 
 void render_flush(Renderer *renderer) { pass_end(renderer); }
+
+void render_end_frame(Renderer *renderer) {
+    uint64_t *ends = renderer->frame_ends;
+    pass_end(renderer);
+    pass_wait(renderer, ends[0]);
+    memmove(ends, ends + 1, (FRAMES_IN_FLIGHT - 1) * sizeof *ends);
+    ends[FRAMES_IN_FLIGHT - 1] = renderer->pass->number - 1;
+}
+
 void render_finish(Renderer *renderer) { pass_wait(renderer, renderer->pass->number); }
 bool render_is_lost(const Renderer *renderer) { return atomic_load_explicit(&renderer->is_lost, memory_order_relaxed); }
 

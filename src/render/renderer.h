@@ -17,6 +17,7 @@ enum {
     DIRTY_ALL_CONSTANTS = ((1 << RENDER_ALL_STAGES) - 1) * RENDER_DIRTY_CONSTANTS,
     DIRTY_ALL_TEXTURES = ((1 << RENDER_ALL_STAGES) - 1) * RENDER_DIRTY_TEXTURES,
     BLIT_PIXEL_SHADERS = 5, /* For a 2D source, and for averaging 1, 2, 4 or 8 slices. */
+    FRAMES_IN_FLIGHT = 3,
     GEOMETRY_STAGES = 4,    /* Vertex, hull, domain and geometry. */
 };
 
@@ -59,6 +60,7 @@ struct Renderer {
     RenderPass *first_running, *last_running; /* The passes that have ended but are not yet retired, oldest first. */
     RenderPass *spare_passes;
     uint32_t pass_count;
+    uint64_t frame_ends[FRAMES_IN_FLIGHT]; /* The last pass of each of the latest frames, oldest first. */
     size_t bytes_in_flight;     /* The memory that the running passes hold. */
     atomic_uint undrawn_passes; /* A bit for each pass whose bins are in use, by its number modulo MOST_PASSES. */
     JobSet last_ordered_job;    /* The last job that runs strands. */

@@ -72,5 +72,18 @@ void render_image_unmap(RenderSurface surface);
 void render_image_unmap_part(RenderSurface surface, Rect written);
 /* Tells the renderer that the texels in a rectangle have changed. Unmapping does this by itself. */
 void render_image_note_change(RenderSurface surface, Rect rect);
+/* A call to `read` that a worker makes once recorded work has drawn a surface. Later work does not disturb the pixels
+ * until it returns. */
+typedef struct RenderReading {
+    void (*read)(struct RenderReading *reading);
+    RenderPixels pixels;
+    Renderer *renderer;
+    uint64_t job;
+} RenderReading;
+
+/* Starts a reading, which must have `read` set and must not be under way. */
+void render_image_read_later(RenderSurface surface, RenderReading *reading);
+/* Waits for a reading, if it is under way. */
+void render_wait_for_reading(RenderReading *reading);
 /* Whether recorded work has yet to write the image. */
 bool render_image_is_busy(const RenderImage *image);

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LARGEST_PNG = 1 << 30 };
+enum { LARGEST_PNG = 1 << 30, MOST_SAVERS = sizeof(void *) == 4 ? 4 : 16 };
 
 typedef struct {
     uint8_t *rgb;
@@ -42,19 +42,85 @@ void frames_note_failure(const char *format, ...) {
     text_free(&message);
 }
 
-/* Writes the picture as a PNG file, or reports a failure of the run. Returns false only if memory ran out. */
-static bool save(const RgbFrame *picture, const char *folder, const char *kind) {
+/* Writes the picture as a PNG file. Returns 0, or the errno of a failure. */
+static int write_png(const RgbFrame *picture, const char *folder, const char *kind) {
     Text png = {0}, path = {0};
     frames_path(&path, folder, kind, picture->number);
 
     errno = ENOMEM;
-    bool has_memory = !path.failed && stb_write_png(&png, picture->rgb, (int)picture->width, (int)picture->height, 3);
-    if (!has_memory || !file_make_folder(folder) || !file_write(path.characters, png.characters, png.length))
-        frames_note_failure("cannot write %s: %s", text_string(&path), strerror(errno));
+    bool is_written = !path.failed && stb_write_png(&png, picture->rgb, (int)picture->width, (int)picture->height, 3) &&
+                      file_make_folder(folder) && file_write(path.characters, png.characters, png.length);
+    int error = is_written ? 0 : errno ? errno : EIO;
 
     text_free(&png);
     text_free(&path);
-    return has_memory;
+    return error;
+}
+
+static void report_writing(int error, const char *folder, const char *kind, uint32_t frame) {
+    if (!error) return;
+    Text path = {0};
+    frames_path(&path, folder, kind, frame);
+    frames_note_failure("cannot write %s: %s", text_string(&path), strerror(error));
+    text_free(&path);
+}
+
+/* Writes the picture as a PNG file, or reports a failure of the run. Returns false only if memory ran out. */
+static bool save(const RgbFrame *picture, const char *folder, const char *kind) {
+    int error = write_png(picture, folder, kind);
+    report_writing(error, folder, kind, picture->number);
+    return error != ENOMEM;
+}
+
+/* A frame that a thread of its own is saving. Encoding one takes far longer than drawing it, so several are under way at
+ * once. */
+typedef struct {
+    RgbFrame picture; /* Its `rgb` is null if the saver is free. */
+    Thread thread;
+    int error;
+    bool is_done;
+} Saver;
+
+static Mutex savers_mutex;
+static Saver savers[MOST_SAVERS];
+
+static void run_saver(void *argument) {
+    Saver *saver = argument;
+    saver->error = write_png(&saver->picture, settings()->out, "frame");
+    saver->is_done = true;
+    run_state()->finished_frames++;
+}
+
+static void finish_saver(Saver *saver) {
+    if (!saver->picture.rgb) return;
+
+    /* The thread may never have run, or may have been ended because the process is exiting. */
+    thread_join(&saver->thread);
+    if (!saver->is_done) run_saver(saver);
+    report_writing(saver->error, settings()->out, "frame", saver->picture.number);
+    memory_free(saver->picture.rgb);
+    saver->picture.rgb = NULL;
+}
+
+/* This also runs when the process exits. */
+__attribute__((destructor)) void frames_finish_saving(void) {
+    if (thread_is_last_survivor()) memset(&savers_mutex, 0, sizeof savers_mutex);
+    mutex_lock(&savers_mutex);
+    for (uint32_t i = 0; i < MOST_SAVERS; i++) finish_saver(&savers[i]);
+    mutex_unlock(&savers_mutex);
+}
+
+/* Hands the picture and its memory to a saver. Returns false if no thread can be started. */
+static bool save_later(RgbFrame picture) {
+    Saver *saver = &savers[picture.number % MIN(settings()->threads, MOST_SAVERS)];
+    mutex_lock(&savers_mutex);
+    finish_saver(saver);
+
+    *saver = (Saver){.picture = picture};
+    bool has_started = thread_start(&saver->thread, run_saver, saver);
+    if (!has_started) saver->picture.rgb = NULL;
+    mutex_unlock(&savers_mutex);
+    return has_started;
 }
 
 /* Counts the pixels that differ, and turns `expected` into a difference picture: dimmed, with those pixels magenta. */
@@ -96,7 +162,8 @@ static void compare(const RgbFrame *picture, const char *folder) {
     text_free(&path);
 }
 
-static bool save_and_compare(const WindowFrame *frame, WindowRect area, uint32_t number) {
+/* Returns false when memory runs out. Sets `is_later` if a saver has taken the frame over. */
+static bool save_and_compare(const WindowFrame *frame, WindowRect area, uint32_t number, bool *is_later) {
     RgbFrame picture = {NULL, (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), number};
     uint8_t *to = picture.rgb = memory_allocate((size_t)picture.width * picture.height * 3);
     if (!to) return false;
@@ -109,6 +176,9 @@ static bool save_and_compare(const WindowFrame *frame, WindowRect area, uint32_t
 
     /* Compare before saving, since --expect and --out may name the same folder. */
     if (settings()->expect) compare(&picture, settings()->expect);
+    *is_later = settings()->out && frame->is_steady && save_later(picture);
+    if (*is_later) return true;
+
     bool has_memory = !settings()->out || save(&picture, settings()->out, "frame");
     memory_free(picture.rgb);
     return has_memory;
@@ -118,6 +188,7 @@ static bool save_and_compare(const WindowFrame *frame, WindowRect area, uint32_t
 static _Noreturn void end_process(void) {
     enum { MOST_WAITS = 3000, WAIT_NANOSECONDS = 10000000 };
     RunState *run = run_state();
+    frames_finish_saving();
     fflush(NULL);
 
     /* Another thread or process may still be saving an earlier frame. */
@@ -139,11 +210,12 @@ bool frames_add(const WindowFrame *frame, WindowRect area) {
         run_state_keep_frame((const char *)frame->pixels + area.top * frame->pitch + area.left * sizeof(uint32_t),
                              (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), frame->pitch);
 
+    bool is_later = false;
     bool is_kept =
-        !(wanted->out || wanted->expect) || number < wanted->first_frame || save_and_compare(frame, area, number);
+        !(wanted->out || wanted->expect) || number < wanted->first_frame || save_and_compare(frame, area, number, &is_later);
     if (!is_kept) run->failures++;
 
-    run->finished_frames++;
+    if (!is_later) run->finished_frames++;
     if (frames_is_last(number)) end_process();
     return is_kept;
 }

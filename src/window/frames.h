@@ -19,6 +19,9 @@ bool frames_are_wanted(void);
  * Returns false only when memory runs out. */
 bool frames_add(const WindowFrame *frame, WindowRect area);
 
+/* Waits until the files of all frames so far are written. */
+void frames_finish_saving(void);
+
 /* Logs an error and marks the run as failed. The program's own calls still succeed, since it did nothing wrong. */
 void frames_note_failure(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -2,6 +2,12 @@
 #pragma once
 #include "window/window.h"
 
+#ifdef _WIN32
+enum { WINDOW_SYSTEM_TAKES_ANY_THREAD = true };
+#else
+enum { WINDOW_SYSTEM_TAKES_ANY_THREAD = false };
+#endif
+
 /* Stretches the frame's `source` rectangle over the window's `destination`. The source must lie inside the frame. */
 void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination);
 

@@ -42,6 +42,10 @@ void window_system_show(void *window, const WindowFrame *frame, WindowRect sourc
                   destination.bottom - destination.top, source.left, 0, source.right - source.left, rows,
                   (const char *)frame->pixels + source.top * frame->pitch, &bitmap, DIB_RGB_COLORS, SRCCOPY);
     ReleaseDC(window, context);
+
+    /* Wine sends what GDI has drawn to the display when some thread waits for messages, and the program's own thread may
+     * be asleep by now. */
+    if (GetWindowThreadProcessId(window, NULL) != GetCurrentThreadId()) MsgWaitForMultipleObjects(0, NULL, FALSE, 0, 0);
 }
 
 bool window_system_mode(uint32_t index, WindowMode *mode) {

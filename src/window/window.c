@@ -58,6 +58,8 @@ bool window_wants_frames(void *window) {
     return frames_are_wanted() || window_client_size(window, &width, &height);
 }
 
+bool window_takes_any_thread(void) { return WINDOW_SYSTEM_TAKES_ANY_THREAD && !frames_are_wanted(); }
+
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame) {
     WindowFrame shown = *frame;
 

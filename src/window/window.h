@@ -22,6 +22,7 @@ typedef struct {
     const WindowRect *source;      /* The part to show, or null for the whole frame. */
     const WindowRect *destination; /* Where to show it, or null for the whole client area. */
     const WindowGamma *gamma;      /* Null if no gamma ramp applies. */
+    bool is_steady;                /* The frame is one of a steady stream, so its file may be written later. */
 } WindowFrame;
 
 typedef struct {
@@ -54,6 +55,10 @@ void window_wait_for_vertical_blank(uint32_t refresh_rate);
 
 /* Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels. */
 bool window_wants_frames(void *window);
+
+/* Whether window_present may be called on another thread than the program's. SDL does not allow that, and frames that
+ * are counted must be in step with the program. */
+bool window_takes_any_thread(void);
 
 /* Shows the frame, and saves it if a setting asks. Returns false only when memory runs out. */
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame);

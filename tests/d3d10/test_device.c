@@ -241,6 +241,7 @@ static void a_frame_is_drawn_counted_and_streamed_out(IGNORED void **state) {
 
     D3D10_QUERY_DATA_PIPELINE_STATISTICS counts;
     GIVES(E_INVALIDARG, CALL(statistics, GetData, &counts, sizeof(D3D11_QUERY_DATA_PIPELINE_STATISTICS), 0));
+    while (CALL(statistics, GetData, NULL, 0, 0) == S_FALSE) continue;
     GIVES(S_OK, CALL(statistics, GetData, &counts, sizeof counts, 0));
     assert_int_equal(CALL(statistics, GetDataSize), sizeof counts);
     assert_true(counts.GSPrimitives == 1 && counts.PSInvocations >= 3 * SIDE);

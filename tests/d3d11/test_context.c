@@ -85,6 +85,7 @@ static void a_predicate_skips_draws_and_clears(IGNORED void **state) {
     DO(Begin, (void *)predicate);
     DO(Draw, 3, 0);
     DO(End, (void *)predicate);
+    while (CALL(context, GetData, (void *)predicate, NULL, 0, 0) == S_FALSE) continue;
     OK(context, GetData, (void *)predicate, &passed, sizeof passed, 0);
     assert_true(passed);
     rig_set_color(context, GREEN);
@@ -117,6 +118,7 @@ static void streamed_vertices_are_drawn_again(IGNORED void **state) {
     DO(DrawInstanced, 3, 2, 0, 0);
     DO(End, query);
     D3D11_QUERY_DATA_SO_STATISTICS counts;
+    while (CALL(context, GetData, query, NULL, 0, 0) == S_FALSE) continue;
     OK(context, GetData, query, &counts, sizeof counts, 0);
     assert_true(counts.NumPrimitivesWritten == 1 && counts.PrimitivesStorageNeeded == 2);
     assert_int_equal(rig_pixel(canvas, 9, 9), BLACK);
@@ -259,6 +261,7 @@ static void a_shader_without_end_removes_the_device(IGNORED void **state) {
        NULL, 0);
     DO(Draw, 3, 0);
     DO(End, query);
+    while (CALL(context, GetData, query, NULL, 0, 0) == S_FALSE) continue;
     GIVES(DXGI_ERROR_DEVICE_REMOVED, context, GetData, query, NULL, 0, 0);
     GIVES(DXGI_ERROR_DEVICE_HUNG, gpu, GetDeviceRemovedReason);
     GIVES(DXGI_ERROR_DEVICE_REMOVED, gpu, CreateQuery, &(D3D11_QUERY_DESC){0}, (void *)&query);

@@ -179,6 +179,7 @@ TEST(occlusion_counts_between_the_last_begin_and_the_end) {
     fixture_draw_quad(RED, 0.25f);
     OK(query, Issue, D3DISSUE_END);
     fixture_draw_quad(RED, 0);
+    while (CALL(query, GetData, NULL, 0, 0) == S_FALSE) continue;
     OK(query, GetData, &pixels, sizeof pixels, 0);
     assert_int_equal(pixels, 70);
     OK(query, Issue, D3DISSUE_BEGIN);
@@ -194,10 +195,12 @@ TEST(events_and_timestamps_answer) {
     for (int i = 0; i < 2; i++) {
         fixture_draw_quad(RED, 0);
         OK(stamp, Issue, D3DISSUE_END);
+        while (CALL(stamp, GetData, NULL, 0, 0) == S_FALSE) continue;
         OK(stamp, GetData, &times[i], sizeof *times, 0);
     }
     assert_true(times[1] > times[0]);
     OK(event, Issue, D3DISSUE_END);
+    while (CALL(event, GetData, NULL, 0, 0) == S_FALSE) continue;
     OK(event, GetData, &done, sizeof done, D3DGETDATA_FLUSH);
     assert_int_equal(done, TRUE);
     RELEASE(event);

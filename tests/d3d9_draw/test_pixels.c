@@ -198,6 +198,7 @@ TEST(only_a_float_target_has_its_alpha_tested_above_one) {
         OK(query, Issue, D3DISSUE_BEGIN);
         drawn(0, 0);
         OK(query, Issue, D3DISSUE_END);
+        while (CALL(query, GetData, NULL, 0, 0) == S_FALSE) continue;
         OK(query, GetData, &passed, sizeof passed, D3DGETDATA_FLUSH);
         assert_int_equal(passed != 0, i % 2 == i / 2);
     }

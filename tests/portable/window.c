@@ -42,6 +42,18 @@ static void rectangles_choose_what_goes_where(void) {
     expect_shown(41, 40, quarters[0]);
 }
 
+static void steady_frames_reach_the_window(void) {
+    D3DPRESENT_PARAMETERS windowed = parameters(SIDE, SIDE, TRUE);
+    windowed.PresentationInterval = D3DPRESENT_INTERVAL_IMMEDIATE;
+    DEV(Reset, &windowed);
+    for (DWORD color = 1; color <= 30; color++) {
+        DEV(Clear, 0, NULL, D3DCLEAR_TARGET, color, 1, 0);
+        DEV(Present, NULL, &(RECT){(LONG)color, 0, (LONG)color + 1, 9}, NULL, NULL);
+    }
+    DEV(Reset, &windowed);
+    for (DWORD color = 1; color <= 30; color++) expect_shown((int)color, 4, color);
+}
+
 static void full_screen_is_undone_by_reset(void) {
     D3DPRESENT_PARAMETERS full = parameters(800, 600, FALSE), windowed = parameters(SIDE, SIDE, TRUE);
     int screen_width = GetSystemMetrics(SM_CXSCREEN);
@@ -129,6 +141,7 @@ static void end_case(void) {
 int main(void) {
     static const Case cases[] = {CASE(the_frame_is_stretched_over_the_window),
                                  CASE(rectangles_choose_what_goes_where),
+                                 CASE(steady_frames_reach_the_window),
                                  CASE(full_screen_is_undone_by_reset),
                                  CASE(the_background_loses_a_full_screen_device),
                                  CASE(gdi_draws_into_a_surface),

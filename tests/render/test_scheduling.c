@@ -86,6 +86,39 @@ static void work_passes_an_unrelated_job_but_not_a_related_one(void **state) {
     assert_false(render_buffer_is_busy(copy));
 }
 
+static void note_first_pixel(RenderReading *reading) { memcpy(reading + 1, reading->pixels.bytes, sizeof(float)); }
+
+static void polls_timestamps_and_readings_do_not_wait(void **state) {
+    (void)state;
+    Renderer *renderer = canvas.renderer;
+    atomic_bool flags[2] = {false, false};
+    submit_copy(renderer, (Job){"hold", note_start_and_hold, flags, .end = 1}, canvas.color->storage, NULL);
+    hold_until_told(&flags[1], 0, 0);
+
+    RenderQuery *query = stages_begin_query(), *stamp = render_query_create(renderer);
+    struct {
+        RenderReading reading;
+        float red;
+    } first = {.reading.read = note_first_pixel};
+    canvas_fill(0, (float[4]){1, 1, 1, 1}, (float[4]){1, 1, 1, 1});
+    assert_true(render_query_end(query));
+    render_query_stamp(stamp);
+    render_image_read_later((RenderSurface){.image = canvas.color}, &first.reading);
+    canvas_fill(0, (float[4]){2, 2, 2, 2}, (float[4]){2, 2, 2, 2});
+    render_end_frame(renderer);
+    for (uint32_t i = 0; i < 10; i++) assert_false(render_query_poll(query, true) || render_query_poll(stamp, true));
+
+    uint64_t released = clock_nanoseconds();
+    flags[0] = true;
+    while (!render_query_poll(query, false)) continue;
+    assert_int_equal(render_query_result(query), CANVAS_WIDTH * CANVAS_HEIGHT);
+    assert_true(render_query_time(stamp) >= released);
+    render_wait_for_reading(&first.reading);
+    assert_true(first.red == 1 && (*canvas_read())[0][0][0] == 2);
+    render_query_release(query);
+    render_query_release(stamp);
+}
+
 enum { SIDE = 96, IMAGES = 4, TABLE_BYTES = 512 << 10, ENTRY_STEP = TABLE_BYTES / 8 };
 
 /* Makes one random change to one of the images or to the buffer, from the others. */
@@ -293,6 +326,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CANVAS_TEST(random_jobs_run_once_and_after_those_they_name),
         STAGES_TEST(work_passes_an_unrelated_job_but_not_a_related_one),
+        CANVAS_TEST(polls_timestamps_and_readings_do_not_wait),
         cmocka_unit_test(overlapping_work_gives_what_work_in_order_does),
         CANVAS_TEST(part_updates_of_a_large_buffer_share_one_pass),
         CANVAS_TEST(a_few_pipelines_too_many_cost_a_few_compilations),

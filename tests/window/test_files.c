@@ -2,7 +2,7 @@
 #include "base/system/file.h"
 #include "base/settings.h"
 #include "base/stb/write.h"
-#include "window/window.h"
+#include "window/frames.h"
 
 #include <glob.h>
 #include <setjmp.h>
@@ -68,6 +68,15 @@ static void frames_are_saved_in_order_and_cropped(void **state) {
     take_picture("\xa0\xb0\xc0", 1, 1);
 }
 
+static void steady_frames_are_all_saved_in_the_end(void **state) {
+    (void)state;
+    uint32_t pixel;
+    WindowFrame frame = {.pixels = &pixel, .width = 1, .height = 1, .pitch = 4, .is_steady = true};
+    for (pixel = 0; pixel < 40; pixel++) assert_true(window_present(&output, NULL, &frame));
+    frames_finish_saving();
+    for (char blue = 0; blue < 40; blue++) take_picture((char[]){0, 0, blue}, 1, 1);
+}
+
 static void an_empty_source_saves_nothing(void **state) {
     (void)state;
     WindowFrame frame = whole;
@@ -128,6 +137,7 @@ static void with_no_display_there_are_modes_but_no_windows(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(frames_are_saved_in_order_and_cropped, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(steady_frames_are_all_saved_in_the_end, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_empty_source_saves_nothing, set_up, tear_down),
         cmocka_unit_test_setup_teardown(gamma_applies_even_after_failed_allocations, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_folder_that_cannot_be_made_is_reported, set_up, tear_down),

@@ -2,6 +2,7 @@
  * samples to the counters of the interval that they lie in. When a pass is retired, its intervals are added to the
  * renderer's totals in order, and each begin or end takes a snapshot of the totals so far. A query's result is the
  * difference of its two snapshots, so any number of queries may overlap. */
+#include "base/system/run_state.h"
 #include "render/recording/record.h"
 
 typedef struct {
@@ -15,6 +16,11 @@ struct RenderQuery {
     uint64_t last_pass; /* The pass that holds the query's latest begin or end. */
     QuerySnapshot at_begin, at_end;
     bool is_open, gathers_statistics;
+    uint64_t time;
+
+    /* How far recording had come when the query was last polled, and how often it has been polled since to no avail. */
+    uint64_t polled_at;
+    uint32_t idle_polls;
 };
 
 /* Either the draws between two begins or ends of queries, which count into `counters`, or one begin or end, which
@@ -119,6 +125,51 @@ bool render_query_end(RenderQuery *query) {
     bool has_begun = query->is_open || render_query_begin(query);
     set_open(query, false);
     return has_begun && take_snapshot(query, &query->at_end);
+}
+
+static void read_clock(void *context, uint32_t item, uint32_t worker) {
+    (void)item, (void)worker;
+    ((RenderQuery *)context)->time = clock_nanoseconds();
+}
+
+void render_query_stamp(RenderQuery *query) {
+    Renderer *renderer = query->renderer;
+    if (renderer->pass->piece_count) pass_end(renderer);
+    pass_submit(renderer, &(Job){"timestamp", read_clock, query, .end = 1, .after = pool_all_jobs(&renderer->pool)});
+    query->last_pass = renderer->pass->number;
+}
+
+uint64_t render_query_time(RenderQuery *query) {
+    pass_wait(query->renderer, query->last_pass);
+    return query->time;
+}
+
+/* What a program draws can depend on when its queries are ready, which must not change frames that are kept. */
+static bool must_be_repeatable(void) {
+    const Settings *wanted = settings();
+    return wanted->out || wanted->expect || run_state()->clock_rate || settings_ask_to_inspect();
+}
+
+static uint64_t recording_position(const Renderer *renderer) { return renderer->pass->number * (PASS_PIECES + 1) + renderer->pass->piece_count; }
+
+bool render_query_poll(RenderQuery *query, bool may_flush) {
+    enum { POLLS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000 };
+    Renderer *renderer = query->renderer;
+    if (pass_is_done(renderer, query->last_pass)) return true;
+
+    /* A program that has recorded nothing since its last poll has nothing better to do than to help. */
+    bool is_spinning = query->polled_at == recording_position(renderer);
+    if (query->last_pass == renderer->pass->number && (may_flush || is_spinning)) pass_end(renderer);
+
+    if (must_be_repeatable() || (is_spinning && renderer->pool.wanted_workers == 1))
+        pass_wait(renderer, query->last_pass);
+    else if (!is_spinning || pool_help(&renderer->pool))
+        query->idle_polls = 0;
+    else if (++query->idle_polls > POLLS_BEFORE_SLEEP)
+        thread_sleep(SLEEP_NANOSECONDS);
+
+    query->polled_at = recording_position(renderer);
+    return pass_is_done(renderer, query->last_pass);
 }
 
 uint64_t render_query_result(RenderQuery *query) {

@@ -173,3 +173,22 @@ void render_image_unmap_part(RenderSurface surface, Rect written) {
 }
 
 bool render_image_is_busy(const RenderImage *image) { return storage_has_writers(image->renderer, image->storage); }
+
+static void run_reading(void *context, uint32_t item, uint32_t worker) {
+    (void)item, (void)worker;
+    RenderReading *reading = context;
+    reading->read(reading);
+}
+
+void render_image_read_later(RenderSurface surface, RenderReading *reading) {
+    RenderImage *image = surface.image;
+    assert(!reading->job);
+    reading->pixels = image_pixels(image, image->storage, surface.level, surface.layer);
+    reading->renderer = image->renderer;
+    reading->job = submit_reader(image->renderer, (Job){"read", run_reading, reading, .end = 1}, image->storage).last;
+}
+
+void render_wait_for_reading(RenderReading *reading) {
+    if (reading->job) pool_wait(&reading->renderer->pool, job_set_of(reading->job));
+    reading->job = 0;
+}

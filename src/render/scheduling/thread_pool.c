@@ -103,12 +103,12 @@ static uint32_t take_run(ThreadPool *pool, uint32_t index, uint32_t *first) {
 }
 
 /* The submitting thread stops work when the slots that it waits for are done, and the others when they must pause. */
-static bool must_stop(const ThreadPool *pool, uint64_t awaited) {
-    return awaited ? !(atomic_load(&pool->unfinished) & awaited) : atomic_load(&pool->pauses);
+static bool must_stop(const ThreadPool *pool, uint32_t worker) {
+    return worker ? atomic_load(&pool->pauses) : !(atomic_load(&pool->unfinished) & pool->awaited);
 }
 
 /* Runs a job's items until all are taken, or until the worker must stop. Returns whether it ran any. */
-static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker, uint64_t awaited) {
+static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker) {
     JobSlot *slot = &pool->slots[index];
     uint32_t total = 0;
     for (uint32_t first, count; (count = take_run(pool, index, &first));) {
@@ -116,7 +116,7 @@ static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker, uint64_
         for (uint32_t i = 0; i < count; i++) slot->job.run(slot->job.context, first + i, acting);
         if (UNLIKELY(pool->trace.is_on)) trace_run(&pool->trace, pool->submitted - (pool->submitted - index) % POOL_JOBS);
         total += count;
-        if (must_stop(pool, awaited)) break;
+        if (must_stop(pool, worker)) break;
     }
 
     if (total && atomic_fetch_sub(&slot->unfinished_items, total) == total) finish_job(pool, index, worker);
@@ -124,10 +124,10 @@ static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker, uint64_
 }
 
 /* Works on the oldest job that has items. Returns false if there is none. */
-static bool work(ThreadPool *pool, uint32_t worker, uint64_t awaited) {
+static bool work(ThreadPool *pool, uint32_t worker) {
     uint32_t oldest = atomic_load_explicit(&pool->oldest_slot, memory_order_relaxed);
     for (uint64_t ready = rotate_left(atomic_load(&pool->ready), POOL_JOBS - oldest); ready; ready &= ready - 1)
-        if (run_items(pool, (oldest + lowest_slot(ready)) % POOL_JOBS, worker, awaited)) return true;
+        if (run_items(pool, (oldest + lowest_slot(ready)) % POOL_JOBS, worker)) return true;
     return false;
 }
 
@@ -144,7 +144,7 @@ static void run_thread(void *argument) {
         if (atomic_load(&pool->pauses)) fork_wait();
 
         mutex_lock(&thread->is_working);
-        bool has_worked = work(pool, worker, 0);
+        bool has_worked = work(pool, worker);
         mutex_unlock(&thread->is_working);
         if (!has_worked) signal_wait(&pool->for_threads, seen);
     }
@@ -208,18 +208,27 @@ bool pool_has_done(const ThreadPool *pool, JobSet jobs) { return !unfinished_slo
 
 void pool_wait(ThreadPool *pool, JobSet jobs) {
     if (UNLIKELY(pool->trace.is_on) && jobs.last) trace_wait(&pool->trace, pool->submitted, jobs);
-    uint64_t awaited = unfinished_slots(pool, jobs);
-    if (!awaited) return;
+    pool->awaited = unfinished_slots(pool, jobs);
+    if (!pool->awaited) return;
 
     check_for_exit(pool);
     uint32_t mode = cpu_enter_float_mode();
     for (;;) {
         unsigned seen = atomic_load(&pool->for_submitter.changes);
-        if (must_stop(pool, awaited)) break;
-        if (!work(pool, 0, awaited)) signal_wait(&pool->for_submitter, seen);
+        if (must_stop(pool, 0)) break;
+        if (!work(pool, 0)) signal_wait(&pool->for_submitter, seen);
     }
     cpu_restore_float_mode(mode);
     if (UNLIKELY(pool->trace.is_on)) trace_print(&pool->trace);
+}
+
+bool pool_help(ThreadPool *pool) {
+    check_for_exit(pool);
+    pool->awaited = 0;
+    uint32_t mode = cpu_enter_float_mode();
+    bool has_worked = work(pool, 0);
+    cpu_restore_float_mode(mode);
+    return has_worked;
 }
 
 /* Makes the job in a slot wait for an event of each of `others`. Returns how many of the events are yet to happen. */

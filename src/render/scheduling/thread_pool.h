@@ -70,6 +70,7 @@ struct ThreadPool {
     _Alignas(CACHE_LINE) uint64_t submitted;
     uint32_t wanted_workers; /* Falls below worker_count if a thread cannot be started. */
     uint32_t started_workers;
+    uint64_t awaited; /* The slots that it is waiting for. */
     atomic_bool *has_lost_jobs;
     ThreadPool *next; /* In fork.c's list. */
     PoolThread threads[MAX_THREADS];
@@ -86,6 +87,9 @@ JobSet pool_submit(ThreadPool *pool, const Job *job);
 bool pool_has_done(const ThreadPool *pool, JobSet jobs);
 /* Works on any jobs until the given ones are done. */
 void pool_wait(ThreadPool *pool, JobSet jobs);
+
+/* Runs one run of any job's items. Returns false if there is none to take. */
+bool pool_help(ThreadPool *pool);
 
 static inline JobSet pool_all_jobs(const ThreadPool *pool) { return (JobSet){pool->submitted, UINT64_MAX}; }
 
