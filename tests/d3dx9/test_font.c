@@ -226,7 +226,7 @@ TEST(old_textures_are_let_go_and_their_glyphs_are_drawn_again) {
     IDirect3DTexture9 *texture;
     OK(font, GetGlyphData, 68, &texture, NULL, NULL);
 
-    OK(font, PreloadCharacters, 'A', 'Z');
+    OK(font, PreloadCharacters, '0', 'Z');
     assert_int_equal(RELEASE(texture), 0);
     assert_same_ink(before, picture_of(font, L"a", rect, DT_NOCLIP));
     RELEASE(font);

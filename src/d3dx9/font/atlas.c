@@ -39,7 +39,6 @@ void atlas_open(Atlas *atlas, IDirect3DDevice9 *device, Typeface *typeface, uint
     atlas->typeface = typeface;
     atlas->line_height = line_height;
     atlas->most_levels = most_levels ? most_levels : UINT32_MAX;
-    atlas->generation = 1;
 }
 
 static void free_pages(AtlasPages *pages) {
@@ -65,12 +64,47 @@ Glyph *atlas_glyph(Atlas *atlas, GlyphId id) {
     return glyph;
 }
 
-static void start_generation(Atlas *atlas) {
-    free_pages(&atlas->retired_pages);
-    atlas->retired_pages = atlas->pages;
-    atlas->pages = (AtlasPages){0};
-    atlas->texels = 0;
-    atlas->generation++;
+static size_t texels_of(const AtlasPage *page) { return (size_t)page->side * page->side; }
+
+static AtlasPage remove_page(AtlasPages *pages, size_t index) {
+    AtlasPage page = pages->items[index];
+    memmove(pages->items + index, pages->items + index + 1, (--pages->count - index) * sizeof page);
+    return page;
+}
+
+/* Returns how many times over all the pages could have been replaced since the page was last drawn from. */
+static size_t coldness(const Atlas *atlas, const AtlasPage *page) {
+    uint32_t idle = UINT32_MAX;
+    for (const Glyph *glyph = page->first_glyph; glyph; glyph = glyph->next_in_page)
+        idle = MIN(idle, atlas->evictions - glyph->last_use);
+    return idle / atlas->pages.count;
+}
+
+/* Retires the coldest page, and of equally cold ones the newest. Text with slightly too many glyphs then keeps most of
+ * them from frame to frame. Returns false when memory runs out. */
+static bool evict_page(Atlas *atlas) {
+    if (!ARRAY_RESERVE(atlas->retired_pages, atlas->retired_pages.count + 1)) return false;
+    while (atlas->retired_texels >= TEXEL_BUDGET) {
+        AtlasPage oldest = remove_page(&atlas->retired_pages, 0);
+        atlas->retired_texels -= texels_of(&oldest);
+        RELEASE(oldest.texture);
+    }
+
+    size_t victim = 0, coldest = 0;
+    for (size_t i = 0; i < atlas->pages.count; i++) {
+        size_t own = coldness(atlas, &atlas->pages.items[i]);
+        if (own < coldest) continue;
+        victim = i;
+        coldest = own;
+    }
+
+    AtlasPage page = remove_page(&atlas->pages, victim);
+    for (Glyph *glyph = page.first_glyph; glyph; glyph = glyph->next_in_page) glyph->is_loaded = false;
+    atlas->retired_pages.items[atlas->retired_pages.count++] = page;
+    atlas->texels -= texels_of(&page);
+    atlas->retired_texels += texels_of(&page);
+    atlas->evictions++;
+    return true;
 }
 
 static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
@@ -78,7 +112,8 @@ static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
                       .cell_side = cell_side,
                       .levels = MIN((uint32_t)__builtin_ctz(cell_side) + 1, atlas->most_levels)};
     size_t texels = (size_t)page.side * page.side;
-    if (atlas->texels && atlas->texels + texels > TEXEL_BUDGET) start_generation(atlas);
+    while (atlas->texels && atlas->texels + texels > TEXEL_BUDGET)
+        if (!evict_page(atlas)) return E_OUTOFMEMORY;
 
     HRESULT result = canvas_create_texture(atlas->device, page.side, page.levels, &page.texture);
     if (FAILED(result)) return result;
@@ -243,6 +278,8 @@ static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, 
 
     Rect box = rect_union((Rect){black.left - 1, black.top - 1, black.right + 1, black.bottom + 1}, ink);
     box = rect_intersection(moved(box, x, y), cell);
+    glyph->next_in_page = page->first_glyph;
+    page->first_glyph = glyph;
     glyph->texture = page->texture;
     glyph->box = (RECT){box.left, box.top, box.right, box.bottom};
     glyph->offset = (POINT){image->left + box.left - x, image->top + box.top - y};
@@ -250,14 +287,15 @@ static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, 
 }
 
 HRESULT atlas_load(Atlas *atlas, Glyph *glyph) {
-    if (glyph->generation == atlas->generation) return D3D_OK;
+    glyph->last_use = atlas->evictions;
+    if (glyph->is_loaded) return D3D_OK;
     GlyphImage image;
     HRESULT result = typeface_render(atlas->typeface, glyph->id, &image);
     if (FAILED(result)) return result;
 
-    *glyph = (Glyph){.id = glyph->id};
+    *glyph = (Glyph){.id = glyph->id, .last_use = atlas->evictions};
     Rect ink = find_ink(&image);
     if (!rect_is_empty(ink)) result = add_to_page(atlas, glyph, &image, ink);
-    if (SUCCEEDED(result)) glyph->generation = atlas->generation;
+    glyph->is_loaded = SUCCEEDED(result);
     return result;
 }

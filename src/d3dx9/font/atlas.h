@@ -5,12 +5,12 @@
 #include "base/table.h"
 #include "d3dx9/font/typeface.h"
 
-typedef struct {
+typedef struct Glyph {
     GlyphId id;
+    uint32_t last_use; /* The atlas's count of evictions when the glyph was last drawn. */
 
-    /* The members below are valid only while this equals Atlas.generation, which rises when the textures are replaced.
-     */
-    uint32_t generation;
+    bool is_loaded; /* The members below are valid. */
+    struct Glyph *next_in_page;
     IDirect3DTexture9 *texture; /* The texture with the glyph's image, or null for a blank glyph. */
     RECT box;                   /* The glyph's rectangle in the texture: its ink, and a clear texel all round. */
     POINT offset;               /* From the pen's position to the box's top left corner on the screen. */
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     IDirect3DTexture9 *texture;
     uint32_t side, cell_side, levels, used_cells;
+    Glyph *first_glyph;
     uint32_t cleared_rows; /* How many rows of cells have been cleared so far. */
 } AtlasPage;
 typedef ARRAY_OF(AtlasPage) AtlasPages;
@@ -32,11 +33,11 @@ typedef struct {
     Arena glyphs;
     Table by_id;
 
-    /* When the pages fill their budget, a new generation starts with no pages. A sprite may still refer to the
-     * previous generation's pages, so those are kept for one generation more. */
-    uint32_t generation;
+    /* When the pages fill their budget, cold ones are evicted. A sprite may still refer to those, so they are retired, and
+     * released only when the retired pages fill a budget of their own. Both lists have their oldest page first. */
+    uint32_t evictions;
     AtlasPages pages, retired_pages;
-    size_t texels;
+    size_t texels, retired_texels;
     ARRAY_OF(float) coverage; /* Room for one glyph's linear alpha while its mip levels are made. */
 } Atlas;
 

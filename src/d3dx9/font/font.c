@@ -237,13 +237,13 @@ static HRESULT draw_glyph(const TextDrawing *drawing, const Glyph *glyph, int64_
     return CALL(drawing->sprite, Draw, glyph->texture, &box, &centre, &position, drawing->colour);
 }
 
-/* Loads a glyph into the atlas, and flushes the sprite if that made the atlas replace its textures. The sprite may hold
+/* Loads a glyph into the atlas, and flushes the sprite if that made the atlas evict a texture. The sprite may hold
  * no references to the old textures, so it must draw its waiting quads before they are released. */
 static HRESULT load_for_drawing(const TextDrawing *drawing, Glyph *glyph) {
     Atlas *atlas = &drawing->font->atlas;
-    uint32_t generation = atlas->generation;
+    uint32_t evictions = atlas->evictions;
     HRESULT result = atlas_load(atlas, glyph);
-    return SUCCEEDED(result) && atlas->generation != generation ? CALL(drawing->sprite, Flush) : result;
+    return SUCCEEDED(result) && atlas->evictions != evictions ? CALL(drawing->sprite, Flush) : result;
 }
 
 static HRESULT draw_line(const TextDrawing *drawing, const TextLine *line, int64_t top) {
@@ -253,7 +253,8 @@ static HRESULT draw_line(const TextDrawing *drawing, const TextLine *line, int64
     HRESULT result = D3D_OK;
     for (size_t i = line->first; SUCCEEDED(result) && i < line->end; i++) {
         const PlacedGlyph *placed = &font->layout.placed.items[i];
-        if (placed->glyph->generation != font->atlas.generation) result = load_for_drawing(drawing, placed->glyph);
+        placed->glyph->last_use = font->atlas.evictions;
+        if (!placed->glyph->is_loaded) result = load_for_drawing(drawing, placed->glyph);
         if (SUCCEEDED(result) && placed->glyph->texture)
             result = draw_glyph(drawing, placed->glyph, left + placed->x, top + placed->y);
     }
