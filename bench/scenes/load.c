@@ -1,5 +1,6 @@
-/* Frames with thousands of shaders, and with a large buffer that changes between draws. Each comes in two sizes, so that
- * a cliff shows as a ratio of more than ten. The counts are those for 1920 by 1080, and follow the picture's area. */
+/* Frames with thousands of shaders, and with a large buffer that changes between draws. Each comes in two sizes, so
+ * that a cliff shows as a ratio of more than ten. The counts are those for 1920 by 1080, and follow the picture's area.
+ */
 #include "kit11.h"
 #include "scene.h"
 
@@ -101,7 +102,8 @@ static void prepare_some_updates(int at_full_size) {
     set_targets(1, &screen, NULL);
 
     set_count(at_full_size);
-    MAKE(Buffer, &world11, &(D3D11_BUFFER_DESC){.ByteWidth = BUFFER_BYTES, .BindFlags = D3D11_BIND_VERTEX_BUFFER}, NULL);
+    MAKE(Buffer, &world11, &(D3D11_BUFFER_DESC){.ByteWidth = BUFFER_BYTES, .BindFlags = D3D11_BIND_VERTEX_BUFFER},
+         NULL);
     DO(IASetVertexBuffers, 0, 1, &world11, &(UINT){sizeof(ScreenVertex)}, &(UINT){0});
 }
 

@@ -89,8 +89,10 @@ static void run_end(D3d11Device *device, const void *command) {
     D3d11Query *query = ((const D3d11Command *)command)->objects[0];
     if (query->phase != BEGUN && has_begin(query->desc.Query)) run_begin(device, command);
     query->phase = ENDED;
-    if (query->desc.Query == D3D11_QUERY_TIMESTAMP) render_query_stamp(query->render);
-    else render_query_end(query->render);
+    if (query->desc.Query == D3D11_QUERY_TIMESTAMP)
+        render_query_stamp(query->render);
+    else
+        render_query_end(query->render);
 }
 
 static void WINAPI begin(D3d11Context *context, D3d11Query *query) {

@@ -42,8 +42,10 @@ static bool begin(D3d9Query *query) {
 
 static bool end(D3d9Query *query) {
     if (query->type == D3DQUERYTYPE_OCCLUSION && query->stage != QUERY_BEGUN && !begin(query)) return false;
-    if (query->type == D3DQUERYTYPE_TIMESTAMP) render_query_stamp(query->counter);
-    else if (query->counter && !render_query_end(query->counter)) return false;
+    if (query->type == D3DQUERYTYPE_TIMESTAMP)
+        render_query_stamp(query->counter);
+    else if (query->counter && !render_query_end(query->counter))
+        return false;
 
     query->stage = QUERY_ENDED;
     return true;

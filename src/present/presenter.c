@@ -6,8 +6,8 @@
 #include "window/frames.h"
 #include <assert.h>
 
-/* A program that presents frame after frame is let run ahead of the window and of the files. Its first frames, and those
- * of a program that presents only now and then, are there when Present returns. */
+/* A program that presents frame after frame is let run ahead of the window and of the files. Its first frames, and
+ * those of a program that presents only now and then, are there when Present returns. */
 enum { FRAMES_UNTIL_STEADY = 8, LONGEST_STEADY_MILLISECONDS = 250 };
 
 static void finish_frames(Presenter *presenter) {
@@ -111,14 +111,16 @@ static WindowFrame describe_frame(WindowFrame frame, RenderPixels pixels) {
 static void show_queued_frame(RenderReading *reading) {
     Presenter *presenter = CONTAINER_OF(reading, Presenter, queued.reading);
     WindowFrame frame = describe_frame(presenter->queued.frame, reading->pixels);
-    if (!window_present(&presenter->output, presenter->queued.window, &frame)) log_error("there is no memory to show a frame");
+    if (!window_present(&presenter->output, presenter->queued.window, &frame))
+        log_error("there is no memory to show a frame");
 }
 
 static void queue_frame(QueuedFrame *queued, RenderSurface surface, void *window, WindowFrame frame) {
     queued->window = window;
     queued->frame = frame;
     if (frame.source) queued->frame.source = memcpy(&queued->source, frame.source, sizeof queued->source);
-    if (frame.destination) queued->frame.destination = memcpy(&queued->destination, frame.destination, sizeof queued->destination);
+    if (frame.destination)
+        queued->frame.destination = memcpy(&queued->destination, frame.destination, sizeof queued->destination);
     if (frame.gamma) queued->frame.gamma = memcpy(&queued->gamma, frame.gamma, sizeof queued->gamma);
 
     queued->reading.read = show_queued_frame;
@@ -130,7 +132,9 @@ static bool show_frame(Presenter *presenter, Renderer *renderer, const PresentRe
     RenderSurface surface = {.image = presenter_make_displayable(presenter, renderer, request->buffer)};
     if (!surface.image) return false;
 
-    WindowFrame frame = {.source = request->source, .destination = request->destination, .gamma = request->gamma,
+    WindowFrame frame = {.source = request->source,
+                         .destination = request->destination,
+                         .gamma = request->gamma,
                          .is_steady = presenter->steady_frames == FRAMES_UNTIL_STEADY && settings()->threads > 1};
     render_wait_for_reading(&presenter->queued.reading);
     if (frame.is_steady && window_takes_any_thread()) {

@@ -77,6 +77,8 @@ typedef struct {
     /* Indices past the buffer's end read as 0. Otherwise their primitives are left out. Only RENDER_MAX_REPEATS indices
      * or points past the end of their buffers are drawn. */
     bool reads_zeros;
+    /* Front ends leave this null. Otherwise a job will write the number of primitives here, before they are binned. */
+    const uint32_t *final_primitives;
 } RenderDraw;
 
 /* The functions below that return a bool return false, and log the reason, when a shader cannot be compiled, or when

@@ -18,7 +18,7 @@ enum {
     DIRTY_ALL_TEXTURES = ((1 << RENDER_ALL_STAGES) - 1) * RENDER_DIRTY_TEXTURES,
     BLIT_PIXEL_SHADERS = 5, /* For a 2D source, and for averaging 1, 2, 4 or 8 slices. */
     FRAMES_IN_FLIGHT = 3,
-    GEOMETRY_STAGES = 4,    /* Vertex, hull, domain and geometry. */
+    GEOMETRY_STAGES = 4, /* Vertex, hull, domain and geometry. */
 };
 
 /* The memory of one stage of the geometry pipeline (see geometry_pipeline.h), which is kept from draw to draw. */
@@ -61,7 +61,7 @@ struct Renderer {
     RenderPass *spare_passes;
     uint32_t pass_count;
     uint64_t frame_ends[FRAMES_IN_FLIGHT]; /* The last pass of each of the latest frames, oldest first. */
-    size_t bytes_in_flight;     /* The memory that the running passes hold. */
+    size_t bytes_in_flight;                /* The memory that the running passes hold. */
     atomic_uint undrawn_passes; /* A bit for each pass whose bins are in use, by its number modulo MOST_PASSES. */
     JobSet last_ordered_job;    /* The last job that runs strands. */
     uint64_t finished_pass;     /* The number of the last retired pass. */
@@ -81,6 +81,7 @@ struct Renderer {
     RenderStatistics statistics; /* The totals of all recorded work, except for what the workers count. */
 
     StageMemory stage_memories[GEOMETRY_STAGES];
+    JobSet deferred_rounds;
     ARRAY_OF(uint32_t) sorting; /* Room for sorting primitives by layer and viewport. */
 
     RenderState *blit_state;

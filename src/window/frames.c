@@ -72,8 +72,8 @@ static bool save(const RgbFrame *picture, const char *folder, const char *kind) 
     return error != ENOMEM;
 }
 
-/* A frame that a thread of its own is saving. Encoding one takes far longer than drawing it, so several are under way at
- * once. */
+/* A frame that a thread of its own is saving. Encoding one takes far longer than drawing it, so several are under way
+ * at once. */
 typedef struct {
     RgbFrame picture; /* Its `rgb` is null if the saver is free. */
     Thread thread;
@@ -211,8 +211,8 @@ bool frames_add(const WindowFrame *frame, WindowRect area) {
                              (uint32_t)(area.right - area.left), (uint32_t)(area.bottom - area.top), frame->pitch);
 
     bool is_later = false;
-    bool is_kept =
-        !(wanted->out || wanted->expect) || number < wanted->first_frame || save_and_compare(frame, area, number, &is_later);
+    bool is_kept = !(wanted->out || wanted->expect) || number < wanted->first_frame ||
+                   save_and_compare(frame, area, number, &is_later);
     if (!is_kept) run->failures++;
 
     if (!is_later) run->finished_frames++;

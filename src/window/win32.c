@@ -43,8 +43,8 @@ void window_system_show(void *window, const WindowFrame *frame, WindowRect sourc
                   (const char *)frame->pixels + source.top * frame->pitch, &bitmap, DIB_RGB_COLORS, SRCCOPY);
     ReleaseDC(window, context);
 
-    /* Wine sends what GDI has drawn to the display when some thread waits for messages, and the program's own thread may
-     * be asleep by now. */
+    /* Wine sends what GDI has drawn to the display when some thread waits for messages, and the program's own thread
+     * may be asleep by now. */
     if (GetWindowThreadProcessId(window, NULL) != GetCurrentThreadId()) MsgWaitForMultipleObjects(0, NULL, FALSE, 0, 0);
 }
 

@@ -92,6 +92,7 @@ static void polls_timestamps_and_readings_do_not_wait(void **state) {
     (void)state;
     Renderer *renderer = canvas.renderer;
     atomic_bool flags[2] = {false, false};
+    prepare_for_copy(renderer, canvas.color->storage, NULL);
     submit_copy(renderer, (Job){"hold", note_start_and_hold, flags, .end = 1}, canvas.color->storage, NULL);
     hold_until_told(&flags[1], 0, 0);
 
@@ -188,6 +189,30 @@ static uint64_t hash_of_random_changes(bool waits_after_each) {
 static void overlapping_work_gives_what_work_in_order_does(void **state) {
     (void)state;
     assert_int_equal(hash_of_random_changes(false), hash_of_random_changes(true));
+}
+
+/* Draws enough amplified points to fill the geometry stage's memory several times, with a blend that shows their order.
+ */
+static uint64_t hash_of_amplified_points(void) {
+    canvas_clear();
+    for (uint32_t i = 0; i < 6; i++) stages_draw((RenderDraw){RENDER_POINTS, .count = i % 2 ? 3000 : 7 + i});
+    return hash_bytes(canvas_read(), sizeof(CanvasPicture));
+}
+
+static void deferred_rounds_draw_what_awaited_rounds_do(void **state) {
+    (void)state;
+    stages_use_plain_shaders();
+    stages_use(IR_VERTEX, "uint main(uint id : SV_VertexID) : ID { return id; }");
+    stages_use(IR_GEOMETRY, "[maxvertexcount(64)] void main(point uint id[1] : ID, inout PointStream<Vertex> points) {"
+                            "for (uint i = 0; i < id[0] % 5; i++) {"
+                            "Vertex v = {frac(id[0] * 0.37), i * 0.1, 0, 1, id[0], i, 0, 0.5}; points.Append(v); } }");
+    canvas_blend(RENDER_ONE, RENDER_SOURCE_ALPHA);
+
+    uint64_t deferred = hash_of_amplified_points(), rounds = canvas.renderer->deferred_rounds.last;
+    RenderQuery *query = stages_begin_query();
+    assert_int_equal(hash_of_amplified_points(), deferred);
+    assert_true(stages_end_query(query).geometry_primitives > 18000);
+    assert_true(rounds && canvas.renderer->deferred_rounds.last == rounds);
 }
 
 static CanvasVertex point_at(uint32_t number, float value) {
@@ -328,6 +353,7 @@ int main(void) {
         STAGES_TEST(work_passes_an_unrelated_job_but_not_a_related_one),
         CANVAS_TEST(polls_timestamps_and_readings_do_not_wait),
         cmocka_unit_test(overlapping_work_gives_what_work_in_order_does),
+        STAGES_TEST(deferred_rounds_draw_what_awaited_rounds_do),
         CANVAS_TEST(part_updates_of_a_large_buffer_share_one_pass),
         CANVAS_TEST(a_few_pipelines_too_many_cost_a_few_compilations),
         CANVAS_TEST(a_pass_without_memory_for_bins_is_drawn_in_parts),

@@ -33,8 +33,8 @@ typedef struct {
     Arena glyphs;
     Table by_id;
 
-    /* When the pages fill their budget, cold ones are evicted. A sprite may still refer to those, so they are retired, and
-     * released only when the retired pages fill a budget of their own. Both lists have their oldest page first. */
+    /* When the pages fill their budget, cold ones are evicted. A sprite may still refer to those, so they are retired,
+     * and released only when the retired pages fill a budget of their own. Both lists have their oldest page first. */
     uint32_t evictions;
     AtlasPages pages, retired_pages;
     size_t texels, retired_texels;

@@ -45,8 +45,9 @@ static bool bind_stage(GeometryPipeline *pipeline, GeometryStage *stage) {
 /* Runs one of a stage's tasks. This is a JobFunction whose context is the GeometryStage. */
 static void run_task(void *context, uint32_t item, uint32_t worker) {
     const GeometryStage *stage = context;
-    if (!render_is_lost(stage->renderer))
-        stage->kind->run(stage, &stage->tasks[item], stage->renderer->workers[worker]);
+    StageTask *task = &stage->tasks[item];
+    if (!render_is_lost(stage->renderer)) stage->kind->run(stage, task, stage->renderer->workers[worker]);
+    if (task->final_count) *task->final_count = task->mesh.counts[0];
 }
 
 /* Runs the round's tasks, and waits for them. A single task is not worth waking a worker for. */
@@ -58,6 +59,30 @@ static void run_tasks(Renderer *renderer, GeometryStage *stage) {
     uint32_t mode = cpu_enter_float_mode();
     run_task(stage, 0, 0);
     cpu_restore_float_mode(mode);
+}
+
+/* Binds a stage, and submits its round with copies of all that the next round overwrites. The shader's
+ * struct lasts as long as its pipeline, and so until the pass is retired. */
+static bool defer_round(GeometryPipeline *pipeline, GeometryStage *stage) {
+    Renderer *renderer = pipeline->renderer;
+    if (!bind_stage(pipeline, stage)) return false;
+
+    RenderPass *pass = renderer->pass;
+    GeometryStage *copy = arena_duplicate(&pass->arena, stage, sizeof *stage);
+    if (!copy) return false;
+    copy->tasks = arena_duplicate(&pass->arena, stage->tasks, stage->task_count * sizeof *stage->tasks);
+    if (stage->hull_layout) copy->hull_layout = arena_duplicate(&pass->arena, stage->hull_layout, sizeof(IrLayout));
+    if (!copy->tasks || (stage->hull_layout && !copy->hull_layout)) return false;
+    for (StageTask *task = copy->tasks; task < copy->tasks + copy->task_count; task++) {
+        task->from = arena_duplicate(&pass->arena, task->from, sizeof *task->from);
+        if (!task->from) return false;
+    }
+
+    JobSet job =
+        pass_submit(renderer, &(Job){"stage", run_task, copy, .end = copy->task_count, .after = pass->before_geometry});
+    job_set_add(&pass->geometry_jobs, job);
+    job_set_add(&renderer->deferred_rounds, job);
+    return true;
 }
 
 static void count_invocations(RenderStatistics *statistics, const GeometryStage *stage) {
@@ -78,6 +103,12 @@ static bool feed_stage(GeometryPipeline *pipeline, GeometryStage *stage, const G
  * if the draw cannot go on. */
 static bool finish_round(GeometryPipeline *pipeline, GeometryStage *stage) {
     if (!stage->task_count) return true;
+    if (stage->is_deferred) {
+        bool is_drawn = TRY_WITH_MORE_ROOM(pipeline->renderer, defer_round(pipeline, stage)) &&
+                        pass_through_draw(stage, pipeline->state);
+        stage->task_count = 0;
+        return is_drawn;
+    }
     if (!TRY_WITH_MORE_ROOM(pipeline->renderer, bind_stage(pipeline, stage))) return false;
 
     run_tasks(pipeline->renderer, stage);
@@ -87,11 +118,12 @@ static bool finish_round(GeometryPipeline *pipeline, GeometryStage *stage) {
     /* The last stage's memory stays in use, because the draws that read it have only been recorded. */
     bool succeeded;
     if (stage == pipeline->last) {
-        if (pipeline->state->stages.stream_output) stream_output_write(stage, &pipeline->state->stages);
-        succeeded = pass_through_draw(stage, pipeline->state);
+        const RenderStages *stages = &pipeline->state->stages;
+        succeeded =
+            (!stages->stream_output || stream_output_write(stage, stages)) && pass_through_draw(stage, pipeline->state);
     } else {
         succeeded = feed_stage(pipeline, stage + 1, stage);
-        stage->memory->used = 0;
+        if (pool_has_done(&pipeline->renderer->pool, pipeline->renderer->deferred_rounds)) stage->memory->used = 0;
     }
     stage->task_count = 0;
     return succeeded;
@@ -103,6 +135,7 @@ static bool try_to_plan(GeometryStage *stage, StageTask *task) {
     const ResourceStorage *storage = stage->memory->buffer->storage;
     StageAllocator allocator = {storage->bytes, stage->memory->used, storage->size};
     stage->kind->plan(stage, task, &allocator);
+    if (stage->is_deferred) task->final_count = stage_allocate(&allocator, 1, sizeof *task->final_count);
     if (allocator.used > allocator.size) return false;
 
     stage->memory->used = allocator.used;
@@ -117,7 +150,8 @@ static StageTask *add_task(GeometryPipeline *pipeline, GeometryStage *stage, Sta
     if (!try_to_plan(stage, &task)) {
         if (!finish_round(pipeline, stage)) return NULL;
 
-        /* Draws that read the last stage's memory are done with it once they are binned. */
+        /* Deferred rounds read the stages' memory, and so do the last stage's draws until they are binned. */
+        pool_wait(&pipeline->renderer->pool, pipeline->renderer->deferred_rounds);
         storage_wait_for_users(pipeline->renderer, stage->memory->buffer->storage);
         stage->memory->used = 0;
         if (!try_to_plan(stage, &task)) return NULL;
@@ -167,7 +201,7 @@ static bool feed_vertices(GeometryPipeline *pipeline, PrimitiveAssembler whole) 
 }
 
 /* Gives a stage its memory, which is allocated at its first use. The last stage of every draw takes the same memory,
- * since only that one may still be in use by an earlier draw. */
+ * since only that one is read by draws. */
 static bool find_memory(GeometryPipeline *pipeline, GeometryStage *stage) {
     Renderer *renderer = pipeline->renderer;
     size_t index = stage == pipeline->last ? GEOMETRY_STAGES - 1 : (size_t)(stage - pipeline->stages);
@@ -205,6 +239,10 @@ static bool set_up_stages(GeometryPipeline *pipeline) {
 
     for (uint32_t i = 0; i < count; i++)
         if (!TRY_WITH_MORE_ROOM(pipeline->renderer, find_memory(pipeline, &pipeline->stages[i]))) return false;
+
+    pipeline->last->is_deferred = pipeline->last != pipeline->stages && !bound->stream_output &&
+                                  !pipeline->renderer->open_queries && !pipeline->last->shader->has_side_effects &&
+                                  !pass_through_sorts(pipeline->last, pipeline->state);
     return true;
 }
 

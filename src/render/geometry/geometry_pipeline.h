@@ -1,11 +1,12 @@
-/* The geometry pipeline serves draws that have a hull, domain or geometry shader, or stream output. Unlike other draws,
- * they run their geometry before the call returns.
+/* The geometry pipeline serves draws that have a hull, domain or geometry shader, or stream output.
  *
  * Each stage turns meshes into meshes. The recording thread cuts a stage's input into tasks, and the workers run one
  * round of tasks at a time. The recording thread waits for the round, and feeds its output through the later stages
  * before it plans the next. That keeps the primitives in order, and bounds memory however much the shaders amplify.
  *
- * The last stage's meshes go to stream output, and are then drawn as ordinary lists (see pass_through.c). */
+ * The last stage's meshes go to stream output, and are then drawn as ordinary lists (see pass_through.c). Usually the
+ * recording thread need not see those meshes. Their round is then deferred: nothing waits for it but the binning of
+ * their draws, which are recorded for as many primitives as there can be. */
 #pragma once
 #include "render/geometry/primitive_assembler.h"
 #include "render/geometry/tessellator.h"
@@ -35,7 +36,9 @@ typedef struct StageTask {
     uint32_t lanes;                    /* The number of shader invocations. */
     uint32_t *rows[ROW_GROUP], *marks; /* The scratch's rows and a geometry shader's marks (see kernels/scratch.h). */
     uint32_t first_instance, instances; /* Only for the vertex stage. */
-    StageMesh mesh;                     /* The output. */
+    uint32_t most_primitives;
+    uint32_t *final_count; /* In a deferred round, where the number of primitives goes. */
+    StageMesh mesh;        /* The output. */
 } StageTask;
 
 /* Hands out the bytes of a StageMemory. It goes on counting past `size`, which shows that a task did not fit. */
@@ -76,6 +79,7 @@ struct GeometryStage {
     StageMemory *memory;
     StageTask *tasks; /* The tasks of the current round, which the workers run together. */
     uint32_t task_count;
+    bool is_deferred;
 };
 
 /* Returns the size in bytes of one of the shader's output vertices. */
@@ -101,5 +105,7 @@ bool stage_run_program(const GeometryStage *stage, const BoundProgram *bound, Wo
                        uint32_t lanes);
 
 /* Send the meshes of the last stage's current tasks to stream output and to the rasterizer, respectively. */
-void stream_output_write(const GeometryStage *stage, const RenderStages *stages);
+bool stream_output_write(const GeometryStage *stage, const RenderStages *stages);
 bool pass_through_draw(const GeometryStage *stage, RenderState *state);
+/* Whether pass_through_draw must read the meshes, to sort their primitives by layer and viewport. */
+bool pass_through_sorts(const GeometryStage *stage, RenderState *state);

@@ -22,6 +22,7 @@ static void plan_geometry(const GeometryStage *stage, StageTask *task, StageAllo
     task->lanes = task->count = MIN(task->count, lanes);
 
     mesh->vertex_count = task->lanes * most_vertices;
+    task->most_primitives = task->lanes * (most_vertices - MIN(most_vertices, mesh->corners - 1));
     mesh->vertices = stage_allocate(allocator, mesh->vertex_count, mesh->stride);
     mesh->indices = stage_allocate(allocator, (size_t)mesh->vertex_count * mesh->corners, sizeof *mesh->indices);
     task->marks = stage_allocate(allocator, mesh->vertex_count, sizeof *task->marks);

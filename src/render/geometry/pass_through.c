@@ -129,9 +129,12 @@ static bool draw_sorted(const PassThrough *through, const StageMesh *mesh, const
     return true;
 }
 
-static bool draw_mesh(const PassThrough *through, const StageMesh *mesh) {
+static bool sorts(const PassThrough *through) { return through->layer_word >= 0 || through->viewport_word >= 0; }
+
+static bool draw_mesh(const PassThrough *through, const StageTask *task) {
     /* Patches can go to stream output, but cannot be rasterized. */
-    uint32_t count = mesh->counts[through->stream];
+    const StageMesh *mesh = &task->mesh;
+    uint32_t count = task->final_count ? task->most_primitives : mesh->counts[through->stream];
     if (!count || mesh->corners > PRIMITIVE_TRIANGLE) return true;
     through->renderer->statistics.clipper_inputs += count;
 
@@ -144,12 +147,13 @@ static bool draw_mesh(const PassThrough *through, const StageMesh *mesh) {
         (RenderStream){.buffer = through->buffer, .offset = (uint32_t)(mesh->vertices - base), .stride = mesh->stride};
     RenderDraw call = {
         .topology = list_topology(mesh->corners), .count = count * mesh->corners, .index_size = sizeof *indices};
-    if (through->layer_word >= 0 || through->viewport_word >= 0) return draw_sorted(through, mesh, indices, call);
+    if (sorts(through)) return draw_sorted(through, mesh, indices, call);
 
     call.indices = through->buffer;
+    call.final_primitives = task->final_count;
     call.index_offset = (uint32_t)((const uint8_t *)indices - base);
     return draw_primitives(through->renderer, through->state, &call,
-                           (DrawOrigin){.primitive = mesh->ids ? mesh->ids[0] : 0});
+                           (DrawOrigin){.primitive = mesh->ids && !task->final_count ? mesh->ids[0] : 0});
 }
 
 static PassThrough describe_pass_through(const GeometryStage *stage, RenderState *state, uint32_t stream) {
@@ -167,6 +171,11 @@ static PassThrough describe_pass_through(const GeometryStage *stage, RenderState
                          .layer_word = layers > 1 ? shader_find_role(stage->shader, stream, IR_ROLE_LAYER) : -1,
                          .viewport_word = viewport_word,
                          .viewports_overlap = viewport_word >= 0 && viewports_overlap(state)};
+}
+
+bool pass_through_sorts(const GeometryStage *stage, RenderState *state) {
+    PassThrough through = describe_pass_through(stage, state, 0);
+    return sorts(&through);
 }
 
 /* Sets the pass-through shader, and a vertex element of four floats for each of its slots. */
@@ -198,8 +207,7 @@ bool pass_through_draw(const GeometryStage *stage, RenderState *state) {
     PassThrough through = describe_pass_through(stage, state, stream);
     bind_vertex_shader(state, shader, stage->shader->slot_count);
     bool succeeded = true;
-    for (uint32_t i = 0; succeeded && i < stage->task_count; i++)
-        succeeded = draw_mesh(&through, &stage->tasks[i].mesh);
+    for (uint32_t i = 0; succeeded && i < stage->task_count; i++) succeeded = draw_mesh(&through, &stage->tasks[i]);
 
     memcpy(&state->pipeline, &saved_pipeline, sizeof saved_pipeline);
     state->raster = saved_raster;

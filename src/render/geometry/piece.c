@@ -39,6 +39,15 @@ bool piece_bin(const RenderPass *pass, uint32_t index, Worker *worker, WorkerBin
     Renderer *renderer = pass->renderer;
     if (!piece->draw || render_is_lost(renderer)) return true;
 
+    Piece shortened;
+    const uint32_t *count = CONTAINER_OF(piece->draw, PassDraw, draw)->final_primitives;
+    if (count) {
+        if (*count <= piece->first_primitive) return true;
+        shortened = *piece;
+        shortened.primitive_count = MIN(piece->primitive_count, *count - piece->first_primitive);
+        piece = &shortened;
+    }
+
     Binner *binner = find_binner(bins, pass, piece->draw->origin.layer);
     if (!binner || !piece_shade(renderer, worker, piece, &bins->arena)) return false;
     if (render_is_lost(renderer)) return true;

@@ -93,6 +93,7 @@ static void plan_domain(const GeometryStage *stage, StageTask *task, StageAlloca
         points += tessellations[patches++].point_count;
     task->count = patches;
     task->lanes = mesh->vertex_count = points;
+    task->most_primitives = 2 * points;
 
     mesh->vertices = stage_allocate(allocator, points, mesh->stride);
     mesh->indices = stage_allocate(allocator, 2 * (size_t)points * mesh->corners, sizeof *mesh->indices);

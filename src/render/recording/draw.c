@@ -158,8 +158,11 @@ static const RecordedDraw *record_draw(Renderer *renderer, RenderState *state, c
     cache->has_triangles = has_triangles;
     if (!record_state(renderer, state, rasterized_kind(state, call->topology))) return NULL;
 
-    RecordedDraw *draw = arena_allocate_raw(&renderer->pass->arena, sizeof *draw, _Alignof(RecordedDraw));
-    if (!draw) return NULL;
+    PassDraw *recorded = arena_allocate_raw(&renderer->pass->arena, sizeof *recorded, _Alignof(PassDraw));
+    if (!recorded) return NULL;
+    recorded->final_primitives = call->final_primitives;
+
+    RecordedDraw *draw = &recorded->draw;
     uint32_t most_vertices;
     *draw = (RecordedDraw){.vertex = cache->programs[IR_VERTEX],
                            .pixel = cache->programs[IR_PIXEL],

@@ -150,7 +150,9 @@ static bool must_be_repeatable(void) {
     return wanted->out || wanted->expect || run_state()->clock_rate || settings_ask_to_inspect();
 }
 
-static uint64_t recording_position(const Renderer *renderer) { return renderer->pass->number * (PASS_PIECES + 1) + renderer->pass->piece_count; }
+static uint64_t recording_position(const Renderer *renderer) {
+    return renderer->pass->number * (PASS_PIECES + 1) + renderer->pass->piece_count;
+}
 
 bool render_query_poll(RenderQuery *query, bool may_flush) {
     enum { POLLS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000 };

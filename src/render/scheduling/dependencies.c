@@ -29,7 +29,7 @@ void storage_add_use(Renderer *renderer, ResourceStorage *storage, StorageUse us
 void submit_listed_uses(Renderer *renderer, Job job, bool is_ordered) {
     RenderPass *pass = renderer->pass;
     bool has_items = job.first < job.end;
-    JobSet submitted = {0};
+    JobSet submitted = pass->geometry_jobs;
     if (has_items) {
         job.after = pass->before_tiles;
         job_set_add(&job.after, pass->geometry_jobs);

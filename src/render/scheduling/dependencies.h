@@ -22,7 +22,7 @@ static inline void record_use(Renderer *renderer, ResourceStorage *storage, Stor
 }
 
 /* Submits the job that makes all the uses that the current pass has listed: its tiles, or a dispatch. `is_ordered` says
- * that it runs strands. If the job has no items, the uses are only forgotten. */
+ * that it runs strands. If the job has no items, the pass's geometry has made all the uses. */
 void submit_listed_uses(Renderer *renderer, Job job, bool is_ordered);
 
 /* Ends the current pass if a job that writes `to` and reads `from` cannot run before its tiles, or if it is full. The

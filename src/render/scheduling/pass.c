@@ -56,9 +56,10 @@ void pass_submit_geometry(Renderer *renderer) {
                pass->submitted_pieces,
                pass->piece_count,
                .after = pass->before_geometry,
-               .behind = job_set_of(pass->geometry_jobs.last)};
-    if (!pass->submitted_pieces) job.behind = (JobSet){0};
-    job_set_add(&pass->geometry_jobs, pass_submit(renderer, &job));
+               .behind = pass->last_binning_job};
+    job_set_add(&job.after, renderer->deferred_rounds);
+    pass->last_binning_job = pass_submit(renderer, &job);
+    job_set_add(&pass->geometry_jobs, pass->last_binning_job);
     pass->submitted_pieces = pass->piece_count;
     pass->unsubmitted_work = 0;
 }

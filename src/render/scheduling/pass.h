@@ -18,6 +18,12 @@ typedef struct Epilogue {
     void (*run)(struct Epilogue *epilogue, Renderer *renderer);
 } Epilogue;
 
+/* What a piece's `draw` is part of. */
+typedef struct {
+    RecordedDraw draw;
+    const uint32_t *final_primitives; /* See RenderDraw. */
+} PassDraw;
+
 typedef struct RenderPass {
     struct RenderPass *next;
     Renderer *renderer;
@@ -25,7 +31,8 @@ typedef struct RenderPass {
     Arena arena; /* Holds all that is recorded. */
     Epilogue *first_epilogue, *last_epilogue;
 
-    JobSet jobs, geometry_jobs;           /* All that it has submitted, and those that shade and bin its pieces. */
+    JobSet jobs, geometry_jobs; /* All that it has submitted, and those that come before its tiles. */
+    JobSet last_binning_job;
     JobSet before_geometry, before_tiles; /* What its next geometry and its tiles must wait for. */
     ResourceStorage *first_used;          /* The list of the storages that its draws use. */
 

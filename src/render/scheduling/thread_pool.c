@@ -114,7 +114,8 @@ static bool run_items(ThreadPool *pool, uint32_t index, uint32_t worker) {
     for (uint32_t first, count; (count = take_run(pool, index, &first));) {
         uint32_t acting = UNLIKELY(pool->trace.is_on) ? pool->trace.runs++ % pool->worker_count : worker;
         for (uint32_t i = 0; i < count; i++) slot->job.run(slot->job.context, first + i, acting);
-        if (UNLIKELY(pool->trace.is_on)) trace_run(&pool->trace, pool->submitted - (pool->submitted - index) % POOL_JOBS);
+        if (UNLIKELY(pool->trace.is_on))
+            trace_run(&pool->trace, pool->submitted - (pool->submitted - index) % POOL_JOBS);
         total += count;
         if (must_stop(pool, worker)) break;
     }
