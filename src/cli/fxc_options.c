@@ -70,7 +70,7 @@ static const FxcOption option_table[] = {
     BITS("help", modes, FXC_HELP, NULL),
     BITS("-help", modes, FXC_HELP, NULL),
     BITS("h", modes, FXC_HELP, NULL),
-    BITS("LD", flags, HLSL_BACKWARDS_COMPATIBLE, NULL),
+    BITS("LD", flags, HLSL_BACKWARDS_COMPATIBLE | HLSL_PS_1_X_RULES, NULL),
     BITS("O0", flags, D3DCOMPILE_OPTIMIZATION_LEVEL0, NULL),
     ACCEPTED("O1"),
     BITS("O2", flags, D3DCOMPILE_OPTIMIZATION_LEVEL2, NULL),

@@ -10,25 +10,16 @@ typedef struct {
     TranslationUnit unit;
 } CompileRequest;
 
-/* Returns the profile for a ps_1_x shader, which is ps_2_0, since rhw generates no ps_1_x code. Under HLSL_PS_1_X_RULES
- * it gains the features that keep the old rules. */
-static const Profile *profile_for_ps_1_x(HlslCompiler *c, const char *name) {
-    Profile *profile = arena_duplicate(&c->arena, profile_find("ps_2_0"), sizeof *profile);
-    if (c->flags & HLSL_PS_1_X_RULES)
-        profile->features |= PROFILE_CLAMPED_CONSTANTS | (strcmp(name, "ps_1_4") != 0 ? PROFILE_TEXTURE_STAGES : 0);
-    return profile;
-}
-
 const Profile *hlsl_find_profile(HlslCompiler *c, const char *name, SourceLocation location) {
     /* Old effects write ps.1.1 for ps_1_1. */
     char *spelled = arena_string(&c->arena, name, strlen(name));
     for (char *dot = spelled; (dot = strchr(dot, '.'));) *dot = '_';
 
-    bool is_ps_1_x = !strncmp(spelled, "ps_1_", 5);
-    if (is_ps_1_x && (location || c->flags & HLSL_BACKWARDS_COMPATIBLE)) return profile_for_ps_1_x(c, spelled);
-    if (is_ps_1_x) hlsl_fatal(c, location, 3539, "ps_1_x is no longer supported; use /Gec to compile it as ps_2_0");
-
-    const Profile *profile = profile_find(strcmp(spelled, "vs_1_0") != 0 ? spelled : "vs_1_1");
+    /* As in fxc, the 1_0 profiles stand for the 1_1 ones, and /Gec turns ps_1_x into ps_2_0. */
+    if (!strcmp(spelled, "vs_1_0") || !strcmp(spelled, "ps_1_0")) spelled[5] = '1';
+    const Profile *profile = profile_find(spelled);
+    bool upgrades = (c->flags & (HLSL_BACKWARDS_COMPATIBLE | HLSL_PS_1_X_RULES)) == HLSL_BACKWARDS_COMPATIBLE;
+    if (profile && profile->stage == IR_PIXEL && profile->major == 1 && upgrades) return profile_find("ps_2_0");
     if (!profile) hlsl_fatal(c, location, 3506, "unrecognized compiler target '%s'", name);
     return profile;
 }
@@ -45,7 +36,7 @@ static void compile(HlslCompiler *c, void *context) {
     HlslParser parser;
     bool is_effect = !strcmp(request->profile, "fx_2_0");
     const Profile *profile = is_effect ? NULL : hlsl_find_profile(c, request->profile, 0);
-    if (is_effect) c->flags |= HLSL_BACKWARDS_COMPATIBLE;
+    if (is_effect && !(c->flags & HLSL_BACKWARDS_COMPATIBLE)) c->flags |= HLSL_BACKWARDS_COMPATIBLE | HLSL_PS_1_X_RULES;
 
     unit->c = c;
     unit->is_effect = is_effect;

@@ -61,7 +61,7 @@ enum {
     HLSL_STRICT = 1 << 11,
     HLSL_BACKWARDS_COMPATIBLE = 1 << 12, /* Direct3D 9's language rules, which D3DX always uses. */
     HLSL_IEEE_STRICT = 1 << 13,
-    HLSL_PS_1_X_RULES = 1 << 16, /* ps_1_x clamps and binds samplers as it once did: see lower/ps_1_x.c. */
+    HLSL_PS_1_X_RULES = 1 << 16, /* ps_1_x stays ps_1_x, or if it must grow, acts the same: see lower/ps_1_x.c. */
     HLSL_WARNINGS_ARE_ERRORS = 1 << 18,
     HLSL_RESOURCES_MAY_ALIAS = 1 << 19,
     HLSL_UNBOUNDED_ARRAYS = 1 << 20,

@@ -383,6 +383,8 @@ void lower_bind_sample(HlslLowering *l, IrSample *sample, uint32_t texture, uint
 void lower_resolve_sampler_dimensions(HlslLowering *l);
 
 /* ps_1_x.c */
+/* Returns ps_2_0, with the features that keep the rules of an older profile. */
+const Profile *lower_ps_1_x_as_ps_2_0(HlslCompiler *c, const Profile *old);
 void lower_apply_ps_1_x_rules(HlslLowering *l);
 
 /* entry_point.c, stage_attributes.c */

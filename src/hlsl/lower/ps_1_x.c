@@ -1,4 +1,4 @@
-/* Makes a shader that is written for ps_1_x, and compiled as ps_2_0, draw what it drew before. Old programs rely on
+/* Makes a shader that is written for ps_1_x, but has to be compiled as ps_2_0, draw what it drew before. Old programs rely on
  * three rules:
  *
  * - Constants are clamped to between -1 and 1, and the result to between 0 and 1.
@@ -93,6 +93,12 @@ static bool add_clamps(void *context, const IrInstruction *instruction, IrValue 
     if (!(coordinate_bit(stages->l, instruction) & ~stages->addresses)) return false;
     *value = IR(ir, SAT, ir_input(ir, instruction->imm.io.slot, instruction->imm.io.component));
     return true;
+}
+
+const Profile *lower_ps_1_x_as_ps_2_0(HlslCompiler *c, const Profile *old) {
+    Profile *profile = arena_duplicate(&c->arena, profile_find("ps_2_0"), sizeof *profile);
+    profile->features |= PROFILE_CLAMPED_CONSTANTS | (old->minor < 4 ? PROFILE_TEXTURE_STAGES : 0);
+    return profile;
 }
 
 void lower_apply_ps_1_x_rules(HlslLowering *l) {

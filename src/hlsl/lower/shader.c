@@ -176,7 +176,11 @@ void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profil
 
         /* Before the error is reported, unrolling is tried, and then in an effect a larger profile. */
         if (unroll_rolled_loops(unit->lowering, &error)) continue;
-        SourceLocation location = error.location ? error.location : entry->location;
+        if (profile->stage == IR_PIXEL && profile->major == 1 && c->flags & HLSL_PS_1_X_RULES) {
+profile = lower_ps_1_x_as_ps_2_0(c, profile);
+continue;
+}
+SourceLocation location = error.location ? error.location : entry->location;
         if (!arguments || !(profile = larger_profile(profile, &error)))
             hlsl_fatal(c, location, error.code, "%s", error.message);
         hlsl_warning(c, location, error.code, "%s; it is compiled as %s", error.message, profile->name);

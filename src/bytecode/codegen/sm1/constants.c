@@ -8,7 +8,9 @@
 static const uint8_t register_types[CONSTANT_SETS] = {D3DSPR_CONSTBOOL, D3DSPR_CONSTINT, D3DSPR_CONST, D3DSPR_SAMPLER};
 
 static uint32_t count_registers(const Sm1Target *target, ConstantSet set) {
-    return set == CONSTANT_FLOATS ? target->codegen->profile->constants
+    /* In ps_1_x a sampler is a texture stage, of which there is one for each t register. */
+if (set == CONSTANT_SAMPLERS && target->profile.pixel && target->profile.version < SM1_2_0) return sm1_register_count(target->profile, D3DSPR_TEXTURE);
+return set == CONSTANT_FLOATS ? target->codegen->profile->constants
                                   : sm1_register_count(target->profile, register_types[set]);
 }
 
@@ -66,22 +68,24 @@ static uint32_t whole_size(const Sm1Target *target, const Sm1Uniform *uniform) {
     return uniform->variable ? DIVIDE_UP(uniform->variable->size, 16) : target->codegen->shader->table_words / 4;
 }
 
-static void note_uses(Sm1Target *target, const MirOperation *operation) {
-    for (const MirOperand *source = operation->sources; source < operation->sources + operation->source_count;
-         source++) {
-        for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
-            if (!sm1_is_file(source, register_types[set]) || source->index == SM1_LITERAL_COUNT) continue;
-            Sm1Uniform *uniform = &target->uniforms[source->index];
-            uniform->count[set] =
-                MAX(uniform->count[set], source->relative ? whole_size(target, uniform) : source->offset + 1);
-            if (uniform->variable) uniform->variable->used = true;
-        }
+void sm1_note_constant(Sm1Target *target, const MirOperand *source) {
+    for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
+        if (!sm1_is_file(source, register_types[set]) || source->index == SM1_LITERAL_COUNT) continue;
+        Sm1Uniform *uniform = &target->uniforms[source->index];
+        uniform->count[set] = MAX(uniform->count[set], source->relative ? whole_size(target, uniform) : source->offset + 1);
+        if (uniform->variable) uniform->variable->used = true;
     }
-    if (!operation->imm[SM1_IMM_TEXTURE_TYPE]) return;
+}
 
-    const ShaderResource *sampler = codegen_resource(target->codegen, operation->imm[SM1_IMM_SAMPLER]);
+void sm1_note_sampler(Sm1Target *target, uint32_t id) {
+    const ShaderResource *sampler = codegen_resource(target->codegen, id);
     Sm1SamplerUse *binding = &target->samplers[sampler - target->codegen->shader->resources];
-    binding->used_count = MAX(binding->used_count, operation->imm[SM1_IMM_SAMPLER] - sampler->id + 1);
+    binding->used_count = MAX(binding->used_count, id - sampler->id + 1);
+}
+
+static void note_uses(Sm1Target *target, const MirOperation *operation) {
+    for (uint32_t i = 0; i < operation->source_count; i++) sm1_note_constant(target, &operation->sources[i]);
+    if (operation->imm[SM1_IMM_TEXTURE_TYPE]) sm1_note_sampler(target, operation->imm[SM1_IMM_SAMPLER]);
 }
 
 uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count) {

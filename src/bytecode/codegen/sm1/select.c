@@ -438,14 +438,7 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
 }
 
 static MirOperand input(Selector *selector, const IrInstruction *instruction) {
-    Codegen *codegen = selector->mir->codegen;
-    if (instruction->imm.io.slot >= codegen->shader->inputs.count) select_refuse(selector, "such input");
-    const ShaderElement *element = &codegen->shader->inputs.items[instruction->imm.io.slot];
-    const Sm1IoRegister *io = &target_of(selector)->inputs[instruction->imm.io.slot];
-    if (!io->is_valid)
-        codegen_fail(codegen, element->location, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'",
-                     codegen->profile->name, element->semantic, element->semantic_index);
-
+    const Sm1IoRegister *io = sm1_input_register(target_of(selector), instruction);
     MirOperand operand = operand_of_register(io->type, io->index, 0, instruction->imm.io.component);
     if (io->type != D3DSPR_MISCTYPE) return operand;
     if (io->index == D3DSMO_POSITION) return instruction->imm.io.component < 2 ? operand : operand_of_float(0);

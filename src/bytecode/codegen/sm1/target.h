@@ -72,6 +72,8 @@ void sm1_combine(Sm1Target *target);
 uint32_t sm1_squared_terms(const IrProgram *program, IrValue value, IrValue terms[4]);
 
 void sm1_assign_io_registers(Sm1Target *target);
+/* The register that an INPUT reads. Fails if the profile has none for its semantic. */
+const Sm1IoRegister *sm1_input_register(const Sm1Target *target, const IrInstruction *input);
 void sm1_declare_io(Sm1Target *target);
 
 void sm1_list_uniforms(Sm1Target *target);
@@ -85,10 +87,17 @@ const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *pro
                                           bool *inverted);
 /* Gives a hint to each branch on a bool uniform, which decides between a b and a c register as fxc would. */
 void sm1_choose_static_branches(Codegen *codegen, IrProgram *program);
+/* These two note that something is read. sm1_assign_constants does that itself for the MIR's operations, and then gives
+ * registers to all that is read. */
+void sm1_note_constant(Sm1Target *target, const MirOperand *source);
+void sm1_note_sampler(Sm1Target *target, uint32_t id);
 void sm1_assign_constants(Sm1Target *target);
 uint32_t sm1_take_constant(Sm1Target *target, ConstantSet set, uint32_t count);
 uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id);
 void sm1_describe_constants(Sm1Target *target, ConstantTable *table);
+
+/* Takes the place of all the passes from here on, for ps_1_1 to ps_1_4. */
+void sm1_generate_ps_1_x(Sm1Target *target);
 
 /* A boolean in the form that cmp takes. It is true where `test` is at least 0 or, if `inverted`, where it is below
  * 0. */
