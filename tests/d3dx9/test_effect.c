@@ -1,5 +1,7 @@
 /* Effects, from source and from binaries. */
 #include "common.h"
+#include <stdio.h>
+#include <stdlib.h>
 
 static const char source[] =
     "shared float4 tint : COLOUR <string label = \"Tint\";> = {0, 1, 0, 1};\n"
@@ -307,8 +309,61 @@ TEST(states_take_matrices_and_colours) {
     RELEASE(effect);
 }
 
+/* Draws twice, with two values of `k`, and returns the size of the shader's arithmetic in slots. */
+static int draw_with_flags(const char *profile, const char *body, DWORD flags, D3DCOLOR colours[2]) {
+    char text[1024];
+    snprintf(text, sizeof text,
+             "float4 a = {0.1, 0.2, 0.3, 0.4}, b : register(c1) = {0.5, 0.25, 0, 0.125}; float k; int n = 1; bool on = true;"
+             "float3x3 m = {0, 0.5, 0, 0.25, 0, 0.5, 1, 0, 0}; float4 list[2] = {0, 0, 0, 0, 0.5, 0.6, 0.7, 0.8};"
+             "float4 shade(float4 v : COLOR) : COLOR { %s } technique T { pass { PixelShader = compile %s shade(); } }",
+             body, profile);
+    ID3DXEffect *effect;
+    ID3DXBuffer *listing;
+    D3DXPASS_DESC pass;
+    assert_ok(D3DXCreateEffect(device, text, strlen(text), NULL, NULL, flags, NULL, &effect, NULL));
+    OK(effect, Begin, NULL, 0);
+    OK(effect, BeginPass, 0);
+    for (int i = 0; i < 2; i++) {
+        OK(effect, SetFloat, "k", i ? 0.75f : 0.25f);
+        OK(effect, CommitChanges);
+        fixture_draw_quad(0xff80c0ff, 0);
+        colours[i] = fixture_pixel(9, 9);
+    }
+    OK(effect, EndPass);
+    OK(effect, End);
+
+    OK(effect, GetPassDesc, CALL(effect, GetPass, CALL(effect, GetTechnique, 0), 0), &pass);
+    assert_ok(D3DXDisassembleShader(pass.pPixelShaderFunction, FALSE, NULL, &listing));
+    const char *count = strstr(strstr(BYTES_OF(listing), profile), "approximately ");
+    long slots = strtol(count + strlen("approximately "), NULL, 10);
+    RELEASE(listing);
+    RELEASE(effect);
+    return (int)slots;
+}
+
+TEST(a_preshader_takes_over_the_arithmetic_on_parameters) {
+    static const struct {
+        const char *profile, *body;
+        int slots;
+    } cases[] = {
+        {"ps_2_0", "return v * (a + b * k) / (k + 1);", 3},
+        {"ps_2_0", "return float4(mul(v.rgb, mul(m, m * k)), 1);", 5},
+        {"ps_2_0", "return float4(v.rgb * normalize(a.rgb + k), 1) + b;", 4},
+        {"ps_3_0", "return k > 0.5 && on ? v * list[n] : v * sin(k);", 3},
+        {"ps_1_1", "return v * (1 - k * k) * (a + b);", 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        D3DCOLOR expected[2], actual[2];
+        int without = draw_with_flags(cases[i].profile, cases[i].body, D3DXSHADER_NO_PRESHADER, expected);
+        assert_in_range(draw_with_flags(cases[i].profile, cases[i].body, 0, actual), 1, MIN(cases[i].slots, without - 1));
+        assert_int_not_equal(expected[0], expected[1]);
+        for (int j = 0; j < 2; j++) assert_color(actual[j], expected[j], 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+DEVICE_TEST(a_preshader_takes_over_the_arithmetic_on_parameters),
         DEVICE_TEST(states_take_matrices_and_colours),
         DEVICE_TEST(a_technique_is_needed_but_no_names),
         DEVICE_TEST(an_effect_is_listed_as_text_or_html),

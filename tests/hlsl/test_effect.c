@@ -68,7 +68,7 @@ TEST(passes_hold_shaders_and_states) {
         "VertexShader = asm { vs_1_1 // it's short\n mov oPos, c0 }; Texture[1] = NULL; } }");
 
     const FxObject *shaders = effect.parameters[2].value.objects;
-    assert_int_equal(*(const uint32_t *)shaders[0].data, D3DPS_VERSION(2, 0));
+    assert_int_equal(*(const uint32_t *)shaders[0].data, D3DPS_VERSION(1, 1));
     assert_int_equal(*(const uint32_t *)shaders[1].data, D3DPS_VERSION(3, 0));
 
     const FxState *states = effect.techniques->passes->states;

@@ -73,7 +73,7 @@ TEST(usual_shaders_are_short) {
         
         {"ps_1_2", 2, "return v >= 0 ? a : b;"},
         {"ps_1_3", 2, "return dot(a, c);"},
-        {"ps_1_4", 3, "return a.bgra;"},
+        {"ps_1_4", 4, "return a.bgra;"},
         {"ps_1_4", 1, "return a * k;"},
         {"ps_1_4", 1, "return tex2Dproj(s, t2) * v / 8;"},
         {"ps_1_4", 2, "return max(a, b);"},

@@ -16,6 +16,7 @@
 #include "base/text.h"
 
 #define FX_EXPRESSION_TOKEN 0x46580200u
+#define FX_PRESHADER_TOKEN 0x46580201u /* The expression inside a shader. */
 #define FX_TEXTURE_SHADER_TOKEN 0x54580100u
 #define FX_PRESHADER_TAG 0x53455250u /* "PRES" */
 #define FX_SCALAR 0x80000000u        /* The first source's one component is used for all. */

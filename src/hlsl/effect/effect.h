@@ -1,5 +1,5 @@
 /* Compiles a parsed source as an fx_2_0 effect: its parameters and techniques (effect.c), its states (states.c), and
- * the preshaders that compute a state's value on the CPU (preshader.c). */
+ * the preshaders that compute a state's value or a shader's constants on the CPU (hoist.c and preshader.c). */
 #pragma once
 #include "bytecode/effect/operations.h"
 #include "hlsl/lower/lower.h"
@@ -9,6 +9,12 @@ void hlsl_compile_effect(HlslParser *p, Text *output);
 /* Compiles a texture shader (tx_1_0), which takes a position and returns a colour. Its code has the format of a
  * preshader. */
 void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output);
+
+/* Moves the lowered shader's arithmetic on uniforms to `l->preshader`. Returns the variable from which the shader reads the
+ * results, or null if nothing was moved. */
+const ShaderVariable *effect_hoist(HlslLowering *l);
+/* Adds that preshader to the shader, which has been generated and which is all of the compiler's `object_code`. */
+void effect_attach_preshader(HlslLowering *l, const ShaderVariable *results, SourceLocation location);
 
 /* Compiles the value of an object: a shader, a string or a sampler's states. Any other value gives an empty object. */
 FxObject effect_object(HlslParser *p, const Expression *value, D3DXPARAMETER_TYPE type);

@@ -1,5 +1,5 @@
-/* Generates preshaders: the small programs that D3DX runs on the CPU to compute a state from an effect's parameters, or
- * to fill a texture. The source is lowered to IR as usual, and each IR instruction becomes one or a few scalar
+/* Generates preshaders: the small programs that D3DX runs on the CPU to compute a state or a shader's constants
+ * from an effect's parameters, or to fill a texture. The source is lowered to IR as usual, and each IR instruction becomes one or a few scalar
  * preshader instructions.
  *
  * A preshader has only floats, so true is 1 and false is 0. It has no branches either: both arms of an IF are computed,
@@ -17,7 +17,9 @@ typedef struct {
     HlslCompiler *c;
     SourceLocation location;
     const ShaderResource *globals;
-    const Shader *texture_shader; /* Null when the program computes a state. */
+    const Shader *texture_shader; /* Null unless the program is one. */
+const ShaderVariable *results; /* Null unless the program computes a shader's constants. */
+uint32_t *uses; /* By IR value. */
     ARRAY_OF(uint32_t) code;
     uint32_t instruction_count, temporaries, registers;
     ARRAY_OF(double) literals;
@@ -29,7 +31,7 @@ typedef struct {
 static FxOperand operand_at(FxBank bank, uint32_t offset) { return (FxOperand){.bank = bank, .offset = offset}; }
 
 static const char *program_kind(const PreshaderWriter *w) {
-    return w->texture_shader ? "a texture shader" : "a state's expression";
+    return w->texture_shader ? "a texture shader" : w->results ? "a preshader" : "a state's expression";
 }
 
 static _Noreturn void fatal_too_long(PreshaderWriter *w) {
@@ -52,9 +54,8 @@ static void add_operand(PreshaderWriter *w, FxOperand operand) {
     ARENA_PUSH(&w->c->arena, w->code, operand.offset);
 }
 
-static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opcode, const FxOperand *sources) {
-    /* The high bits of an opcode are its number of sources. Noise has one source of three components. */
-    uint32_t count = opcode == FX_NOISE ? 1 : opcode >> 8, components = opcode == FX_NOISE ? 3 : 1;
+static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opcode, const FxOperand *sources, uint32_t count) {
+uint32_t components = opcode == FX_NOISE ? 3 : 1;
     ARENA_PUSH(&w->c->arena, w->code, (uint32_t)opcode << 20 | components);
     ARENA_PUSH(&w->c->arena, w->code, count);
     for (uint32_t i = 0; i < count; i++) add_operand(w, sources[i]);
@@ -64,7 +65,8 @@ static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opc
 }
 
 static FxOperand emit(PreshaderWriter *w, FxOpcode opcode, const FxOperand *sources) {
-    return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), opcode, sources);
+    /* The high bits of an opcode are its number of sources. Noise has one source of three components. */
+return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), opcode, sources, opcode == FX_NOISE ? 1 : opcode >> 8);
 }
 #define FX(opcode, ...) emit(w, FX_##opcode, (const FxOperand[]){__VA_ARGS__})
 
@@ -122,12 +124,17 @@ static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *a
         FxOperand weight = args[2];
         return FX(ADD, FX(MUL, subtract(w, y, x), weight), x);
     }
-    case IR_DOT2:
-    case IR_DOT3:
-    case IR_DOT4:
-        /* A dot product's arguments come in pairs. This adds the first pair's product to the dot product of the
-         * rest. */
-        return FX(ADD, FX(MUL, x, y), emit_arithmetic(w, count == 4 ? IR_MUL : op - 1, args + 2, count - 2));
+    case IR_DOT2: {
+FxOperand first = FX(MUL, x, y);
+return FX(ADD, first, emit(w, FX_MUL, args + 2));
+}
+case IR_DOT3:
+case IR_DOT4: {
+/* The IR has the terms in pairs, and a preshader has one vector after the other. */
+FxOperand terms[FX_MAX_SOURCES];
+for (uint32_t i = 0; i < count; i++) terms[i % 2 * count / 2 + i / 2] = args[i];
+return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), FX_DOT_SCALARS, terms, count);
+}
     case IR_SQRT: return FX(RCP, FX(RSQ, x));
     case IR_FLOOR: return floor_of(w, x);
     case IR_CEIL: return ceiling_of(w, x);
@@ -188,11 +195,25 @@ static FxOperand input_operand(PreshaderWriter *w, const ShaderElement *element,
 }
 
 static FxOperand output_operand(PreshaderWriter *w, uint32_t slot, uint32_t component) {
-    if (!w->texture_shader) return operand_at(FX_FLOATS, slot);
+    if (!w->texture_shader) return operand_at(FX_FLOATS, slot + (w->results ? 4 * w->results->first_register : 0));
     const ShaderElement *element = &w->texture_shader->outputs.items[slot];
     if (has_semantic(element, "COLOR")) return operand_at(FX_FLOATS, component);
     hlsl_fatal(w->c, element->location, 4502, "invalid output semantic '%s%u': a texture shader has only COLOR",
                element->semantic, element->semantic_index);
+}
+
+/* Writes a result. If the last instruction has computed it for this alone, that instruction writes it instead. */
+static FxOperand emit_output(PreshaderWriter *w, const IrProgram *program, const IrInstruction *output) {
+    IrValue value = ir_stored_value(output);
+    FxOperand from = w->values[value], to = output_operand(w, output->imm.io.slot, output->imm.io.component);
+    uint32_t *last = w->instruction_count ? &w->code.items[w->code.count - 2] : NULL;
+    IrOp op = ir_at(program, value)->op;
+    if (w->uses[value] > 1 || op < IR_NEG || op > IR_SELECT || !last || last[0] != from.bank || last[1] != from.offset)
+        return emit_to(w, to, FX_MOV, &from, 1);
+
+    w->code.count -= 3;
+    add_operand(w, to);
+    return to;
 }
 
 /* Emits one IR instruction, and returns the operand that holds its result. */
@@ -208,7 +229,7 @@ static FxOperand translate(PreshaderWriter *w, const IrProgram *program, const I
     case IR_UNIFORM_AT:
         return read_uniform(w, imm->uniform.buffer, imm->uniform.word, w->values[ir_index(instruction)]);
     case IR_INPUT: return input_operand(w, &w->texture_shader->inputs.items[imm->io.slot], imm->io.component);
-    case IR_OUTPUT: return emit_to(w, output_operand(w, imm->io.slot, imm->io.component), FX_MOV, args);
+    case IR_OUTPUT: return emit_output(w, program, instruction);
     case IR_SAMPLE: return call_function(w, instruction, args);
     case IR_EXTRACT: return w->values[ir_tuple(instruction)];
     case IR_FTOI: return w->values[ir_operand(instruction)];
@@ -246,13 +267,21 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const Constant *)a)->name, ((const Constant *)b)->name);
 }
 
+/* PRSI tells Microsoft's D3DX which registers the preshader writes. For each of the three register sets it has the first,
+ * then for each the count, and then for each a counted list of ranges. */
+static void add_result_ranges(PreshaderWriter *w) {
+    uint32_t first = w->results->first_register, count = w->results->size / 16;
+    const uint32_t rest[] = {0, 0, count, 0, 0, 1, first, count, 0, 0};
+    add_section(w, DXBC_TAG('P', 'R', 'S', 'I'), first, rest, sizeof rest);
+}
+
 /* Writes the constant table (CTAB), the literals (CLIT) and the instructions (FXLC). */
 static void write_sections(PreshaderWriter *w) {
     HlslCompiler *c = w->c;
     if (w->constants.count) qsort(w->constants.items, w->constants.count, sizeof(Constant), by_name);
-    uint32_t version = w->texture_shader ? FX_TEXTURE_SHADER_TOKEN : FX_EXPRESSION_TOKEN;
+    uint32_t version = w->texture_shader ? FX_TEXTURE_SHADER_TOKEN : w->results ? FX_PRESHADER_TOKEN : FX_EXPRESSION_TOKEN;
     constant_table_write(
-        &(ConstantTable){"rhw", w->texture_shader ? "tx" : "", version, 0, w->constants.items, w->constants.count},
+        &(ConstantTable){"rhw", w->texture_shader || w->results ? "tx" : "", version, 0, w->constants.items, w->constants.count},
         &c->scratch);
     text_add_bytes(&c->scratch, "\0\0\0", -c->scratch.length % 4);
     size_t size = c->scratch.length;
@@ -264,7 +293,9 @@ static void write_sections(PreshaderWriter *w) {
     add_word(&c->object_code, version);
     add_section(w, head[0], head[1], table + sizeof head, size - sizeof head);
 
-    while (w->literals.count % 4) literal(w, 0);
+    if (w->results) add_result_ranges(w);
+
+while (w->literals.count % 4) literal(w, 0);
     add_section(w, DXBC_TAG('C', 'L', 'I', 'T'), w->literals.count, w->literals.items,
                 w->literals.count * sizeof(double));
 
@@ -277,20 +308,25 @@ static void write_sections(PreshaderWriter *w) {
 }
 
 /* Translates the lowered IR, and writes the preshader to the compiler's `object_code`. */
-static void write_program(HlslLowering *l, SourceLocation origin) {
-    IrProgram *program = &l->shader.program;
+static void write_program(HlslLowering *l, const ShaderVariable *results, SourceLocation origin) {
+IrProgram *program = results ? &l->preshader : &l->shader.program;
     if (!ir_optimize(program)) hlsl_fatal_out_of_memory(l->c);
 
     PreshaderWriter writer = {.c = l->c,
                               .location = origin,
-                              .texture_shader = l->profile ? &l->shader : NULL,
+                              .texture_shader = l->profile && !results ? &l->shader : NULL,
+.results = results,
+.uses = NEW(l->c, uint32_t, program->code.count),
                               .values = NEW(l->c, FxOperand, program->code.count),
                               .variables = NEW(l->c, FxOperand, program->variable_count)};
     for (uint32_t i = 0; i < l->resources.count; i++)
         if (l->resources.items[i].shader.variables) writer.globals = &l->resources.items[i].shader;
     for (uint32_t i = 0; i < l->table.count; i++) literal(&writer, float_of_bits(l->table.items[i]));
 
-    FxOperand always = literal(&writer, 1);
+    for (IrValue i = 1; i < program->code.count; i++)
+for (uint32_t j = 0; j < ir_at(program, i)->argument_count; j++) writer.uses[ir_at(program, i)->arguments[j]]++;
+
+FxOperand always = literal(&writer, 1);
     ARENA_PUSH(&l->c->arena, writer.conditions, always);
     for (IrValue i = 1; i < program->code.count; i++) writer.values[i] = translate(&writer, program, ir_at(program, i));
     write_sections(&writer);
@@ -307,13 +343,28 @@ FxObject effect_preshader(TranslationUnit *unit, const Expression *value, const 
         ir_output(l->ir, offsets ? offsets[i] : i, 0, lower_to_word(l, result.at[i], bases[i]));
     lower_finish(l, &l->shader.program);
 
-    write_program(l, value->location);
+    write_program(l, NULL, value->location);
     return effect_take_object_code(l->c);
+}
+
+void effect_attach_preshader(HlslLowering *l, const ShaderVariable *results, SourceLocation location) {
+    HlslCompiler *c = l->c;
+    FxObject shader = effect_take_object_code(c);
+    write_program(l, results, location);
+    FxObject preshader = effect_take_object_code(c);
+
+    /* The preshader's comment follows the version token and the comments that are there already. */
+    const uint32_t *tokens = shader.data, *words = preshader.data;
+    size_t head = 1;
+    while ((tokens[head] & D3DSI_OPCODE_MASK) == D3DSIO_COMMENT) head += 1 + (tokens[head] >> D3DSI_COMMENTSIZE_SHIFT);
+    text_add_bytes(&c->object_code, tokens, 4 * head);
+    add_section(&(PreshaderWriter){c, location, .results = results}, FX_PRESHADER_TAG, words[0], words + 1, preshader.size - 4);
+    text_add_bytes(&c->object_code, tokens + head, shader.size - 4 * head);
 }
 
 void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output) {
     lower_shader(unit, entry, profile, NULL);
-    write_program(unit->lowering, entry->location);
+    write_program(unit->lowering, NULL, entry->location);
     FxObject code = effect_take_object_code(unit->c);
     text_add_bytes(output, code.data, code.size);
 }

@@ -2,12 +2,14 @@
  * It also evaluates constant expressions for the parser. */
 #include "hlsl/lower/lower.h"
 #include "bytecode/shader.h"
+#include "hlsl/effect/effect.h"
 
 static void free_lowering(HlslLowering *l) {
     if (!l) return;
     ir_abandon(&l->builder);
     ir_free(&l->shader.program);
     ir_free(&l->shader.patch_program);
+ir_free(&l->preshader);
     text_free(&l->shader.locations);
     text_free(&l->shader.assignments);
 }
@@ -150,7 +152,7 @@ static bool unroll_rolled_loops(HlslLowering *l, const ShaderError *error) {
 }
 
 /* Returns the next larger profile for an effect's shader that has run out of instructions or registers, or null if
- * there is none. fxc instead makes room by moving arithmetic on uniforms to a preshader, which rhw does not do. */
+ * there is none. */
 static const Profile *larger_profile(const Profile *profile, const ShaderError *error) {
     static const char *const steps[][2] = {{"vs_1_1", "vs_2_0"}, {"ps_2_0", "ps_2_b"}};
     bool lacks_room = error->code == ERROR_TOO_MANY_INSTRUCTIONS || error->code == ERROR_TOO_MANY_TEMPORARIES;
@@ -166,17 +168,27 @@ void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profil
     unit->steps = 0;
     forget_loops(unit);
 
-    for (ShaderError error;;) {
-        Shader *shader = lower_shader(unit, entry, profile, arguments);
+    bool may_hoist = arguments && profile->major < 4 && !(c->flags & (HLSL_NO_PRESHADER | HLSL_SKIP_OPTIMIZATION)), hoists = may_hoist;
+for (ShaderError error;;) {
+Shader *shader = lower_shader(unit, entry, profile, arguments);
+const ShaderVariable *results = hoists ? effect_hoist(unit->lowering) : NULL;
         bytecode->length = start;
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_fatal_out_of_memory(c);
         if (generated && c->flags & HLSL_DEBUG) lower_attach_debug_info(unit->lowering, entry, bytecode, start);
-        if (generated) return;
+        if (generated && results && results->used) effect_attach_preshader(unit->lowering, results, entry->location);
+if (generated) return;
 
-        /* Before the error is reported, unrolling is tried, and then in an effect a larger profile. */
+        /* Before the error is reported, unrolling is tried. In an effect, so are a shader without a
+ * preshader, whose results take registers, and then a larger profile. */
         if (unroll_rolled_loops(unit->lowering, &error)) continue;
-        if (profile->stage == IR_PIXEL && profile->major == 1 && c->flags & HLSL_PS_1_X_RULES) {
+        if (results && error.code == ERROR_TOO_MANY_CONSTANTS) {
+hoists = false;
+continue;
+}
+
+hoists = may_hoist;
+if (profile->stage == IR_PIXEL && profile->major == 1 && c->flags & HLSL_PS_1_X_RULES) {
 profile = lower_ps_1_x_as_ps_2_0(c, profile);
 continue;
 }

@@ -72,7 +72,8 @@ void sm1_note_constant(Sm1Target *target, const MirOperand *source) {
     for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
         if (!sm1_is_file(source, register_types[set]) || source->index == SM1_LITERAL_COUNT) continue;
         Sm1Uniform *uniform = &target->uniforms[source->index];
-        uniform->count[set] = MAX(uniform->count[set], source->relative ? whole_size(target, uniform) : source->offset + 1);
+        bool is_whole = source->relative || (uniform->variable && uniform->variable->is_computed);
+uniform->count[set] = MAX(uniform->count[set], is_whole ? whole_size(target, uniform) : source->offset + 1);
         if (uniform->variable) uniform->variable->used = true;
     }
 }
@@ -229,8 +230,14 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
             CODEGEN_NEW(codegen, Constant, CONSTANT_SAMPLERS * target->uniform_count + shader->resource_count)};
 
     for (const Sm1Uniform *uniform = target->uniforms; uniform->variable; uniform++) {
-        for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
-            if (!uniform->count[set]) continue;
+        if (uniform->variable->is_computed) {
+uniform->variable->first_register = uniform->first[CONSTANT_FLOATS];
+table->flags &= ~(uint32_t)D3DCOMPILE_NO_PRESHADER;
+continue;
+}
+
+for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
+if (!uniform->count[set]) continue;
 
             Constant *constant = &table->constants[table->count++];
             *constant = (Constant){.name = uniform->variable->name,
