@@ -332,7 +332,8 @@ static int draw_with_flags(const char *profile, const char *body, DWORD flags, D
     OK(effect, EndPass);
     OK(effect, End);
 
-    OK(effect, GetPassDesc, CALL(effect, GetPass, CALL(effect, GetTechnique, 0), 0), &pass);
+    D3DXHANDLE first = CALL(effect, GetPass, "T", 0);
+OK(effect, GetPassDesc, first, &pass);
     assert_ok(D3DXDisassembleShader(pass.pPixelShaderFunction, FALSE, NULL, &listing));
     const char *count = strstr(strstr(BYTES_OF(listing), profile), "approximately ");
     long slots = strtol(count + strlen("approximately "), NULL, 10);
