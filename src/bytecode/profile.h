@@ -10,7 +10,7 @@ typedef enum {
     PROFILE_SOFTWARE = 1 << 4,
     PROFILE_TEXTURE_SHADER = 1 << 5, /* tx_1_0, which is compiled to an expression for the CPU. */
     /* CLAMPED_CONSTANTS and TEXTURE_STAGES are for a ps_1_x shader that does not fit its profile, and that
- * is compiled as ps_2_0 with its own semantics kept. */
+     * is compiled as ps_2_0 with its own semantics kept. */
     PROFILE_CLAMPED_CONSTANTS = 1 << 6,
     PROFILE_TEXTURE_STAGES = 1 << 7,
 } ProfileFeature;

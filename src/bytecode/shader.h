@@ -72,10 +72,10 @@ typedef struct {
     bool used;             /* Set by shader_generate. */
     /* Below shader model 4, the variable's annotations for the c, i and b registers. */
     ShaderRegister float_register, int_register, bool_register;
-/* The results of a preshader. The constant table leaves such a variable out, and shader_generate sets its first c
- * register here. */
-bool is_computed;
-uint32_t first_register;
+    /* The results of a preshader. The constant table leaves such a variable out, and shader_generate sets its first c
+     * register here. */
+    bool is_computed;
+    uint32_t first_register;
 } ShaderVariable;
 
 /* A groupshared variable is a resource of this kind. Its dimension is IR_RAW_BUFFER or IR_STRUCTURED_BUFFER. */

@@ -313,7 +313,7 @@ TEST(states_take_matrices_and_colours) {
 static int draw_with_flags(const char *profile, const char *body, DWORD flags, D3DCOLOR colours[2]) {
     char text[1024];
     snprintf(text, sizeof text,
-             "float4 a = {0.1, 0.2, 0.3, 0.4}, b : register(c1) = {0.5, 0.25, 0, 0.125}; float k; int n = 1; bool on = true;"
+             "float4 a = {0.1, 0.2, 0.3, 0.4}, b = {0.5, 0.25, 0, 0.125}; float k; int n = 1; bool on = true;"
              "float3x3 m = {0, 0.5, 0, 0.25, 0, 0.5, 1, 0, 0}; float4 list[2] = {0, 0, 0, 0, 0.5, 0.6, 0.7, 0.8};"
              "float4 shade(float4 v : COLOR) : COLOR { %s } technique T { pass { PixelShader = compile %s shade(); } }",
              body, profile);
@@ -333,7 +333,7 @@ static int draw_with_flags(const char *profile, const char *body, DWORD flags, D
     OK(effect, End);
 
     D3DXHANDLE first = CALL(effect, GetPass, "T", 0);
-OK(effect, GetPassDesc, first, &pass);
+    OK(effect, GetPassDesc, first, &pass);
     assert_ok(D3DXDisassembleShader(pass.pPixelShaderFunction, FALSE, NULL, &listing));
     const char *count = strstr(strstr(BYTES_OF(listing), profile), "approximately ");
     long slots = strtol(count + strlen("approximately "), NULL, 10);
@@ -356,7 +356,8 @@ TEST(a_preshader_takes_over_the_arithmetic_on_parameters) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         D3DCOLOR expected[2], actual[2];
         int without = draw_with_flags(cases[i].profile, cases[i].body, D3DXSHADER_NO_PRESHADER, expected);
-        assert_in_range(draw_with_flags(cases[i].profile, cases[i].body, 0, actual), 1, MIN(cases[i].slots, without - 1));
+        assert_in_range(draw_with_flags(cases[i].profile, cases[i].body, 0, actual), 1,
+                        MIN(cases[i].slots, without - 1));
         assert_int_not_equal(expected[0], expected[1]);
         for (int j = 0; j < 2; j++) assert_color(actual[j], expected[j], 1);
     }
@@ -364,7 +365,7 @@ TEST(a_preshader_takes_over_the_arithmetic_on_parameters) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-DEVICE_TEST(a_preshader_takes_over_the_arithmetic_on_parameters),
+        DEVICE_TEST(a_preshader_takes_over_the_arithmetic_on_parameters),
         DEVICE_TEST(states_take_matrices_and_colours),
         DEVICE_TEST(a_technique_is_needed_but_no_names),
         DEVICE_TEST(an_effect_is_listed_as_text_or_html),

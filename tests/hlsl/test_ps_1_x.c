@@ -1,5 +1,5 @@
-/* The code generator for ps_1_1 to ps_1_4. Each shader is also compiled as ps_2_0, with the clamps of the older profiles
- * spelled out, and the two must give the same colours. */
+/* The code generator for ps_1_1 to ps_1_4. Each shader is also compiled as ps_2_0, with the clamps of the older
+ * profiles spelled out, and the two must give the same colours. */
 #include "compile.h"
 #include "bytecode/sm1/sm1.h"
 #include <stdio.h>
@@ -39,7 +39,8 @@ static uint32_t check(const char *body, const char *profile) {
     must_compile(source_for(body, profile, true), "ps_2_a", 0);
     for (uint32_t seed = 0; seed < WORLDS; seed++) {
         RunResult expected = run(seed);
-        if (!run_results_match(&expected, &actual[seed], 1e-4f)) fail_msg("%s\ndiffers:\n%s", body, text_string(&listing));
+        if (!run_results_match(&expected, &actual[seed], 1e-4f))
+            fail_msg("%s\ndiffers:\n%s", body, text_string(&listing));
     }
     text_free(&listing);
     return slots;
@@ -64,13 +65,14 @@ TEST(usual_shaders_are_short) {
         {"ps_1_1", 2, "return a.w > 0.5 ? v : b;"},
         {"ps_1_1", 2, "return b * saturate(dot(a.rgb * 2 - 1, 2 * (v.rgb - 0.5))) + c;"},
         {"ps_1_1", 2, "return float4(COLOUR(t2.xyz), 1) * a;"},
-        {"ps_1_1", 5, "float x = saturate(dot(a.rgb * 2 - 1, COLOUR(t2.xyz) * 2 - 1)); x *= x; x *= x; return b * v + x * c;"},
+        {"ps_1_1", 5,
+         "float x = saturate(dot(a.rgb * 2 - 1, COLOUR(t2.xyz) * 2 - 1)); x *= x; x *= x; return b * v + x * c;"},
         {"ps_1_1", 3, "return flag ? a * v : v;"},
         {"ps_1_1", 5, "return a.bgra;"},
         {"ps_1_1", 1, "clip(t1.xyz); return a;"},
         {"ps_1_1", 1, "return tex2D(s2, a.wx) * v;"},
         {"ps_1_1", 1, "float3 n = a * 2 - 1; return tex2D(s2, float2(dot(t1.xyz, n), dot(t2.xyz, n)));"},
-        
+
         {"ps_1_2", 2, "return v >= 0 ? a : b;"},
         {"ps_1_3", 2, "return dot(a, c);"},
         {"ps_1_4", 4, "return a.bgra;"},
@@ -79,14 +81,17 @@ TEST(usual_shaders_are_short) {
         {"ps_1_4", 2, "return max(a, b);"},
         {"ps_1_4", 3, "return tex2D(s2, t1.xy + (a.xy - 0.5) * k) * a;"},
         {"ps_1_4", 3, "clip(a.w - 0.5); return b * v;"},
-        {"ps_1_4", 10, "float4 x = float4(a.rgb, 1); for (int i = 0; i < 9; i++) x.rgb = x.rgb * x.rgb - b.rgb; return x * v;"},
+        {"ps_1_4", 10,
+         "float4 x = float4(a.rgb, 1); for (int i = 0; i < 9; i++) x.rgb = x.rgb * x.rgb - b.rgb; return x * v;"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         uint32_t slots = check(cases[i].body, cases[i].profile);
-        if (!slots || slots > cases[i].slots) fail_msg("%s takes %u slots. %s", cases[i].body, slots, text_string(&messages));
-}
+        if (!slots || slots > cases[i].slots)
+            fail_msg("%s takes %u slots. %s", cases[i].body, slots, text_string(&messages));
+    }
 
-must_list(source_for("return texCUBE(cube, mul(float3x3(t1.xyz, t2.xyz, t3.xyz), a.rgb));", "ps_1_1", false), "ps_1_1", 0, "texm3x3pad t2, t0\n texm3x3tex t3, t0", "cube s3", NULL);
+    must_list(source_for("return texCUBE(cube, mul(float3x3(t1.xyz, t2.xyz, t3.xyz), a.rgb));", "ps_1_1", false),
+              "ps_1_1", 0, "texm3x3pad t2, t0\n texm3x3tex t3, t0", "cube s3", NULL);
 }
 
 TEST(what_does_not_fit_is_refused_with_the_reason) {
@@ -98,15 +103,48 @@ TEST(what_does_not_fit_is_refused_with_the_reason) {
         {"ps_1_3", "for (int i = 0; i < 9; i++) v = v * v + w; return v;", "eight arithmetic instruction slots"},
         {"ps_1_4", "return tex2D(s3, tex2D(s2, a));", "cannot be an address in turn"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) must_refuse(source_for(cases[i][1], cases[i][0], false), cases[i][0], cases[i][2]);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        must_refuse(source_for(cases[i][1], cases[i][0], false), cases[i][0], cases[i][2]);
 }
 
 /* Adds a random float4. In a form, each @ stands for another. */
 static void add_expression(Text *text, uint32_t *seed, uint32_t depth) {
-    static const char *const leaves[] = {"a", "a", "b", "v", "w", "c", "d", "k.xxxx", "a.wwww", "v.zzzz", "(0.5).xxxx", "(3.0).xxxx", "float4(1, 0, 0.25, -1)", "float4(COLOUR(t2.xyz), 1)"};
-    static const char *const forms[] = {"(@ + @)", "(@ - @)", "(@ * @)", "(@ * @)", "(1 - @)", "(@ * 2 - 1)", "(-@)", "(@ * 4)", "(@ / 2)", "saturate(@)",
-        "lerp(@, @, @)", "dot(@.xyz, @.xyz).xxxx", "dot(@.xz, @.xz).xxxx", "dot(@, @).xxxx", "float4(@.xyz, @.w)", "float4(@.xy, @.zw)", "@.wwww", "@.yxzw",
-        "(@.w > 0.501 ? @ : @)", "(@ < 0.101 ? @ : @)", "abs(saturate(@) - 0.5)", "min(saturate(@), saturate(@) * 2 - 1)"};
+    static const char *const leaves[] = {"a",
+                                         "a",
+                                         "b",
+                                         "v",
+                                         "w",
+                                         "c",
+                                         "d",
+                                         "k.xxxx",
+                                         "a.wwww",
+                                         "v.zzzz",
+                                         "(0.5).xxxx",
+                                         "(3.0).xxxx",
+                                         "float4(1, 0, 0.25, -1)",
+                                         "float4(COLOUR(t2.xyz), 1)"};
+    static const char *const forms[] = {"(@ + @)",
+                                        "(@ - @)",
+                                        "(@ * @)",
+                                        "(@ * @)",
+                                        "(1 - @)",
+                                        "(@ * 2 - 1)",
+                                        "(-@)",
+                                        "(@ * 4)",
+                                        "(@ / 2)",
+                                        "saturate(@)",
+                                        "lerp(@, @, @)",
+                                        "dot(@.xyz, @.xyz).xxxx",
+                                        "dot(@.xz, @.xz).xxxx",
+                                        "dot(@, @).xxxx",
+                                        "float4(@.xyz, @.w)",
+                                        "float4(@.xy, @.zw)",
+                                        "@.wwww",
+                                        "@.yxzw",
+                                        "(@.w > 0.501 ? @ : @)",
+                                        "(@ < 0.101 ? @ : @)",
+                                        "abs(saturate(@) - 0.5)",
+                                        "min(saturate(@), saturate(@) * 2 - 1)"};
     *seed = *seed * 1664525 + 1013904223;
     if (!depth || *seed >> 30 == 0) {
         text_add(text, leaves[(*seed >> 8) % COUNT_OF(leaves)]);

@@ -10,8 +10,8 @@ void hlsl_compile_effect(HlslParser *p, Text *output);
  * preshader. */
 void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const Profile *profile, Text *output);
 
-/* Moves the lowered shader's arithmetic on uniforms to `l->preshader`. Returns the variable from which the shader reads the
- * results, or null if nothing was moved. */
+/* Moves the lowered shader's arithmetic on uniforms to `l->preshader`. Returns the variable from which the shader reads
+ * the results, or null if nothing was moved. */
 const ShaderVariable *effect_hoist(HlslLowering *l);
 /* Adds that preshader to the shader, which has been generated and which is all of the compiler's `object_code`. */
 void effect_attach_preshader(HlslLowering *l, const ShaderVariable *results, SourceLocation location);

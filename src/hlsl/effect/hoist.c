@@ -1,6 +1,6 @@
-/* Moves a shader's arithmetic on uniforms to its preshader, which an effect runs once on the CPU whenever a parameter has
- * changed. The shader reads the results from a variable that is added to its constants, and that the constant table leaves
- * out. Many shaders fit their profile only so. */
+/* Moves a shader's arithmetic on uniforms to its preshader, which an effect runs once on the CPU whenever a parameter
+ * has changed. The shader reads the results from a variable that is added to its constants, and that the constant table
+ * leaves out. Many shaders fit their profile only so. */
 #include "hlsl/effect/effect.h"
 
 /* What is known of one value of the shader. */
@@ -26,8 +26,22 @@ typedef struct {
 } Hoister;
 
 static bool preshader_has(IrOp op) {
-    return (op >= IR_NEG && op <= IR_SELECT && op != IR_ROUND) || op == IR_CONSTANT || op == IR_UNIFORM || op == IR_UNIFORM_AT ||
-           op == IR_FTOI || op == IR_IADD || op == IR_IMUL || op == IR_NOT || op == IR_AND || op == IR_OR;
+    return (op >= IR_NEG && op <= IR_SELECT && op != IR_ROUND) || op == IR_CONSTANT || op == IR_UNIFORM ||
+           op == IR_UNIFORM_AT || op == IR_FTOI || op == IR_IADD || op == IR_IMUL || op == IR_NOT || op == IR_AND ||
+           op == IR_OR;
+}
+
+/* A program may set a parameter that has its own register straight on the device, where a preshader would not see it.
+ */
+static bool has_own_register(const Shader *shader, const IrInstruction *uniform) {
+    for (const ShaderResource *buffer = shader->resources; buffer < shader->resources + shader->resource_count;
+         buffer++) {
+        const ShaderVariable *variable =
+            buffer->id == uniform->imm.uniform.buffer ? shader_variable_at(buffer, uniform->imm.uniform.word) : NULL;
+        if (variable)
+            return variable->float_register.given || variable->int_register.given || variable->bool_register.given;
+    }
+    return false;
 }
 
 static void classify(Hoister *hoister) {
@@ -36,8 +50,12 @@ static void classify(Hoister *hoister) {
         HoistedValue *own = &hoister->values[value];
         IrOp op = instruction->op;
         own->is_uniform = preshader_has(op);
-        own->is_boolean = (op >= IR_EQ && op <= IR_GE) || (op >= IR_NOT && op <= IR_OR) || (op == IR_CONSTANT && instruction->imm.bits == UINT32_MAX);
-        if (op == IR_UNIFORM || op == IR_UNIFORM_AT) own->home = instruction->imm.uniform.word % 4;
+        own->is_boolean = (op >= IR_EQ && op <= IR_GE) || (op >= IR_NOT && op <= IR_OR) ||
+                          (op == IR_CONSTANT && instruction->imm.bits == UINT32_MAX);
+        if (op == IR_UNIFORM || op == IR_UNIFORM_AT) {
+            own->home = instruction->imm.uniform.word % 4;
+            own->is_uniform = !has_own_register(&hoister->l->shader, instruction);
+        }
 
         for (uint32_t i = 0; i < instruction->argument_count && own->is_uniform; i++) {
             const HoistedValue *argument = &hoister->values[instruction->arguments[i]];
@@ -61,7 +79,9 @@ static bool is_worth_hoisting(const Hoister *hoister, IrValue value) {
     return tested->op != IR_UNIFORM || ir_at(hoister->program, ir_right(instruction))->op != IR_CONSTANT;
 }
 
-static bool is_result(const Hoister *hoister, IrValue value) { return hoister->values[value].in_shader && is_worth_hoisting(hoister, value); }
+static bool is_result(const Hoister *hoister, IrValue value) {
+    return hoister->values[value].in_shader && is_worth_hoisting(hoister, value);
+}
 
 /* Works out where each value is needed, and returns how many the preshader needs. */
 static uint32_t divide(Hoister *hoister) {
@@ -101,8 +121,8 @@ static void group_dot_terms(Hoister *hoister, const IrInstruction *dot) {
     }
 }
 
-/* The lanes of a vector are one operation at one place in the source. They follow each other directly, or else come from
- * different components. */
+/* The lanes of a vector are one operation at one place in the source. They follow each other directly, or else come
+ * from different components. */
 static bool continues(const Hoister *hoister, const ResultGroup *group, IrValue value) {
     IrValue last = group->values[group->count - 1];
     const IrInstruction *a = ir_at(hoister->program, last), *b = ir_at(hoister->program, value);
@@ -117,7 +137,8 @@ static bool continues(const Hoister *hoister, const ResultGroup *group, IrValue 
 static void group_results(Hoister *hoister) {
     for (IrValue value = 1; value < hoister->program->code.count; value++) {
         const IrInstruction *instruction = ir_at(hoister->program, value);
-        if (instruction->op >= IR_DOT2 && instruction->op <= IR_DOT4 && !hoister->values[value].is_uniform) group_dot_terms(hoister, instruction);
+        if (instruction->op >= IR_DOT2 && instruction->op <= IR_DOT4 && !hoister->values[value].is_uniform)
+            group_dot_terms(hoister, instruction);
     }
 
     bool is_first = true;
@@ -128,21 +149,24 @@ static void group_results(Hoister *hoister) {
     }
 }
 
-/* Sets the `mark` of each result to one more than its offset, and returns how many registers there are. A vector starts a
- * register. Scalars fill the gaps from w downwards, since w is the one that every profile can replicate. */
+/* Sets the `mark` of each result to one more than its offset, and returns how many registers there are. A vector starts
+ * a register. Scalars fill the gaps from w downwards, since w is the one that every profile can replicate. */
 static uint32_t place_results(Hoister *hoister) {
     uint8_t *filled = NEW(hoister->l->c, uint8_t, hoister->groups.count);
     const Profile *profile = hoister->l->profile;
-uint32_t count = 0, gap = 0, for_scalars = profile->stage == IR_PIXEL && profile->major < 2 ? 8 : 0xf;
+    uint32_t count = 0, gap = 0, for_scalars = profile->stage == IR_PIXEL && profile->major < 2 ? 8 : 0xf;
     for (uint32_t takes_scalars = 0; takes_scalars < 2; takes_scalars++) {
-        for (const ResultGroup *group = hoister->groups.items; group < hoister->groups.items + hoister->groups.count; group++) {
+        for (const ResultGroup *group = hoister->groups.items; group < hoister->groups.items + hoister->groups.count;
+             group++) {
             if ((group->count == 1) != takes_scalars) continue;
             while (takes_scalars && !(for_scalars & ~filled[gap])) gap++;
 
-            uint32_t index = takes_scalars ? gap : count, first = takes_scalars ? 31 - (uint32_t)__builtin_clz(~filled[gap] & 0xf) : 0;
+            uint32_t index = takes_scalars ? gap : count,
+                     first = takes_scalars ? 31 - (uint32_t)__builtin_clz(~filled[gap] & 0xf) : 0;
             filled[index] |= low_bits(group->count) << first;
             count = MAX(count, index + 1);
-            for (uint32_t i = 0; i < group->count; i++) ir_at(hoister->program, group->values[i])->imm.mark = 4 * index + first + i + 1;
+            for (uint32_t i = 0; i < group->count; i++)
+                ir_at(hoister->program, group->values[i])->imm.mark = 4 * index + first + i + 1;
         }
     }
     return count;
@@ -161,8 +185,10 @@ static void copy_to_preshader(Hoister *hoister) {
         uint32_t mark = hoister->values[value].group ? instruction.imm.mark : 0;
         instruction.imm.mark = 0;
         for (uint32_t i = 0; i < instruction.argument_count; i++) arguments[i] = copies[instruction.arguments[i]];
-        IrValue copy = copies[value] = ir_emit(l->ir, instruction.op, arguments, instruction.argument_count, &instruction.imm);
-        if (mark && hoister->values[value].is_boolean) copy = IR(l->ir, SELECT, copy, ir_bits(l->ir, 0), ir_float(l->ir, -1));
+        IrValue copy = copies[value] =
+            ir_emit(l->ir, instruction.op, arguments, instruction.argument_count, &instruction.imm);
+        if (mark && hoister->values[value].is_boolean)
+            copy = IR(l->ir, SELECT, copy, ir_bits(l->ir, 0), ir_float(l->ir, -1));
         if (mark) ir_output(l->ir, mark - 1, 0, copy);
     }
     lower_finish(l, &l->preshader);
@@ -184,12 +210,15 @@ static ShaderVariable *add_variable(Hoister *hoister, uint32_t registers) {
     static const ShaderType type = {"float4", D3D_SVC_VECTOR, D3D_SVT_FLOAT, .rows = 1, .columns = 4};
     HlslCompiler *c = hoister->l->c;
     Shader *shader = &hoister->l->shader;
-    ShaderResource *buffer = shader->resources = arena_duplicate(&c->arena, shader->resources, shader->resource_count * sizeof *buffer);
+    ShaderResource *buffer = shader->resources =
+        arena_duplicate(&c->arena, shader->resources, shader->resource_count * sizeof *buffer);
     while (buffer < shader->resources + shader->resource_count - 1 && !buffer->variable_count) buffer++;
 
-    ShaderVariable *variables = NEW(c, ShaderVariable, buffer->variable_count + 1), *added = &variables[buffer->variable_count];
+    ShaderVariable *variables = NEW(c, ShaderVariable, buffer->variable_count + 1),
+                   *added = &variables[buffer->variable_count];
     memcpy(variables, buffer->variables, buffer->variable_count * sizeof *variables);
-    *added = (ShaderVariable){"$Preshader", &type, ALIGN_UP(added[-1].offset + added[-1].size, 16), 16 * registers, .is_computed = true};
+    *added = (ShaderVariable){"$Preshader", &type, ALIGN_UP(added[-1].offset + added[-1].size, 16), 16 * registers,
+                              .is_computed = true};
     buffer->variables = variables;
     buffer->variable_count++;
     buffer->size = added->offset + added->size;
@@ -228,7 +257,8 @@ const ShaderVariable *effect_hoist(HlslLowering *l) {
     const ShaderVariable *results = add_variable(&hoister, place_results(&hoister));
     copy_to_preshader(&hoister);
     for (IrValue value = 1; value < program->code.count; value++)
-        if (hoister.values[value].group && hoister.values[value].is_boolean) ir_at(program, value)->imm.mark |= 1u << 31;
+        if (hoister.values[value].group && hoister.values[value].is_boolean)
+            ir_at(program, value)->imm.mark |= 1u << 31;
     if (!ir_rebuild(program, l->ir, read_result, &hoister)) hlsl_fatal_out_of_memory(l->c);
     return results;
 }

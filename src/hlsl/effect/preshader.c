@@ -1,6 +1,6 @@
 /* Generates preshaders: the small programs that D3DX runs on the CPU to compute a state or a shader's constants
- * from an effect's parameters, or to fill a texture. The source is lowered to IR as usual, and each IR instruction becomes one or a few scalar
- * preshader instructions.
+ * from an effect's parameters, or to fill a texture. The source is lowered to IR as usual, and each IR instruction
+ * becomes one or a few scalar preshader instructions.
  *
  * A preshader has only floats, so true is 1 and false is 0. It has no branches either: both arms of an IF are computed,
  * and their stores become selections. */
@@ -17,9 +17,9 @@ typedef struct {
     HlslCompiler *c;
     SourceLocation location;
     const ShaderResource *globals;
-    const Shader *texture_shader; /* Null unless the program is one. */
-const ShaderVariable *results; /* Null unless the program computes a shader's constants. */
-uint32_t *uses; /* By IR value. */
+    const Shader *texture_shader;  /* Null unless the program is one. */
+    const ShaderVariable *results; /* Null unless the program computes a shader's constants. */
+    uint32_t *uses;                /* By IR value. */
     ARRAY_OF(uint32_t) code;
     uint32_t instruction_count, temporaries, registers;
     ARRAY_OF(double) literals;
@@ -54,8 +54,9 @@ static void add_operand(PreshaderWriter *w, FxOperand operand) {
     ARENA_PUSH(&w->c->arena, w->code, operand.offset);
 }
 
-static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opcode, const FxOperand *sources, uint32_t count) {
-uint32_t components = opcode == FX_NOISE ? 3 : 1;
+static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opcode, const FxOperand *sources,
+                         uint32_t count) {
+    uint32_t components = opcode == FX_NOISE ? 3 : 1;
     ARENA_PUSH(&w->c->arena, w->code, (uint32_t)opcode << 20 | components);
     ARENA_PUSH(&w->c->arena, w->code, count);
     for (uint32_t i = 0; i < count; i++) add_operand(w, sources[i]);
@@ -66,7 +67,8 @@ uint32_t components = opcode == FX_NOISE ? 3 : 1;
 
 static FxOperand emit(PreshaderWriter *w, FxOpcode opcode, const FxOperand *sources) {
     /* The high bits of an opcode are its number of sources. Noise has one source of three components. */
-return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), opcode, sources, opcode == FX_NOISE ? 1 : opcode >> 8);
+    return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), opcode, sources,
+                   opcode == FX_NOISE ? 1 : opcode >> 8);
 }
 #define FX(opcode, ...) emit(w, FX_##opcode, (const FxOperand[]){__VA_ARGS__})
 
@@ -125,16 +127,16 @@ static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *a
         return FX(ADD, FX(MUL, subtract(w, y, x), weight), x);
     }
     case IR_DOT2: {
-FxOperand first = FX(MUL, x, y);
-return FX(ADD, first, emit(w, FX_MUL, args + 2));
-}
-case IR_DOT3:
-case IR_DOT4: {
-/* The IR has the terms in pairs, and a preshader has one vector after the other. */
-FxOperand terms[FX_MAX_SOURCES];
-for (uint32_t i = 0; i < count; i++) terms[i % 2 * count / 2 + i / 2] = args[i];
-return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), FX_DOT_SCALARS, terms, count);
-}
+        FxOperand first = FX(MUL, x, y);
+        return FX(ADD, first, emit(w, FX_MUL, args + 2));
+    }
+    case IR_DOT3:
+    case IR_DOT4: {
+        /* The IR has the terms in pairs, and a preshader has one vector after the other. */
+        FxOperand terms[FX_MAX_SOURCES];
+        for (uint32_t i = 0; i < count; i++) terms[i % 2 * count / 2 + i / 2] = args[i];
+        return emit_to(w, operand_at(FX_TEMPORARIES, w->temporaries++), FX_DOT_SCALARS, terms, count);
+    }
     case IR_SQRT: return FX(RCP, FX(RSQ, x));
     case IR_FLOOR: return floor_of(w, x);
     case IR_CEIL: return ceiling_of(w, x);
@@ -267,8 +269,8 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const Constant *)a)->name, ((const Constant *)b)->name);
 }
 
-/* PRSI tells Microsoft's D3DX which registers the preshader writes. For each of the three register sets it has the first,
- * then for each the count, and then for each a counted list of ranges. */
+/* PRSI tells Microsoft's D3DX which registers the preshader writes. For each of the three register sets it has the
+ * first, then for each the count, and then for each a counted list of ranges. */
 static void add_result_ranges(PreshaderWriter *w) {
     uint32_t first = w->results->first_register, count = w->results->size / 16;
     const uint32_t rest[] = {0, 0, count, 0, 0, 1, first, count, 0, 0};
@@ -279,10 +281,12 @@ static void add_result_ranges(PreshaderWriter *w) {
 static void write_sections(PreshaderWriter *w) {
     HlslCompiler *c = w->c;
     if (w->constants.count) qsort(w->constants.items, w->constants.count, sizeof(Constant), by_name);
-    uint32_t version = w->texture_shader ? FX_TEXTURE_SHADER_TOKEN : w->results ? FX_PRESHADER_TOKEN : FX_EXPRESSION_TOKEN;
-    constant_table_write(
-        &(ConstantTable){"rhw", w->texture_shader || w->results ? "tx" : "", version, 0, w->constants.items, w->constants.count},
-        &c->scratch);
+    uint32_t version = w->texture_shader ? FX_TEXTURE_SHADER_TOKEN
+                       : w->results      ? FX_PRESHADER_TOKEN
+                                         : FX_EXPRESSION_TOKEN;
+    constant_table_write(&(ConstantTable){"rhw", w->texture_shader || w->results ? "tx" : "", version, 0,
+                                          w->constants.items, w->constants.count},
+                         &c->scratch);
     text_add_bytes(&c->scratch, "\0\0\0", -c->scratch.length % 4);
     size_t size = c->scratch.length;
     const char *table = hlsl_take_scratch(c);
@@ -295,7 +299,7 @@ static void write_sections(PreshaderWriter *w) {
 
     if (w->results) add_result_ranges(w);
 
-while (w->literals.count % 4) literal(w, 0);
+    while (w->literals.count % 4) literal(w, 0);
     add_section(w, DXBC_TAG('C', 'L', 'I', 'T'), w->literals.count, w->literals.items,
                 w->literals.count * sizeof(double));
 
@@ -309,14 +313,14 @@ while (w->literals.count % 4) literal(w, 0);
 
 /* Translates the lowered IR, and writes the preshader to the compiler's `object_code`. */
 static void write_program(HlslLowering *l, const ShaderVariable *results, SourceLocation origin) {
-IrProgram *program = results ? &l->preshader : &l->shader.program;
+    IrProgram *program = results ? &l->preshader : &l->shader.program;
     if (!ir_optimize(program)) hlsl_fatal_out_of_memory(l->c);
 
     PreshaderWriter writer = {.c = l->c,
                               .location = origin,
                               .texture_shader = l->profile && !results ? &l->shader : NULL,
-.results = results,
-.uses = NEW(l->c, uint32_t, program->code.count),
+                              .results = results,
+                              .uses = NEW(l->c, uint32_t, program->code.count),
                               .values = NEW(l->c, FxOperand, program->code.count),
                               .variables = NEW(l->c, FxOperand, program->variable_count)};
     for (uint32_t i = 0; i < l->resources.count; i++)
@@ -324,9 +328,9 @@ IrProgram *program = results ? &l->preshader : &l->shader.program;
     for (uint32_t i = 0; i < l->table.count; i++) literal(&writer, float_of_bits(l->table.items[i]));
 
     for (IrValue i = 1; i < program->code.count; i++)
-for (uint32_t j = 0; j < ir_at(program, i)->argument_count; j++) writer.uses[ir_at(program, i)->arguments[j]]++;
+        for (uint32_t j = 0; j < ir_at(program, i)->argument_count; j++) writer.uses[ir_at(program, i)->arguments[j]]++;
 
-FxOperand always = literal(&writer, 1);
+    FxOperand always = literal(&writer, 1);
     ARENA_PUSH(&l->c->arena, writer.conditions, always);
     for (IrValue i = 1; i < program->code.count; i++) writer.values[i] = translate(&writer, program, ir_at(program, i));
     write_sections(&writer);
@@ -358,7 +362,8 @@ void effect_attach_preshader(HlslLowering *l, const ShaderVariable *results, Sou
     size_t head = 1;
     while ((tokens[head] & D3DSI_OPCODE_MASK) == D3DSIO_COMMENT) head += 1 + (tokens[head] >> D3DSI_COMMENTSIZE_SHIFT);
     text_add_bytes(&c->object_code, tokens, 4 * head);
-    add_section(&(PreshaderWriter){c, location, .results = results}, FX_PRESHADER_TAG, words[0], words + 1, preshader.size - 4);
+    add_section(&(PreshaderWriter){c, location, .results = results}, FX_PRESHADER_TAG, words[0], words + 1,
+                preshader.size - 4);
     text_add_bytes(&c->object_code, tokens + head, shader.size - 4 * head);
 }
 

@@ -131,7 +131,7 @@ struct HlslLowering {
     TranslationUnit *unit;
     IrBuilder builder, *ir;
     Shader shader;
-IrProgram preshader; /* What an effect has moved out of the shader. */
+    IrProgram preshader;            /* What an effect has moved out of the shader. */
     const Profile *profile;         /* Null for constant expressions and preshaders. */
     uint32_t attempt, depth;        /* `attempt` is unique in the unit. `depth` is the depth of recursion. */
     bool has_integers, has_doubles; /* From shader model 4 and 5 on. Without them, both types are held as floats. */

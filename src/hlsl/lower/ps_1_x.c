@@ -1,5 +1,5 @@
-/* Makes a shader that is written for ps_1_x, but has to be compiled as ps_2_0, draw what it drew before. Old programs rely on
- * three rules:
+/* Makes a shader that is written for ps_1_x, but has to be compiled as ps_2_0, draw what it drew before. Old programs
+ * rely on three rules:
  *
  * - Constants are clamped to between -1 and 1, and the result to between 0 and 1.
  * - Before ps_1_4, the texture stage that reads a texture has the number of the texture coordinate that it uses.

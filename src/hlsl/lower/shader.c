@@ -9,7 +9,7 @@ static void free_lowering(HlslLowering *l) {
     ir_abandon(&l->builder);
     ir_free(&l->shader.program);
     ir_free(&l->shader.patch_program);
-ir_free(&l->preshader);
+    ir_free(&l->preshader);
     text_free(&l->shader.locations);
     text_free(&l->shader.assignments);
 }
@@ -168,31 +168,32 @@ void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profil
     unit->steps = 0;
     forget_loops(unit);
 
-    bool may_hoist = arguments && profile->major < 4 && !(c->flags & (HLSL_NO_PRESHADER | HLSL_SKIP_OPTIMIZATION)), hoists = may_hoist;
-for (ShaderError error;;) {
-Shader *shader = lower_shader(unit, entry, profile, arguments);
-const ShaderVariable *results = hoists ? effect_hoist(unit->lowering) : NULL;
+    bool may_hoist = arguments && profile->major < 4 && !(c->flags & (HLSL_NO_PRESHADER | HLSL_SKIP_OPTIMIZATION)),
+         hoists = may_hoist;
+    for (ShaderError error;;) {
+        Shader *shader = lower_shader(unit, entry, profile, arguments);
+        const ShaderVariable *results = hoists ? effect_hoist(unit->lowering) : NULL;
         bytecode->length = start;
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_fatal_out_of_memory(c);
         if (generated && c->flags & HLSL_DEBUG) lower_attach_debug_info(unit->lowering, entry, bytecode, start);
         if (generated && results && results->used) effect_attach_preshader(unit->lowering, results, entry->location);
-if (generated) return;
+        if (generated) return;
 
         /* Before the error is reported, unrolling is tried. In an effect, so are a shader without a
- * preshader, whose results take registers, and then a larger profile. */
+         * preshader, whose results take registers, and then a larger profile. */
         if (unroll_rolled_loops(unit->lowering, &error)) continue;
         if (results && error.code == ERROR_TOO_MANY_CONSTANTS) {
-hoists = false;
-continue;
-}
+            hoists = false;
+            continue;
+        }
 
-hoists = may_hoist;
-if (profile->stage == IR_PIXEL && profile->major == 1 && c->flags & HLSL_PS_1_X_RULES) {
-profile = lower_ps_1_x_as_ps_2_0(c, profile);
-continue;
-}
-SourceLocation location = error.location ? error.location : entry->location;
+        hoists = may_hoist;
+        if (profile->stage == IR_PIXEL && profile->major == 1 && c->flags & HLSL_PS_1_X_RULES) {
+            profile = lower_ps_1_x_as_ps_2_0(c, profile);
+            continue;
+        }
+        SourceLocation location = error.location ? error.location : entry->location;
         if (!arguments || !(profile = larger_profile(profile, &error)))
             hlsl_fatal(c, location, error.code, "%s", error.message);
         hlsl_warning(c, location, error.code, "%s; it is compiled as %s", error.message, profile->name);

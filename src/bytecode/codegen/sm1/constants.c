@@ -9,8 +9,9 @@ static const uint8_t register_types[CONSTANT_SETS] = {D3DSPR_CONSTBOOL, D3DSPR_C
 
 static uint32_t count_registers(const Sm1Target *target, ConstantSet set) {
     /* In ps_1_x a sampler is a texture stage, of which there is one for each t register. */
-if (set == CONSTANT_SAMPLERS && target->profile.pixel && target->profile.version < SM1_2_0) return sm1_register_count(target->profile, D3DSPR_TEXTURE);
-return set == CONSTANT_FLOATS ? target->codegen->profile->constants
+    if (set == CONSTANT_SAMPLERS && target->profile.pixel && target->profile.version < SM1_2_0)
+        return sm1_register_count(target->profile, D3DSPR_TEXTURE);
+    return set == CONSTANT_FLOATS ? target->codegen->profile->constants
                                   : sm1_register_count(target->profile, register_types[set]);
 }
 
@@ -73,7 +74,7 @@ void sm1_note_constant(Sm1Target *target, const MirOperand *source) {
         if (!sm1_is_file(source, register_types[set]) || source->index == SM1_LITERAL_COUNT) continue;
         Sm1Uniform *uniform = &target->uniforms[source->index];
         bool is_whole = source->relative || (uniform->variable && uniform->variable->is_computed);
-uniform->count[set] = MAX(uniform->count[set], is_whole ? whole_size(target, uniform) : source->offset + 1);
+        uniform->count[set] = MAX(uniform->count[set], is_whole ? whole_size(target, uniform) : source->offset + 1);
         if (uniform->variable) uniform->variable->used = true;
     }
 }
@@ -231,13 +232,13 @@ void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {
 
     for (const Sm1Uniform *uniform = target->uniforms; uniform->variable; uniform++) {
         if (uniform->variable->is_computed) {
-uniform->variable->first_register = uniform->first[CONSTANT_FLOATS];
-table->flags &= ~(uint32_t)D3DCOMPILE_NO_PRESHADER;
-continue;
-}
+            uniform->variable->first_register = uniform->first[CONSTANT_FLOATS];
+            table->flags &= ~(uint32_t)D3DCOMPILE_NO_PRESHADER;
+            continue;
+        }
 
-for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
-if (!uniform->count[set]) continue;
+        for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
+            if (!uniform->count[set]) continue;
 
             Constant *constant = &table->constants[table->count++];
             *constant = (Constant){.name = uniform->variable->name,

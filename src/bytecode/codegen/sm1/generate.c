@@ -236,10 +236,10 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     sm1_prepare(target);
     sm1_remove_branches(target);
     sm1_combine(target);
-if (target->profile.pixel && target->profile.version < SM1_2_0) {
-sm1_generate_ps_1_x(target);
-return;
-}
+    if (target->profile.pixel && target->profile.version < SM1_2_0) {
+        sm1_generate_ps_1_x(target);
+        return;
+    }
 
     sm1_select(target);
     sm1_separate_phases(target);

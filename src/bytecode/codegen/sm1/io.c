@@ -117,12 +117,14 @@ void sm1_assign_io_registers(Sm1Target *target) {
 
 const Sm1IoRegister *sm1_input_register(const Sm1Target *target, const IrInstruction *input) {
     Codegen *codegen = target->codegen;
-    if (input->imm.io.slot >= codegen->shader->inputs.count) codegen_fail(codegen, input->location, ERROR_SEMANTIC, "an input is not declared");
+    if (input->imm.io.slot >= codegen->shader->inputs.count)
+        codegen_fail(codegen, input->location, ERROR_SEMANTIC, "an input is not declared");
 
     const ShaderElement *element = &codegen->shader->inputs.items[input->imm.io.slot];
     const Sm1IoRegister *io = &target->inputs[input->imm.io.slot];
     if (!io->is_valid || (io->type == D3DSPR_TEXTURE && io->index >= sm1_register_count(target->profile, io->type)))
-        codegen_fail(codegen, element->location, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'", codegen->profile->name, element->semantic, element->semantic_index);
+        codegen_fail(codegen, element->location, ERROR_SEMANTIC, "invalid %s input semantic '%s%u'",
+                     codegen->profile->name, element->semantic, element->semantic_index);
     return io;
 }
 

@@ -36,14 +36,17 @@ static IrValue find_leader(const PsGenerator *generator, const PsVector *vector)
 static bool are_all(const PsGenerator *generator, const PsVector *vector, IrOp op, float scale) {
     FOR_EACH_BIT (i, vector->mask) {
         PsLane lane = vector->lanes[i];
-        if (!lane.is_free && (!lane.value || ps_at(generator, lane.value)->op != op || lane.scale != scale || lane.bias != 0)) return false;
+        if (!lane.is_free &&
+            (!lane.value || ps_at(generator, lane.value)->op != op || lane.scale != scale || lane.bias != 0))
+            return false;
     }
     return true;
 }
 
 static PsVector argument(const PsGenerator *generator, PsVector vector, uint32_t index) {
     FOR_EACH_BIT (i, vector.mask)
-        if (vector.lanes[i].value) vector.lanes[i] = generator->lanes[ps_at(generator, vector.lanes[i].value)->arguments[index]];
+        if (vector.lanes[i].value)
+            vector.lanes[i] = generator->lanes[ps_at(generator, vector.lanes[i].value)->arguments[index]];
     return vector;
 }
 
@@ -52,7 +55,8 @@ static void finish(PsGenerator *generator, PsGroup *group, uint16_t opcode, cons
     instruction->opcode = opcode;
     instruction->source_count = (uint8_t)count;
     uint32_t constants = 0, heights[3];
-    for (uint32_t i = 0; i < count; i++) heights[i] = 1 + generator->heights[find_leader(generator, &operands[i])] + ps_choose(generator, 4);
+    for (uint32_t i = 0; i < count; i++)
+        heights[i] = 1 + generator->heights[find_leader(generator, &operands[i])] + ps_choose(generator, 4);
 
     /* The operand that takes the most work comes first, so that the others hold no register meanwhile. */
     for (uint32_t done = 0; done < count; done++) {
@@ -61,7 +65,9 @@ static void finish(PsGenerator *generator, PsGroup *group, uint16_t opcode, cons
             if (heights[i] > heights[next]) next = i;
         heights[next] = 0;
 
-        unsigned modifiers = opcode != D3DSIO_MOV && ps_choose(generator, 2) && ps_choose(generator, 2) ? PS_NO_MODIFIER : PS_ANY_MODIFIER;
+        unsigned modifiers = opcode != D3DSIO_MOV && ps_choose(generator, 2) && ps_choose(generator, 2)
+                                 ? PS_NO_MODIFIER
+                                 : PS_ANY_MODIFIER;
         if (opcode == D3DSIO_LRP && !next && !generator->is_1_4) modifiers &= PS_NO_MODIFIER | 1u << SM1_COMPLEMENT;
         PsSource *source = &instruction->sources[next];
         *source = ps_source(generator, operands[next], modifiers);
@@ -71,7 +77,8 @@ static void finish(PsGenerator *generator, PsGroup *group, uint16_t opcode, cons
     ps_add(generator, *instruction);
 }
 #define FINISH(generator, group, opcode, ...) \
-    finish(generator, group, opcode, (const PsVector[]){__VA_ARGS__}, sizeof((PsVector[]){__VA_ARGS__}) / sizeof(PsVector))
+    finish(generator, group, opcode, (const PsVector[]){__VA_ARGS__}, \
+           sizeof((PsVector[]){__VA_ARGS__}) / sizeof(PsVector))
 
 /* Splits a sum or a product into its two sides. A lane that is not such an operation becomes one, with 0 or 1. */
 static void split(const PsGenerator *generator, const PsVector *vector, PsVector sides[2]) {
@@ -90,8 +97,10 @@ static void split(const PsGenerator *generator, const PsVector *vector, PsVector
             if (own->op == IR_SUB) b = (PsLane){.value = b.value, .scale = -b.scale, .bias = -b.bias};
         }
 
-        int straight = (shapes[a.value] == shapes[left]) + (shapes[b.value] == shapes[right]) + (a.value == left) + (b.value == right);
-        int crossed = (shapes[b.value] == shapes[left]) + (shapes[a.value] == shapes[right]) + (b.value == left) + (a.value == right);
+        int straight = (shapes[a.value] == shapes[left]) + (shapes[b.value] == shapes[right]) + (a.value == left) +
+                       (b.value == right);
+        int crossed = (shapes[b.value] == shapes[left]) + (shapes[a.value] == shapes[right]) + (b.value == left) +
+                      (a.value == right);
         sides[crossed > straight].lanes[i] = a;
         sides[crossed <= straight].lanes[i] = b;
     }
@@ -129,7 +138,8 @@ static bool find_factors(const PsGenerator *generator, const PsVector *vector, P
 
     split(generator, &plain, factors);
     PsVector negated = scaled(factors[0], -1);
-    uint32_t side = !ps_is_at_hand(generator, &negated) && ps_at(generator, find_leader(generator, &negated))->op == IR_UNIFORM;
+    uint32_t side =
+        !ps_is_at_hand(generator, &negated) && ps_at(generator, find_leader(generator, &negated))->op == IR_UNIFORM;
     if (negates) factors[side] = scaled(factors[side], -1);
     return true;
 }
@@ -158,7 +168,8 @@ static void take_shift(const PsGenerator *generator, PsGroup *group, int shift) 
     group->vector = scaled(group->vector, float_of_bits((uint32_t)(127 + old - group->instruction.shift) << 23));
 }
 
-/* Takes the power of two that all values are scaled by, or else one that brings the literals within a constant's range. */
+/* Takes the power of two that all values are scaled by, or else one that brings the literals within a constant's range.
+ */
 static void choose_shift(PsGenerator *generator, PsGroup *group) {
     float common = 0, largest = 0;
     FOR_EACH_BIT (i, group->vector.mask) {
@@ -182,16 +193,16 @@ static void add_affine(PsGenerator *generator, PsGroup *group) {
     FOR_EACH_BIT (i, terms[0].mask) terms[0].lanes[i].bias = 0;
 
     /* In a + b - 0.5, the bias can be a modifier of one term. */
-PsVector factors[2];
-if (is_everywhere(&terms[1], -0.5f) && are_all(generator, &terms[0], IR_ADD, 1) && !ps_choose(generator, 2)) {
-split(generator, &values, terms);
-PsVector *biased = &terms[ps_choose(generator, 2)];
-FOR_EACH_BIT (i, biased->mask) biased->lanes[i].bias -= biased->lanes[i].is_free ? 0 : 0.5f;
-add_sum(generator, group, terms);
-return;
-}
+    PsVector factors[2];
+    if (is_everywhere(&terms[1], -0.5f) && are_all(generator, &terms[0], IR_ADD, 1) && !ps_choose(generator, 2)) {
+        split(generator, &values, terms);
+        PsVector *biased = &terms[ps_choose(generator, 2)];
+        FOR_EACH_BIT (i, biased->mask) biased->lanes[i].bias -= biased->lanes[i].is_free ? 0 : 0.5f;
+        add_sum(generator, group, terms);
+        return;
+    }
 
-if (!is_everywhere(&terms[1], 0) && (is_everywhere(&scales, 1) || is_everywhere(&scales, -1)))
+    if (!is_everywhere(&terms[1], 0) && (is_everywhere(&scales, 1) || is_everywhere(&scales, -1)))
         add_sum(generator, group, terms);
     else if (!is_everywhere(&terms[1], 0))
         FINISH(generator, group, D3DSIO_MAD, values, scales, terms[1]);
@@ -206,12 +217,14 @@ static void add_by_masks(PsGenerator *generator, PsGroup *group) {
     PsVector chosen = group->vector, mask = chosen, rest = chosen;
     bool takes_alike = !ps_choose(generator, 2), has_rest = false;
     FOR_EACH_BIT (i, chosen.mask)
-        has_rest |= chosen.lanes[i].value && generator->shapes[chosen.lanes[i].value] != generator->shapes[group->leader];
+        has_rest |=
+            chosen.lanes[i].value && generator->shapes[chosen.lanes[i].value] != generator->shapes[group->leader];
 
     FOR_EACH_BIT (i, chosen.mask) {
         IrValue value = chosen.lanes[i].value;
         if (chosen.lanes[i].is_free) continue;
-        bool is_chosen = takes_alike && has_rest ? generator->shapes[value] == generator->shapes[group->leader] : value == group->leader;
+        bool is_chosen = takes_alike && has_rest ? generator->shapes[value] == generator->shapes[group->leader]
+                                                 : value == group->leader;
         mask.lanes[i] = literal(is_chosen);
         if (is_chosen) rest.lanes[i] = literal(0);
         if (!is_chosen) chosen.lanes[i] = free_lane;
@@ -243,7 +256,8 @@ static void add_dot(PsGenerator *generator, PsGroup *group) {
     for (uint32_t side = 0; side < 2; side++) {
         PsLane unused = side == zeros ? literal(0) : free_lane;
         sides[side] = (PsVector){{unused, unused, unused, unused}, mask};
-        for (uint32_t i = 0; i < count; i++) sides[side].lanes[keeps_homes ? homes[i] : i] = generator->lanes[dot->arguments[2 * i + side]];
+        for (uint32_t i = 0; i < count; i++)
+            sides[side].lanes[keeps_homes ? homes[i] : i] = generator->lanes[dot->arguments[2 * i + side]];
     }
     FINISH(generator, group, mask == PS_RGB ? D3DSIO_DP3 : D3DSIO_DP4, sides[0], sides[1]);
 }
@@ -251,15 +265,18 @@ static void add_dot(PsGenerator *generator, PsGroup *group) {
 /* cmp tests whether a value is at least 0, and cnd whether one is over 0.5. Before ps_1_4, cnd can only test r0.a. */
 static void add_choice(PsGenerator *generator, PsGroup *group) {
     PsVector conditions = argument(generator, group->vector, IR_SELECT_CONDITION);
-    if (!are_all(generator, &conditions, IR_GE, 1)) ps_give_up(generator, group->leader, "the condition is too complex");
+    if (!are_all(generator, &conditions, IR_GE, 1))
+        ps_give_up(generator, group->leader, "the condition is too complex");
     PsVector sign = argument(generator, conditions, IR_LEFT), level = scaled(sign, -1);
-    PsVector if_true = argument(generator, group->vector, IR_SELECT_IF_TRUE), if_false = argument(generator, group->vector, IR_SELECT_IF_FALSE);
+    PsVector if_true = argument(generator, group->vector, IR_SELECT_IF_TRUE),
+             if_false = argument(generator, group->vector, IR_SELECT_IF_FALSE);
     FOR_EACH_BIT (i, level.mask) level.lanes[i].bias += level.lanes[i].is_free ? 0 : 0.5f;
 
     bool is_scalar = ps_only_value(&conditions), suits_cnd = ps_find_modifier(generator, &level, PS_NO_MODIFIER) >= 0;
     if (generator->is_1_4 && suits_cnd) {
         FINISH(generator, group, D3DSIO_CND, level, if_false, if_true);
-    } else if (generator->is_1_4 || (generator->target->profile.version >= SM1_1_2 && !(is_scalar && ps_choose(generator, 2)))) {
+    } else if (generator->is_1_4 ||
+               (generator->target->profile.version >= SM1_1_2 && !(is_scalar && ps_choose(generator, 2)))) {
         FINISH(generator, group, D3DSIO_CMP, sign, if_true, if_false);
     } else if (!is_scalar) {
         add_by_masks(generator, group);
@@ -274,7 +291,8 @@ static void add_choice(PsGenerator *generator, PsGroup *group) {
         FOR_EACH_BIT (i, level.mask)
             if (tested.is_free) tested = level.lanes[i];
         instruction->sources[0] = (PsSource){ps_add_temporary(generator, 0), SM1_REPLICATE(PS_W), SM1_PLAIN};
-        ps_compute(generator, instruction->sources[0].reg, (PsVector){{tested, tested, tested, tested}, ps_choose(generator, 2) ? PS_RGBA : PS_ALPHA});
+        ps_compute(generator, instruction->sources[0].reg,
+                   (PsVector){{tested, tested, tested, tested}, ps_choose(generator, 2) ? PS_RGBA : PS_ALPHA});
         ps_add(generator, *instruction);
     }
 }
@@ -305,7 +323,8 @@ static void add_operation(PsGenerator *generator, PsGroup *group) {
     } else if (op == IR_SAT || ((is_dot || is_leaf) && vector.mask == PS_ALPHA && !generator->is_1_4)) {
         FINISH(generator, group, D3DSIO_MOV, vector);
     } else if (op == IR_LERP) {
-        FINISH(generator, group, D3DSIO_LRP, argument(generator, vector, IR_LERP_FACTOR), argument(generator, vector, IR_LERP_TO), argument(generator, vector, IR_LERP_FROM));
+        FINISH(generator, group, D3DSIO_LRP, argument(generator, vector, IR_LERP_FACTOR),
+               argument(generator, vector, IR_LERP_TO), argument(generator, vector, IR_LERP_FROM));
     } else {
         (op == IR_SELECT ? add_choice : is_dot ? add_dot : add_component)(generator, group);
     }
@@ -317,7 +336,9 @@ static bool take_saturation(const PsGenerator *generator, PsGroup *group) {
     bool any = false;
     FOR_EACH_BIT (i, inner.mask) {
         PsLane *lane = &inner.lanes[i];
-        if (lane->value ? !ps_is_plain(*lane) || ps_at(generator, lane->value)->op != IR_SAT : lane->bias < 0 || lane->bias > 1) return false;
+        if (lane->value ? !ps_is_plain(*lane) || ps_at(generator, lane->value)->op != IR_SAT
+                        : lane->bias < 0 || lane->bias > 1)
+            return false;
         any |= lane->value != 0;
     }
     if (any) group->vector = argument(generator, inner, IR_OPERAND);
@@ -342,11 +363,12 @@ static void compute_group(PsGenerator *generator, uint8_t reg, PsVector vector) 
     contents->mask |= vector.mask;
 }
 
-/* Whether one instruction should compute two lanes. A literal that stands beside a value costs nothing only if the value
- * is multiplied or added to a literal anyway. */
+/* Whether one instruction should compute two lanes. A literal that stands beside a value costs nothing only if the
+ * value is multiplied or added to a literal anyway. */
 static bool belong_together(const PsGenerator *generator, PsLane a, PsLane b) {
     if (a.is_free || b.is_free) return true;
-    if (!a.value != !b.value) return !ps_is_plain(a) && !ps_is_plain(b) && a.scale + b.scale < 1 && a.scale + b.scale > -1;
+    if (!a.value != !b.value)
+        return !ps_is_plain(a) && !ps_is_plain(b) && a.scale + b.scale < 1 && a.scale + b.scale > -1;
     return generator->shapes[a.value] == generator->shapes[b.value] && ps_is_plain(a) == ps_is_plain(b);
 }
 
@@ -360,7 +382,8 @@ void ps_compute(PsGenerator *generator, uint8_t reg, PsVector vector) {
         *group = generator->is_1_4 || !(left & PS_RGB) ? left & -left : PS_RGB;
         PsLane first = free_lane;
         FOR_EACH_BIT (i, left) {
-            if (!(*group >> i & 1) && belong_together(generator, first, vector.lanes[i]) == ps_choose(generator, 2)) continue;
+            if (!(*group >> i & 1) && belong_together(generator, first, vector.lanes[i]) == ps_choose(generator, 2))
+                continue;
             *group |= 1u << i;
             if (first.is_free || (!first.value && !vector.lanes[i].is_free)) first = vector.lanes[i];
         }

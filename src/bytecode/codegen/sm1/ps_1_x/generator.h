@@ -1,15 +1,23 @@
 /* The code generator for ps_1_1 to ps_1_4.
  *
- * These profiles have eight arithmetic slots in a phase and next to no swizzles, so a shader fits only if it makes good use
- * of their modifiers and of co-issue. The shared packer, which works upwards from scalars, cannot do that. This one works
- * downwards from the colour that is returned, a vector at a time.
+ * These profiles have eight arithmetic slots in a phase and next to no swizzles, so a shader fits only if it makes good
+ * use of their modifiers and of co-issue. The shared packer, which works upwards from scalars, cannot do that. This one
+ * works downwards from the colour that is returned, a vector at a time.
  *
  * Where there are several ways, an attempt asks ps_choose. The first attempt always takes the likeliest, and later ones
  * stray from it in a seeded order. The validator judges each attempt, and the shortest valid one wins. */
 #pragma once
 #include "bytecode/codegen/sm1/target.h"
 
-enum { PS_RGB = 7, PS_ALPHA = 8, PS_RGBA = 15, PS_W = 3, PS_MAX_INSTRUCTIONS = 48, PS_MAX_REGISTERS = 64, PS_STAGES = 6 };
+enum {
+    PS_RGB = 7,
+    PS_ALPHA = 8,
+    PS_RGBA = 15,
+    PS_W = 3,
+    PS_MAX_INSTRUCTIONS = 48,
+    PS_MAX_REGISTERS = 64,
+    PS_STAGES = 6
+};
 
 /* One component of a vector, which is value * scale + bias. A literal has no value. */
 typedef struct {
@@ -66,8 +74,8 @@ typedef struct {
     Sm1Target *target;
     const IrProgram *program;
     bool is_1_4;
-    /* By value: what it is as a lane, how long the longest chain of operations behind it is, and a hash that is equal in
-     * values that one vector instruction could compute. */
+    /* By value: what it is as a lane, how long the longest chain of operations behind it is, and a hash that is equal
+     * in values that one vector instruction could compute. */
     PsLane *lanes;
     uint32_t *heights, *shapes;
     uint8_t coordinate_stages; /* The texture coordinates that the program reads. */
@@ -77,7 +85,9 @@ typedef struct {
     uint32_t failure_location;
 } PsGenerator;
 
-static inline const IrInstruction *ps_at(const PsGenerator *generator, IrValue value) { return ir_at(generator->program, value); }
+static inline const IrInstruction *ps_at(const PsGenerator *generator, IrValue value) {
+    return ir_at(generator->program, value);
+}
 static inline bool ps_is_plain(PsLane lane) { return lane.value && lane.scale == 1 && lane.bias == 0; }
 static inline PsLane ps_plain(IrValue value) { return (PsLane){.value = value, .scale = 1}; }
 

@@ -1,5 +1,5 @@
-/* Rewrites the IR in what ps_1_x has: sums, products, LERP, SAT, dot products, and SELECT on whether a value is at least
- * 0. It then works out what selection needs to know of each value. */
+/* Rewrites the IR in what ps_1_x has: sums, products, LERP, SAT, dot products, and SELECT on whether a value is at
+ * least 0. It then works out what selection needs to know of each value. */
 #include "bytecode/codegen/sm1/ps_1_x/generator.h"
 
 typedef struct {
@@ -33,9 +33,11 @@ static IrValue choose(PsRewriter *rewriter, IrValue condition, IrValue a, IrValu
     case IR_LT: return by_sign(builder, IR(builder, SUB, sides[IR_LEFT], sides[IR_RIGHT]), b, a);
     case IR_EQ:
     case IR_NE: {
-        bool is_bool = is_bits(builder, sides[IR_RIGHT], 0) && sm1_is_bool_uniform(rewriter->codegen, ir_at(&builder->program, sides[IR_LEFT]));
+        bool is_bool = is_bits(builder, sides[IR_RIGHT], 0) &&
+                       sm1_is_bool_uniform(rewriter->codegen, ir_at(&builder->program, sides[IR_LEFT]));
         IrValue gap = IR(builder, SUB, sides[IR_LEFT], sides[IR_RIGHT]);
-        IrValue sign = is_bool ? IR(builder, SUB, ir_float(builder, 0.5f), gap) : IR(builder, NEG, IR(builder, MUL, gap, gap));
+        IrValue sign =
+            is_bool ? IR(builder, SUB, ir_float(builder, 0.5f), gap) : IR(builder, NEG, IR(builder, MUL, gap, gap));
         return test.op == IR_EQ ? by_sign(builder, sign, a, b) : by_sign(builder, sign, b, a);
     }
     default: return IR(builder, SELECT, condition, a, b);
@@ -45,20 +47,22 @@ static IrValue choose(PsRewriter *rewriter, IrValue condition, IrValue a, IrValu
 static IrValue min_or_max(PsRewriter *rewriter, IrOp op, IrValue a, IrValue b) {
     IrBuilder *builder = &rewriter->builder;
     /* Before ps_1_4 a register need hold no more than 1, and ps_1_1 can test only alpha. */
-if (op == IR_MAX && is_bits(builder, b, 0) && rewriter->version < SM1_1_4) return IR(builder, SAT, a);
-if (rewriter->version == SM1_1_1) {
-IrValue half = IR(builder, SAT, IR(builder, MUL, IR(builder, SUB, a, b), ir_float(builder, 0.5f)));
-return op == IR_MAX ? IR(builder, ADD, IR(builder, ADD, b, half), half) : IR(builder, SUB, IR(builder, SUB, a, half), half);
-}
-    return op == IR_MAX ? by_sign(builder, IR(builder, SUB, a, b), a, b) : by_sign(builder, IR(builder, SUB, a, b), b, a);
+    if (op == IR_MAX && is_bits(builder, b, 0) && rewriter->version < SM1_1_4) return IR(builder, SAT, a);
+    if (rewriter->version == SM1_1_1) {
+        IrValue half = IR(builder, SAT, IR(builder, MUL, IR(builder, SUB, a, b), ir_float(builder, 0.5f)));
+        return op == IR_MAX ? IR(builder, ADD, IR(builder, ADD, b, half), half)
+                            : IR(builder, SUB, IR(builder, SUB, a, half), half);
+    }
+    return op == IR_MAX ? by_sign(builder, IR(builder, SUB, a, b), a, b)
+                        : by_sign(builder, IR(builder, SUB, a, b), b, a);
 }
 
 static IrValue absolute(PsRewriter *rewriter, IrValue x) {
-IrBuilder *builder = &rewriter->builder;
-IrValue negated = IR(builder, NEG, x);
-if (rewriter->version > SM1_1_1) return by_sign(builder, x, x, negated);
-IrValue positive = IR(builder, SAT, x);
-return IR(builder, ADD, positive, IR(builder, SAT, negated));
+    IrBuilder *builder = &rewriter->builder;
+    IrValue negated = IR(builder, NEG, x);
+    if (rewriter->version > SM1_1_1) return by_sign(builder, x, x, negated);
+    IrValue positive = IR(builder, SAT, x);
+    return IR(builder, ADD, positive, IR(builder, SAT, negated));
 }
 
 /* Leaves each DISCARD in the form x < 0. */
@@ -83,20 +87,27 @@ static bool rewrite(void *context, const IrInstruction *instruction, IrValue *va
     if (ir_failed(builder)) return true;
 
     switch (instruction->op) {
-    case IR_MAD: *value = IR(builder, ADD, IR(builder, MUL, arguments[IR_LEFT], arguments[IR_RIGHT]), arguments[IR_ADDEND]); break;
+    case IR_MAD:
+        *value = IR(builder, ADD, IR(builder, MUL, arguments[IR_LEFT], arguments[IR_RIGHT]), arguments[IR_ADDEND]);
+        break;
     case IR_ABS: *value = absolute(rewriter, arguments[IR_OPERAND]); break;
-case IR_DOT4:
-if (rewriter->version > SM1_1_1) return false;
-*value = ir_emit(builder, IR_DOT3, arguments, 6, NULL);
-*value = IR(builder, ADD, *value, IR(builder, MUL, arguments[6], arguments[7]));
-break;
+    case IR_DOT4:
+        if (rewriter->version > SM1_1_1) return false;
+        *value = ir_emit(builder, IR_DOT3, arguments, 6, NULL);
+        *value = IR(builder, ADD, *value, IR(builder, MUL, arguments[6], arguments[7]));
+        break;
     case IR_MIN:
     case IR_MAX: *value = min_or_max(rewriter, instruction->op, arguments[IR_LEFT], arguments[IR_RIGHT]); break;
-    case IR_SELECT: *value = choose(rewriter, arguments[IR_SELECT_CONDITION], arguments[IR_SELECT_IF_TRUE], arguments[IR_SELECT_IF_FALSE], 0); break;
+    case IR_SELECT:
+        *value = choose(rewriter, arguments[IR_SELECT_CONDITION], arguments[IR_SELECT_IF_TRUE],
+                        arguments[IR_SELECT_IF_FALSE], 0);
+        break;
     case IR_DISCARD: discard(rewriter, ir_condition(instruction), 4); break;
     case IR_UNIFORM:
         if (instruction->imm.uniform.buffer != SHADER_TABLE) return false;
-        *value = ir_bits(builder, instruction->imm.uniform.word < shader->table_words ? shader->table[instruction->imm.uniform.word] : 0);
+        *value = ir_bits(builder, instruction->imm.uniform.word < shader->table_words
+                                      ? shader->table[instruction->imm.uniform.word]
+                                      : 0);
         break;
     default: return false;
     }
@@ -126,7 +137,8 @@ static PsLane find_lane(const PsGenerator *generator, IrValue value) {
     if (op == IR_CONSTANT) return (PsLane){.bias = float_of_bits(instruction->imm.bits)};
     if (op != IR_NEG && op != IR_ADD && op != IR_SUB && op != IR_MUL) return ps_plain(value);
 
-    PsLane a = generator->lanes[instruction->arguments[IR_LEFT]], b = op == IR_NEG ? (PsLane){.bias = -1} : generator->lanes[ir_right(instruction)];
+    PsLane a = generator->lanes[instruction->arguments[IR_LEFT]],
+           b = op == IR_NEG ? (PsLane){.bias = -1} : generator->lanes[ir_right(instruction)];
     if (a.value && b.value) return ps_plain(value);
     if (op == IR_SUB) b = (PsLane){.value = b.value, .scale = -b.scale, .bias = -b.bias};
     bool adds = op == IR_ADD || op == IR_SUB;

@@ -1,5 +1,5 @@
-/* Turns an attempt's instructions into a shader. It puts each phase's texture instructions first, pairs colour with alpha
- * for co-issue, and searches for registers that the values fit in. */
+/* Turns an attempt's instructions into a shader. It puts each phase's texture instructions first, pairs colour with
+ * alpha for co-issue, and searches for registers that the values fit in. */
 #include "bytecode/codegen/sm1/ps_1_x/generator.h"
 
 typedef struct {
@@ -19,7 +19,8 @@ static uint32_t components_read(const PsInstruction *instruction, PsSource sourc
 
 static bool depends_on(const PsInstruction *reader, const PsInstruction *writer) {
     for (uint32_t i = 0; i < reader->source_count; i++)
-        if (reader->sources[i].reg == writer->reg && components_read(reader, reader->sources[i]) & writer->mask) return true;
+        if (reader->sources[i].reg == writer->reg && components_read(reader, reader->sources[i]) & writer->mask)
+            return true;
     return false;
 }
 
@@ -33,7 +34,8 @@ static bool can_pair(const PsGenerator *generator, const PsInstruction *instruct
 static int find_partner(PsGenerator *generator, uint32_t first, uint64_t left) {
     const PsInstruction *code = generator->attempt.code;
     for (uint32_t i = first + 1; i < generator->attempt.count && can_pair(generator, &code[first]); i++) {
-        bool fits = left >> i & 1 && can_pair(generator, &code[i]) && code[i].in_second_phase == code[first].in_second_phase &&
+        bool fits = left >> i & 1 && can_pair(generator, &code[i]) &&
+                    code[i].in_second_phase == code[first].in_second_phase &&
                     (code[i].mask == PS_ALPHA) != (code[first].mask == PS_ALPHA);
         for (uint32_t j = first; j < i && fits; j++) fits = !(left >> j & 1) || !depends_on(&code[i], &code[j]);
         if (fits && !ps_choose(generator, 2)) return (int)i;
@@ -41,12 +43,14 @@ static int find_partner(PsGenerator *generator, uint32_t first, uint64_t left) {
     return -1;
 }
 
-/* A phase's texture instructions stand in the order of their stages or, in ps_1_4, with those that free a register first.
+/* A phase's texture instructions stand in the order of their stages or, in ps_1_4, with those that free a register
+ * first.
  */
 static uint32_t texture_rank(const PsGenerator *generator, const PsInstruction *instruction) {
     const PsRegister *registers = generator->attempt.registers;
     if (!generator->is_1_4) return (uint32_t)registers[instruction->reg].index;
-    return !instruction->source_count ? 2 : registers[instruction->sources[SM1_TEX_COORDINATES].reg].type != D3DSPR_TEMP;
+    return !instruction->source_count ? 2
+                                      : registers[instruction->sources[SM1_TEX_COORDINATES].reg].type != D3DSPR_TEMP;
 }
 
 static void order_phase(PsSchedule *schedule, bool is_second) {
@@ -57,7 +61,8 @@ static void order_phase(PsSchedule *schedule, bool is_second) {
         for (uint32_t i = 0; i < generator->attempt.count; i++) {
             if (code[i].in_second_phase != is_second) continue;
             if (!code[i].is_texture) left |= 1ull << i;
-            if (code[i].is_texture && texture_rank(generator, &code[i]) == rank) schedule->code[schedule->count++] = code[i];
+            if (code[i].is_texture && texture_rank(generator, &code[i]) == rank)
+                schedule->code[schedule->count++] = code[i];
         }
     }
 
@@ -81,10 +86,12 @@ static void split_phases(PsGenerator *generator) {
     if (!generator->is_1_4 || attempt->in_second_phase || attempt->count <= 8 || !ps_choose(generator, 2)) return;
 
     attempt->in_second_phase = true;
-    for (uint32_t i = attempt->random % attempt->count; i < attempt->count; i++) attempt->code[i].in_second_phase = true;
+    for (uint32_t i = attempt->random % attempt->count; i < attempt->count; i++)
+        attempt->code[i].in_second_phase = true;
     for (uint32_t i = 0; i < attempt->count; i++) {
         bool is_read_early = !attempt->code[i].is_texture;
-        for (uint32_t j = i + 1; j < attempt->count; j++) is_read_early |= !attempt->code[j].in_second_phase && depends_on(&attempt->code[j], &attempt->code[i]);
+        for (uint32_t j = i + 1; j < attempt->count; j++)
+            is_read_early |= !attempt->code[j].in_second_phase && depends_on(&attempt->code[j], &attempt->code[i]);
         attempt->code[i].in_second_phase |= !is_read_early;
     }
 }
@@ -102,7 +109,8 @@ static void find_lifetimes(PsSchedule *schedule) {
         const PsInstruction *instruction = &schedule->code[i];
         uint32_t time = i - instruction->coissued;
         bool is_macro = !generator->is_1_4 && (instruction->opcode == D3DSIO_CMP || instruction->opcode == D3DSIO_DP4);
-        for (const PsSource *source = instruction->sources; source < instruction->sources + instruction->source_count; source++) {
+        for (const PsSource *source = instruction->sources; source < instruction->sources + instruction->source_count;
+             source++) {
             note_read(schedule, source->reg, components_read(instruction, *source), time);
             schedule->apart[instruction->reg] |= (uint64_t)is_macro << source->reg;
             schedule->apart[source->reg] |= (uint64_t)is_macro << instruction->reg;
@@ -117,10 +125,12 @@ static void find_lifetimes(PsSchedule *schedule) {
 static bool is_free_for(const PsSchedule *schedule, uint32_t reg) {
     const PsAttempt *attempt = &schedule->generator->attempt;
     for (uint32_t other = 0; other < attempt->register_count; other++) {
-        if (other == reg || attempt->registers[other].type != attempt->registers[reg].type || attempt->registers[other].index != attempt->registers[reg].index)
+        if (other == reg || attempt->registers[other].type != attempt->registers[reg].type ||
+            attempt->registers[other].index != attempt->registers[reg].index)
             continue;
         for (uint32_t component = 0; component < 4; component++)
-            if (schedule->busy[reg][component] & schedule->busy[other][component] || schedule->apart[reg] >> other & 1) return false;
+            if (schedule->busy[reg][component] & schedule->busy[other][component] || schedule->apart[reg] >> other & 1)
+                return false;
     }
     return true;
 }
@@ -135,7 +145,8 @@ static bool allocate(PsSchedule *schedule, uint32_t reg) {
     if (own->type != D3DSPR_TEMP) return allocate(schedule, reg + 1);
     if (own->index >= 0) return is_free_for(schedule, reg) && allocate(schedule, reg + 1);
 
-    for (uint32_t i = 0, first = ps_choose(generator, CANDIDATES); i < CANDIDATES && ++schedule->tries < MOST_TRIES; i++) {
+    for (uint32_t i = 0, first = ps_choose(generator, CANDIDATES); i < CANDIDATES && ++schedule->tries < MOST_TRIES;
+         i++) {
         uint32_t candidate = (first + i) % CANDIDATES;
         bool is_texture = !generator->is_1_4 && candidate >= 2;
         own->type = is_texture ? D3DSPR_TEXTURE : D3DSPR_TEMP;
@@ -170,7 +181,8 @@ static void define_literals(PsGenerator *generator, Sm1Shader *shader) {
         spared &= ~(1u << own->index);
 
         Sm1Instruction *definition = &shader->code.items[shader->code.count++];
-        *definition = (Sm1Instruction){.opcode = D3DSIO_DEF, .destination = {.reg = register_of(generator, reg), .mask = PS_RGBA}};
+        *definition = (Sm1Instruction){.opcode = D3DSIO_DEF,
+                                       .destination = {.reg = register_of(generator, reg), .mask = PS_RGBA}};
         FOR_EACH_BIT (i, own->contents.mask) definition->literal[i] = bits_of_float(own->contents.lanes[i].bias + 0.0f);
     }
 }
@@ -189,9 +201,12 @@ void ps_finish(PsGenerator *generator, Sm1Shader *shader) {
         const PsInstruction *own = &schedule.code[i];
         if (i == first_phase) shader->code.items[shader->code.count++] = (Sm1Instruction){.opcode = D3DSIO_PHASE};
         Sm1Instruction *instruction = &shader->code.items[shader->code.count++];
-        *instruction = (Sm1Instruction){.opcode = own->opcode, .coissued = own->coissued,
-                                        .destination = {register_of(generator, own->reg), own->mask, own->saturate ? SM1_SATURATE : 0, own->shift}};
+        *instruction = (Sm1Instruction){
+            .opcode = own->opcode,
+            .coissued = own->coissued,
+            .destination = {register_of(generator, own->reg), own->mask, own->saturate ? SM1_SATURATE : 0, own->shift}};
         for (uint32_t j = 0; j < own->source_count; j++)
-            instruction->sources[j] = (Sm1Source){register_of(generator, own->sources[j].reg), own->sources[j].swizzle, own->sources[j].modifier};
+            instruction->sources[j] = (Sm1Source){register_of(generator, own->sources[j].reg), own->sources[j].swizzle,
+                                                  own->sources[j].modifier};
     }
 }

@@ -44,16 +44,17 @@ static PsVector survey(PsGenerator *generator) {
         const IrInstruction *instruction = ps_at(generator, value);
         if (instruction->op == IR_SAMPLE) sm1_note_sampler(target, instruction->imm.sample.sampler);
         if (instruction->op == IR_UNIFORM) {
-            MirOperand operand = sm1_uniform_operand(target, instruction->imm.uniform.buffer, instruction->imm.uniform.word, CONSTANT_FLOATS);
+            MirOperand operand = sm1_uniform_operand(target, instruction->imm.uniform.buffer,
+                                                     instruction->imm.uniform.word, CONSTANT_FLOATS);
             sm1_note_constant(target, &operand);
         }
         if (instruction->op != IR_OUTPUT) continue;
 
         const Sm1IoRegister *io = &target->outputs[instruction->imm.io.slot];
         if (io->type != D3DSPR_COLOROUT || io->index)
-            codegen_fail(target->codegen, instruction->location, ERROR_SEMANTIC, "%s can write only COLOR0", target->codegen->profile->name);
+            codegen_fail(target->codegen, instruction->location, ERROR_SEMANTIC, "%s can write only COLOR0",
+                         target->codegen->profile->name);
 
-        
         colour.lanes[instruction->imm.io.component] = generator->lanes[ir_stored_value(instruction)];
         writes_colour = true;
     }
@@ -84,7 +85,8 @@ static uint32_t try_once(PsGenerator *generator, const PsVector *colour, uint32_
 static void keep(const PsGenerator *generator, const Sm1Shader *shader) {
     Sm1Target *target = generator->target;
     target->shader = *shader;
-    target->shader.code.items = arena_duplicate(&target->codegen->arena, shader->code.items, shader->code.count * sizeof(Sm1Instruction));
+    target->shader.code.items =
+        arena_duplicate(&target->codegen->arena, shader->code.items, shader->code.count * sizeof(Sm1Instruction));
 
     for (uint32_t stage = 0; stage < PS_STAGES; stage++) {
         uint32_t id = generator->attempt.stage_samplers[stage];
@@ -102,7 +104,9 @@ void sm1_generate_ps_1_x(Sm1Target *target) {
     ps_prepare(generator);
     PsVector colour = survey(generator);
 
-    Sm1Shader shader = {.profile = target->profile, .code.items = CODEGEN_NEW(codegen, Sm1Instruction, PS_MAX_INSTRUCTIONS + codegen->profile->constants)};
+    Sm1Shader shader = {.profile = target->profile,
+                        .code.items =
+                            CODEGEN_NEW(codegen, Sm1Instruction, PS_MAX_INSTRUCTIONS + codegen->profile->constants)};
     uint32_t fewest = UINT32_MAX;
     for (uint32_t seed = 0; seed < (fewest == UINT32_MAX ? MOST_ATTEMPTS : USUAL_ATTEMPTS); seed++) {
         uint32_t slots = try_once(generator, &colour, seed, &shader);
@@ -112,6 +116,7 @@ void sm1_generate_ps_1_x(Sm1Target *target) {
     }
 
     if (fewest == UINT32_MAX)
-        codegen_fail(codegen, generator->failure_location, ERROR_NOT_IN_PROFILE, "cannot map expression to %s instruction set: %s",
-                     codegen->profile->name, generator->failure ? generator->failure : "it has too few instruction slots or registers");
+        codegen_fail(codegen, generator->failure_location, ERROR_NOT_IN_PROFILE,
+                     "cannot map expression to %s instruction set: %s", codegen->profile->name,
+                     generator->failure ? generator->failure : "it has too few instruction slots or registers");
 }

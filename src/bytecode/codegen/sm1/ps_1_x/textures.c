@@ -26,34 +26,43 @@ static uint32_t count_coordinates(const IrInstruction *sample) {
 }
 
 static uint8_t add_fixed(PsGenerator *generator, uint8_t type, int index, uint32_t origin, uint8_t mask) {
-    return ps_add_register(generator, (PsRegister){.type = type, .index = (int8_t)index, .origin = origin, .contents.mask = mask});
+    return ps_add_register(generator,
+                           (PsRegister){.type = type, .index = (int8_t)index, .origin = origin, .contents.mask = mask});
 }
 
 static void add_texture(PsGenerator *generator, uint16_t opcode, uint8_t reg, uint8_t mask, const PsSource *source) {
-    PsInstruction instruction = {.opcode = opcode, .reg = reg, .mask = mask, .is_texture = true, .source_count = source != NULL};
+    PsInstruction instruction = {
+        .opcode = opcode, .reg = reg, .mask = mask, .is_texture = true, .source_count = source != NULL};
     if (source) instruction.sources[SM1_TEX_COORDINATES] = *source;
     ps_add(generator, instruction);
 }
 
-static void use_stage(PsGenerator *generator, IrValue culprit, uint16_t opcode, int stage, uint32_t origin, const PsSource *source) {
+static void use_stage(PsGenerator *generator, IrValue culprit, uint16_t opcode, int stage, uint32_t origin,
+                      const PsSource *source) {
     if (stage >= 4) ps_give_up(generator, culprit, "it has only four texture stages");
-    if (generator->attempt.busy_stages >> stage & 1) ps_give_up(generator, culprit, "each texture coordinate can be used in only one way");
+    if (generator->attempt.busy_stages >> stage & 1)
+        ps_give_up(generator, culprit, "each texture coordinate can be used in only one way");
     generator->attempt.busy_stages |= 1u << stage;
-    add_texture(generator, opcode, add_fixed(generator, D3DSPR_TEXTURE, stage, origin, opcode == D3DSIO_TEXCOORD ? PS_RGB : PS_RGBA), PS_RGBA, source);
+    add_texture(generator, opcode,
+                add_fixed(generator, D3DSPR_TEXTURE, stage, origin, opcode == D3DSIO_TEXCOORD ? PS_RGB : PS_RGBA),
+                PS_RGBA, source);
 }
 
 /* Returns the source for a texel whose `components` the lanes are, perhaps with _bx2. */
-static PsSource earlier_texel(PsGenerator *generator, IrValue sample, const PsLane *lanes, const uint8_t *components, uint32_t count) {
+static PsSource earlier_texel(PsGenerator *generator, IrValue sample, const PsLane *lanes, const uint8_t *components,
+                              uint32_t count) {
     PsVector texel = {0};
     for (uint32_t i = 0; i < count; i++) {
         IrValue value = lanes[i].value;
-        if (ps_at(generator, value)->op != IR_EXTRACT || ps_component(generator, value) != components[i] || ps_origin(generator, value) != ps_origin(generator, lanes[0].value))
+        if (ps_at(generator, value)->op != IR_EXTRACT || ps_component(generator, value) != components[i] ||
+            ps_origin(generator, value) != ps_origin(generator, lanes[0].value))
             ps_give_up(generator, sample, bad_address);
         texel.lanes[components[i]] = lanes[i];
         texel.mask |= 1u << components[i];
     }
 
-    if (ps_find_modifier(generator, &texel, PS_NO_MODIFIER | 1u << SM1_SIGN) < 0) ps_give_up(generator, sample, bad_address);
+    if (ps_find_modifier(generator, &texel, PS_NO_MODIFIER | 1u << SM1_SIGN) < 0)
+        ps_give_up(generator, sample, bad_address);
     return ps_source(generator, texel, PS_ANY_MODIFIER);
 }
 
@@ -61,7 +70,9 @@ static const uint8_t in_order[] = {0, 1, 2};
 
 /* Selects an address whose components are dot products of texture coordinates with a texel. Returns the last stage. */
 static int load_by_matrix(PsGenerator *generator, IrValue value, uint32_t origin) {
-    static const uint16_t opcodes[3][3] = {{D3DSIO_TEXDP3TEX}, {D3DSIO_TEXM3x2PAD, D3DSIO_TEXM3x2TEX}, {D3DSIO_TEXM3x3PAD, D3DSIO_TEXM3x3PAD, D3DSIO_TEXM3x3TEX}};
+    static const uint16_t opcodes[3][3] = {{D3DSIO_TEXDP3TEX},
+                                           {D3DSIO_TEXM3x2PAD, D3DSIO_TEXM3x2TEX},
+                                           {D3DSIO_TEXM3x3PAD, D3DSIO_TEXM3x3PAD, D3DSIO_TEXM3x3TEX}};
     const IrInstruction *sample = ps_at(generator, value);
     uint32_t count = count_coordinates(sample);
     int stage = -1;
@@ -94,7 +105,9 @@ static int load_by_texel(PsGenerator *generator, IrValue value, uint32_t origin)
 
     uint32_t first = ps_component(generator, lanes[0].value);
     uint16_t opcode = count == 3 || !first ? D3DSIO_TEXREG2RGB : first == PS_W ? D3DSIO_TEXREG2AR : D3DSIO_TEXREG2GB;
-    const uint8_t *components = opcode == D3DSIO_TEXREG2RGB ? in_order : first == PS_W ? (const uint8_t[]){3, 0} : (const uint8_t[]){1, 2};
+    const uint8_t *components = opcode == D3DSIO_TEXREG2RGB ? in_order
+                                : first == PS_W             ? (const uint8_t[]){3, 0}
+                                                            : (const uint8_t[]){1, 2};
     PsSource source = earlier_texel(generator, value, lanes, components, count);
 
     const ShaderResource *sampler = codegen_resource(generator->target->codegen, sample->imm.sample.sampler);
@@ -112,13 +125,15 @@ static void load_at_stage(PsGenerator *generator, IrValue value, uint32_t origin
     if (stage >= 0)
         use_stage(generator, value, D3DSIO_TEX, stage, origin, NULL);
     else
-        stage = (ps_at(generator, coordinates[0])->op == IR_DOT3 ? load_by_matrix : load_by_texel)(generator, value, origin);
+        stage = (ps_at(generator, coordinates[0])->op == IR_DOT3 ? load_by_matrix : load_by_texel)(generator, value,
+                                                                                                   origin);
 
     uint32_t id = sample->imm.sample.sampler;
     const ShaderResource *sampler = codegen_resource(generator->target->codegen, id);
     bool is_fixed = sampler->slot.given || sampler->count > 1;
     for (uint32_t other = 0; other < PS_STAGES; other++)
-        if (generator->attempt.stage_samplers[other] == id + 1) ps_give_up(generator, value, "a sampler can be read only once");
+        if (generator->attempt.stage_samplers[other] == id + 1)
+            ps_give_up(generator, value, "a sampler can be read only once");
     if (is_fixed && sm1_sampler_slot(generator->target, id) != (uint32_t)stage)
         ps_give_up(generator, value, "a sampler's register must have the number of its texture coordinate");
     generator->attempt.stage_samplers[stage] = id + 1;
@@ -146,7 +161,9 @@ static PsSource coordinate_source(PsGenerator *generator, int number) {
 static bool find_direct_source(PsGenerator *generator, const IrInstruction *sample, PsSource *source) {
     IrValue parts[3];
     bool projects = find_projection(generator, sample, parts);
-    int number = projects ? whole_coordinate(generator, parts, 2) : whole_coordinate(generator, &sample->arguments[IR_SAMPLE_COORDINATE], count_coordinates(sample));
+    int number = projects
+                     ? whole_coordinate(generator, parts, 2)
+                     : whole_coordinate(generator, &sample->arguments[IR_SAMPLE_COORDINATE], count_coordinates(sample));
     if (number < 0 || (projects && coordinate_of(generator, parts[2], PS_W) != number)) return false;
 
     *source = coordinate_source(generator, number);
@@ -173,14 +190,18 @@ void ps_load(PsGenerator *generator, IrValue value) {
     const IrInstruction *leaf = ps_at(generator, value);
     uint32_t origin = ps_origin(generator, value);
     if (leaf->op == IR_UNIFORM) {
-        MirOperand operand = sm1_uniform_operand(generator->target, leaf->imm.uniform.buffer, leaf->imm.uniform.word, CONSTANT_FLOATS);
-        add_fixed(generator, D3DSPR_CONST, (int)(generator->target->uniforms[operand.index].first[CONSTANT_FLOATS] + operand.offset), origin, PS_RGBA);
+        MirOperand operand =
+            sm1_uniform_operand(generator->target, leaf->imm.uniform.buffer, leaf->imm.uniform.word, CONSTANT_FLOATS);
+        add_fixed(generator, D3DSPR_CONST,
+                  (int)(generator->target->uniforms[operand.index].first[CONSTANT_FLOATS] + operand.offset), origin,
+                  PS_RGBA);
         return;
     }
 
     if (leaf->op == IR_EXTRACT) {
         const IrInstruction *sample = ps_at(generator, ir_tuple(leaf));
-        if (sample->op != IR_SAMPLE || sample->imm.sample.mode != IR_SAMPLE_AUTO || sample->imm.sample.dimension > IR_TEXTURE_1D)
+        if (sample->op != IR_SAMPLE || sample->imm.sample.mode != IR_SAMPLE_AUTO ||
+            sample->imm.sample.dimension > IR_TEXTURE_1D)
             ps_give_up(generator, value, "it has no such way of sampling");
         (generator->is_1_4 ? load_by_sampler : load_at_stage)(generator, ir_tuple(leaf), origin);
         return;
@@ -213,7 +234,8 @@ static void compute_addresses(PsGenerator *generator) {
 
         IrValue parts[3];
         bool projects = find_projection(generator, sample, parts);
-        source = first_phase_source(generator, projects ? parts : &sample->arguments[IR_SAMPLE_COORDINATE], projects ? 3 : count_coordinates(sample), (PsLane){.is_free = true});
+        source = first_phase_source(generator, projects ? parts : &sample->arguments[IR_SAMPLE_COORDINATE],
+                                    projects ? 3 : count_coordinates(sample), (PsLane){.is_free = true});
         source.modifier = projects ? SM1_DIVIDE_BY_Z : SM1_PLAIN;
         attempt->dependent[attempt->dependent_count].sample = value;
         attempt->dependent[attempt->dependent_count++].coordinates = source;
@@ -246,7 +268,9 @@ void ps_begin_textures(PsGenerator *generator) {
         int number = count - i >= 3 ? whole_coordinate(generator, &signs[i], 3) : -1;
         needs_second_phase |= number < 0;
         if (generator->is_1_4)
-            tested[kills++] = number >= 0 ? coordinate_source(generator, number).reg : first_phase_source(generator, &signs[i], MIN(count - i, 3u), (PsLane){0}).reg;
+            tested[kills++] = number >= 0
+                                  ? coordinate_source(generator, number).reg
+                                  : first_phase_source(generator, &signs[i], MIN(count - i, 3u), (PsLane){0}).reg;
         else if (number >= 0)
             use_stage(generator, signs[i], D3DSIO_TEXKILL, number, 0, NULL);
         else
