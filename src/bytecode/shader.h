@@ -179,6 +179,7 @@ typedef struct {
     uint8_t interpolation; /* IrInterpolation */
     bool centroid, per_sample;
     bool in_array; /* The element is part of an array or a matrix. */
+    bool is_matrix_row;
     uint8_t stream;
     uint32_t location;
 } ShaderElement;

@@ -231,6 +231,13 @@ struct Variable {
     struct Lvalue *resource_lvalue; /* For a uniform or groupshared variable, its part of a buffer or resource. */
 };
 
+/* Whether an entry point's parameter is a uniform, and not an input or an output. */
+static inline bool is_uniform_parameter(const Variable *parameter) {
+    const HlslType *type = parameter->type;
+    return parameter->modifiers & MODIFIER_UNIFORM ||
+           (type->has_objects && !type->has_numbers && !is_object(type, OBJECT_STREAM));
+}
+
 struct Function {
     Function *next; /* The overload that was declared before this one. */
     Name *name, *semantic;
@@ -269,6 +276,7 @@ typedef struct {
     ARRAY_OF(Function *) abstract_methods;
     bool has_precise;
     bool is_effect;
+    const Profile *profile; /* The target, or null for an effect. */
 
     uint32_t attempts, visit_stamp; /* Counters that give each lowering attempt and each search a new number. */
     uint64_t steps;                 /* The work done so far, which HLSL_MAX_STEPS limits. */

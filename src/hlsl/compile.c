@@ -40,6 +40,7 @@ static void compile(HlslCompiler *c, void *context) {
 
     unit->c = c;
     unit->is_effect = is_effect;
+    unit->profile = profile;
     c->clean_up = hlsl_free_unit;
     c->owned = unit;
     hlsl_parse(&parser, unit);

@@ -40,9 +40,9 @@ typedef struct {
     /* Without an includer, this flag lets includes come from the file system. The search goes beside the main source,
      * beside the including files from the innermost out, in `folders`, and last in the working folder. */
     bool include_files;
-    bool nearest_first;         /* The search starts beside the including file, as in fxc. */
-    bool null_ends_source;      /* A null character in an include ends the whole source, as in D3DX. */
-    bool outlives_errors;       /* As in D3DPreprocess, a faulty conditional or macro call is only reported. */
+    bool nearest_first;   /* The search starts beside the including file, as in fxc. */
+    bool is_for_d3dx;     /* A null character in an include ends the whole source, and effects are checked less. */
+    bool outlives_errors; /* As in D3DPreprocess, a faulty conditional or macro call is only reported. */
     const char *const *folders; /* Null, or an array that ends with a null. */
     Text *included;             /* If set, gets the path of each included file, with a null after each. */
     Text *functions;            /* If set, gets the name of each defined function, with a null after each. */

@@ -9,7 +9,7 @@ static Arena arena = {.escape = &escape};
 
 static FxEffect read_effect(const char *source) {
     FxEffect effect;
-    must_compile(source, "fx_2_0", 0);
+    must_compile(repeated(source, "technique {}", !strstr(source, "technique"), ""), "fx_2_0", 0);
     arena_reset(&arena);
     if (setjmp(escape)) fail();
     assert_null(fx_read(code.characters, code.length, &arena, &effect));

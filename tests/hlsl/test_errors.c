@@ -38,7 +38,6 @@ TEST(mistakes_are_named) {
         {"float4 a : register(qs, c0);", "invalid shader target 'qs'"},
         {"float a < int n = 1; int n = 2; >;", "annotation 'n' is given twice"},
         {MAIN("return noise(t);"), "only for texture shaders"},
-        {"interface I { float f(); };", "interfaces and class linkage are not supported"},
         {"float other() { return 1; }", "'main': entrypoint not found"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) must_refuse(cases[i][0], "ps_5_0", cases[i][1]);

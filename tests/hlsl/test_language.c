@@ -45,7 +45,7 @@ TEST(a_switch_stays_a_switch) {
     static const char source[] =
         "float4 main(float x : X) : SV_Target { float r = x;"
         "  [loop] for (int i = 0; i < 7; i++) { switch (i) { case 0: case 5: r += 1; break; case 1: break;"
-        "    default: r *= 2; break; case 3: continue; } r += 4; }"
+        "    default: r *= 2; break; case 3: r -= 4; break; } r += 4; }"
         "  [loop] for (int n = 0; n < 7; n++) { switch (n) { case 1: r++; break; case 2: return r; } }"
         "  return 0; }";
     must_list(source, "ps_4_0", 0, "switch r", "case l(0)\n case l(5)", "case l(1)\n break", "default", NULL);

@@ -98,16 +98,16 @@ static Node *statement(int size, int loops, bool in_switch, int function) {
     static const Kind large[] = {SEQUENCE, SEQUENCE, SEQUENCE, IF, IF, IF, SWITCH, FOR, FOR, WHILE, DO};
     Kind kind = size > 0 ? large[random_below(COUNT_OF(large))] : small[random_below(COUNT_OF(small))];
     bool is_loop = kind >= FOR && kind <= DO;
-    if ((kind == CALL && !function) || (kind == BREAK && !loops && !in_switch) || (kind == CONTINUE && !loops) ||
-        (is_loop && loops == MAX_LOOPS))
+    if ((kind == CALL && !function) || (kind == BREAK && !loops && !in_switch) ||
+        (kind == CONTINUE && (!loops || in_switch)) || (is_loop && loops == MAX_LOOPS))
         kind = ASSIGN;
 
     Node *node = new_node(kind, random_below(kind == CALL ? function : VARIABLES), loops);
     for (int i = 0; i < 3; i++) {
         bool is_statement = kind >= SEQUENCE && kind <= DO && (i || kind == SEQUENCE);
-        node->children[i] =
-            is_statement ? statement(size - 1 - random_below(2), loops + is_loop, in_switch || kind == SWITCH, function)
-                         : expression(2, loops);
+        node->children[i] = is_statement ? statement(size - 1 - random_below(2), loops + is_loop,
+                                                     (in_switch && !is_loop) || kind == SWITCH, function)
+                                         : expression(2, loops);
     }
     return node;
 }

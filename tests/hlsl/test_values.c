@@ -186,7 +186,7 @@ TEST(vectors_and_matrices) {
            "float4x4 m = {1, 0, 2, -1, 3, 0, 0, 5, 2, 1, 4, -3, 1, 0, 5, z}; return determinant(m);",
            {30, 30, 30, 30}},
           {"",
-           "float4 v = {1, 2, 3, 4}; v[z + 1] = v.wzyx[z]; float2x2 m = v; return float4(m[z + 1], m[z][z + 1], v[z]);",
+           "float4 v = {1, 2, 3, 4}; v.y = v.wzyx[z]; float2x2 m = v; return float4(m[z + 1], m[z][z + 1], v[z]);",
            {3, 4, 4, 1}});
 }
 

@@ -19,7 +19,7 @@ HlslSource d3dx_compile_source(const Source *source, const D3DXMACRO *macros, ID
                         .macros = (const HlslMacro *)macros,
                         .includer = {include ? open_include : NULL, close_include, include},
                         .include_files = source->path.characters,
-                        .null_ends_source = true};
+                        .is_for_d3dx = true};
 }
 
 HRESULT d3dx_compile_report(StatusCode status, Text *messages, ID3DXBuffer **errors, HRESULT refusal) {

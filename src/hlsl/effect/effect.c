@@ -14,20 +14,6 @@ FxObject effect_take_object_code(HlslCompiler *c) {
     return object;
 }
 
-/* Tells whether the arguments of a `compile` fit this overload. They correspond to its uniform parameters only. */
-static bool takes_arguments(HlslCompiler *c, const Function *function, const Expressions *arguments) {
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < function->parameters.count; i++) {
-        const Variable *parameter = function->parameters.items[i];
-        if (!lower_is_uniform_parameter(parameter)) continue;
-        if (count < arguments->count ? !check_is_convertible(c, arguments->items[count]->type, parameter->type)
-                                     : !parameter->initializer)
-            return false;
-        count++;
-    }
-    return function->body && count >= arguments->count;
-}
-
 /* Compiles a shader into the compiler's `object_code`.
  * Grammar: compile = "compile" profile name arguments */
 static void compile_shader(HlslParser *p, D3DXPARAMETER_TYPE type) {
@@ -40,17 +26,13 @@ static void compile_shader(HlslParser *p, D3DXPARAMETER_TYPE type) {
                    type == D3DXPT_PIXELSHADER ? "pixel" : "vertex");
 
     p->at += 2;
-    const Name *name = parse_name(p, true);
-    Expressions arguments = parse_arguments(p);
-
-    Function *function = name->functions;
-    while (function && !takes_arguments(p->c, function, &arguments)) function = function->next;
-    if (!function)
-        hlsl_fatal(p->c, target[1].location, 3013, "'%s': no function takes these uniform arguments", name->text);
+    Expressions arguments;
+    Function *function = parse_entry_call(p, &arguments);
+    if (!function->body) hlsl_fatal(p->c, target[1].location, 3501, "'%s' has no body", function->name->text);
 
     for (uint32_t i = 0, count = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
-        if (!lower_is_uniform_parameter(parameter)) continue;
+        if (!is_uniform_parameter(parameter)) continue;
         if (count == arguments.count) ARENA_PUSH(&p->c->arena, arguments, parameter->initializer);
         arguments.items[count] = check_convert(p, arguments.items[count], parameter->type);
         count++;
@@ -182,16 +164,24 @@ void hlsl_compile_effect(HlslParser *p, Text *output) {
         /* A file may declare Direct3D 10's state objects beside an effect for Direct3D 9, which ignores them. */
         if (variable->storage_class != STORAGE_UNIFORM || is_object(hlsl_innermost(variable->type), OBJECT_STATE))
             continue;
+        if (variable->type->has_objects && variable->type->has_numbers && !p->c->source->is_for_d3dx)
+            hlsl_fatal(p->c, variable->location, 3090, "'%s': a parameter cannot hold both numbers and objects",
+                       variable->name->text);
         FxParameter *parameter = &effect.parameters[effect.parameter_count++];
         parameter->value = value_of(p, variable);
         parameter->flags = variable->modifiers & MODIFIER_SHARED ? D3DX_PARAMETER_SHARED : 0;
         parameter->annotations = annotations_of(p, &variable->annotations);
     }
 
-    /* An effect for Direct3D 9 ignores technique10 and technique11. */
-    for (uint32_t i = 0; i < unit->techniques.count; i++)
-        if (parser_is_word(unit->techniques.items[i].keyword, "technique"))
+    /* An effect for Direct3D 9 ignores technique10. */
+    for (uint32_t i = 0; i < unit->techniques.count; i++) {
+        const Token *keyword = unit->techniques.items[i].keyword;
+        if (parser_is_word(keyword, "technique11") && !p->c->source->is_for_d3dx)
+            hlsl_fatal(p->c, keyword->location, 3000, "an fx_2_0 effect cannot hold a technique11");
+        if (parser_is_word(keyword, "technique"))
             effect.techniques[effect.technique_count++] = technique_of(p, &unit->techniques.items[i]);
+    }
+    if (!effect.technique_count && !p->c->source->is_for_d3dx) hlsl_fatal(p->c, 0, 3000, "the effect has no technique");
 
     fx_write(&effect, output);
 }

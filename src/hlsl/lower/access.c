@@ -432,6 +432,8 @@ void lower_store(HlslLowering *l, const Lvalue *lvalue, Rvalue value) {
 
     LvalueAccess access;
     const DynamicIndex *subscripts = begin_access(l, &access, lvalue);
+    if (subscripts && subscripts->whole->kind == TYPE_VECTOR && !l->breakable && !l->needs_retry)
+        hlsl_fatal(l->c, l->unit->location, 3500, "a vector's component cannot be assigned to by a variable index");
     store_selected(l, &access, subscripts, lvalue->offset, lower_convert(l, value, lvalue->type, access.type), 0);
 }
 

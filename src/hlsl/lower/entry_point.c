@@ -2,6 +2,7 @@
  * signature elements by their semantics. Inputs are read before the function is inlined, and outputs written after
  * it. */
 #include "hlsl/lower/lower.h"
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -79,6 +80,10 @@ static uint32_t add_element(HlslLowering *l, SignatureWalk *walk, ShaderElement 
             (old->type == D3D_REGISTER_COMPONENT_FLOAT32) != (element.type == D3D_REGISTER_COMPONENT_FLOAT32))
             hlsl_fatal(l->c, element.location, 4503, "semantic '%s%u' is used more than once", element.semantic,
                        element.semantic_index);
+        if (l->has_integers && (old->components != element.components || old->is_matrix_row != element.is_matrix_row))
+            hlsl_fatal(l->c, element.location, 3536,
+                       "inputs that share the semantic '%s%u' must have one size and layout", element.semantic,
+                       element.semantic_index);
         old->components = MAX(old->components, element.components);
         return i;
     }
@@ -102,7 +107,9 @@ static void walk_numbers(HlslLowering *l, SignatureWalk *walk, const HlslType *t
     uint32_t registers = by_columns ? type->columns : type->rows, each = type->components / registers;
     context.in_array |= registers > 1;
     for (uint32_t i = 0; i < registers; i++) {
-        uint32_t element = add_element(l, walk, describe_element(l, walk, &context, type->base, each));
+        ShaderElement described = describe_element(l, walk, &context, type->base, each);
+        described.is_matrix_row = type->kind == TYPE_MATRIX && !by_columns;
+        uint32_t element = add_element(l, walk, described);
         for (uint32_t j = 0; j < each; j++)
             walk->next[by_columns ? j * registers + i : i * each + j] = (SignatureSlot){element, j};
     }
@@ -176,8 +183,13 @@ static Rvalue read_inputs(HlslLowering *l, const Variable *parameter) {
 
 void lower_write_outputs(HlslLowering *l, const SignatureSlot *slots, const HlslType *type, Rvalue value) {
     const uint8_t *bases = hlsl_base_types(l->c, type);
-    for (uint32_t i = 0; i < value.count; i++)
+    for (uint32_t i = 0, bits; i < value.count; i++) {
+        if (l->profile->major < 4 && !l->c->source->is_for_d3dx && is_floating(bases[i]) &&
+            lower_is_constant(l, value.at[i], &bits) && !isfinite(float_of_bits(bits)))
+            hlsl_fatal(l->c, l->builder.location, 4579, "NaN and infinity literals are not allowed in %s",
+                       l->profile->name);
         ir_output(l->ir, slots[i].element, slots[i].component, lower_to_word(l, value.at[i], bases[i]));
+    }
 }
 
 static _Noreturn void fatal_parameter(HlslLowering *l, const Variable *parameter, const char *reason) {
@@ -218,6 +230,8 @@ static void bind_vertices(HlslLowering *l, Variable *parameter, bool is_patch_fu
     bool is_own_point = is_output_patch && is_patch_function;
     if (is_output_patch ? stage != IR_DOMAIN && !is_own_point : stage != IR_GEOMETRY && stage != IR_HULL)
         fatal_parameter(l, parameter, "this function cannot take such a primitive or patch");
+    if (type->length > D3D_PRIMITIVE_32_CONTROL_POINT_PATCH - D3D_PRIMITIVE_1_CONTROL_POINT_PATCH + 1)
+        fatal_parameter(l, parameter, "a patch has from 1 to 32 control points");
     if (parameter->modifiers & MODIFIER_OUT) fatal_parameter(l, parameter, "a primitive or a patch can only be read");
 
     uint32_t *points = is_own_point ? &layout->output_points : &layout->input_points;
@@ -256,17 +270,11 @@ static void bind_stream(HlslLowering *l, Variable *parameter) {
     lower_bind(l, parameter, BITS(stream + 1), false);
 }
 
-bool lower_is_uniform_parameter(const Variable *parameter) {
-    const HlslType *type = parameter->type;
-    return parameter->modifiers & MODIFIER_UNIFORM ||
-           (type->has_objects && !type->has_numbers && !is_object(type, OBJECT_STREAM));
-}
-
 static void bind_parameter(HlslLowering *l, Variable *parameter, const Expression *argument, bool is_patch_function) {
     const HlslType *type = parameter->type;
     if (argument) {
         lower_bind(l, parameter, lower_expression(l, argument), parameter->is_assigned);
-    } else if (lower_is_uniform_parameter(parameter)) {
+    } else if (is_uniform_parameter(parameter)) {
         if (is_patch_function) fatal_parameter(l, parameter, "a patch constant function takes no uniforms");
         lower_alias(l, parameter, parameter->resource_lvalue);
         if (parameter->is_assigned) lower_bind(l, parameter, lower_load(l, parameter->resource_lvalue), true);
@@ -292,7 +300,7 @@ static void write_result(HlslLowering *l, ElementList *elements, const Variable 
 void lower_entry(HlslLowering *l, Function *function, const Expressions *arguments, bool is_patch_function) {
     Variable *const *parameters = function->parameters.items;
     for (uint32_t i = 0, given = 0; i < function->parameters.count; i++) {
-        bool is_given = arguments && lower_is_uniform_parameter(parameters[i]);
+        bool is_given = arguments && is_uniform_parameter(parameters[i]);
         l->unit->location = parameters[i]->location;
         bind_parameter(l, parameters[i], is_given ? arguments->items[given++] : NULL, is_patch_function);
     }

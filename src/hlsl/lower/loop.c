@@ -167,6 +167,7 @@ static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool 
         bool tests = loop->value && (iteration || !loop->tests_last);
         IrValue test = tests ? lower_condition(l, loop->value) : ir_bits(l->ir, UINT32_MAX);
         bool is_known = lower_is_constant(l, test, &truth);
+        if (iteration == HLSL_MAX_UNROLL && !loop->max_iterations) fatal_endless_unroll(l, loop);
         if (is_known ? !truth : lower_is_never_true(l, test)) return;
 
         /* Any iterations that are already unrolled stay in this attempt's IR, which is then thrown away. */
@@ -179,7 +180,6 @@ static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool 
             return;
         }
 
-        if (iteration == HLSL_MAX_UNROLL && !loop->max_iterations) fatal_endless_unroll(l, loop);
         IrValue never = ir_bits(l->ir, 0), guard = is_known ? 0 : guard_iteration(l, loop, breakable, test);
         uint32_t depth = l->builder.depth, outer_ran_off = l->ran_off_array;
         l->ran_off_array = 0;

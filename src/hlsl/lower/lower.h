@@ -84,6 +84,7 @@ typedef struct {
     /* If samplers.c synthesized the resource, the ids of the texture and the sampler that it stands for. Otherwise 0.
      */
     uint32_t for_texture, for_sampler;
+    bool in_struct;
     ShaderRegister texture_slot; /* For a sampler, the t register of the texture that tex2D would imply. */
 } HlslResource;
 
@@ -389,7 +390,6 @@ const Profile *lower_ps_1_x_as_ps_2_0(HlslCompiler *c, const Profile *old);
 void lower_apply_ps_1_x_rules(HlslLowering *l);
 
 /* entry_point.c, stage_attributes.c */
-bool lower_is_uniform_parameter(const Variable *parameter);
 /* Reads the inputs, inlines the entry point or the patch constant function, and writes the outputs. */
 void lower_entry(HlslLowering *l, Function *function, const Expressions *arguments, bool is_patch_function);
 void lower_write_outputs(HlslLowering *l, const SignatureSlot *slots, const HlslType *type, Rvalue value);

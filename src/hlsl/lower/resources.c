@@ -100,7 +100,8 @@ static void declare_objects(HlslLowering *l, ObjectDeclarer *declarer, const cha
     shader->slot_in_owner = declarer->declared[kind];
     shader->slot = declarer->first_register[kind];
     shader->slot.index += shader->slot_in_owner;
-    if (hlsl_innermost(declarer->variable->type) == inner) {
+    resource->in_struct = hlsl_innermost(declarer->variable->type) != inner;
+    if (!resource->in_struct) {
         resource->texture_slot = declarer->first_register[OBJECT_SRV];
         resource->texture_slot.index += shader->slot_in_owner;
     }
@@ -113,6 +114,19 @@ const char *lower_reflected_name(HlslLowering *l, const Variable *variable) {
     return variable->is_parameter && variable->modifiers & MODIFIER_UNIFORM && !l->has_integers
                ? hlsl_format(l->c, "$%s", variable->name->text)
                : variable->name->text;
+}
+
+/* In shader models 4.0 to 5.0, a binding for the exact profile may not contradict a more general one. */
+static void check_contradictions(HlslLowering *l, const Variable *variable) {
+    const RegisterBindings *bindings = &variable->register_bindings;
+    bool is_checked = l->has_integers && !(l->profile->major == 5 && l->profile->minor);
+    for (uint32_t i = 0; is_checked && variable->is_used && i < bindings->count; i++) {
+        RegisterBinding *binding = &bindings->items[i];
+        ShaderRegister alone = lower_bound_register(l, &(RegisterBindings){binding, 1, 1}, binding->set);
+        if (alone.given && alone.index != lower_bound_register(l, bindings, binding->set).index)
+            hlsl_fatal(l->c, variable->location, 4017, "'%s' cannot be bound to two registers of one kind",
+                       variable->name->text);
+    }
 }
 
 void lower_declare_uniform(HlslLowering *l, Variable *variable) {
@@ -131,6 +145,9 @@ void lower_declare_uniform(HlslLowering *l, Variable *variable) {
             .first_register = {[OBJECT_SAMPLER] = lower_bound_register(l, register_bindings, 's'),
                                [OBJECT_SRV] = lower_bound_register(l, register_bindings, 't'),
                                [OBJECT_UAV] = lower_bound_register(l, register_bindings, 'u')}};
+        declarer.first_register[OBJECT_SAMPLER].is_missing |=
+            variable->has_packoffset && !declarer.first_register[OBJECT_SAMPLER].given;
+        check_contradictions(l, variable);
         lower_count_steps(l, variable->type->components);
         uint32_t first = l->resources.count;
         declare_objects(l, &declarer, lower_reflected_name(l, variable), variable->type, 0);
@@ -175,7 +192,7 @@ void lower_declare_resources(HlslLowering *l, const Variables *parameters) {
         if (variable->storage_class == STORAGE_GROUP_SHARED) declare_group_shared(l, variable);
         if (variable->storage_class != STORAGE_UNIFORM && !variable->is_parameter) continue;
         lower_declare_uniform(l, variable);
-        if (variable->is_parameter && !lower_is_uniform_parameter(variable)) continue;
+        if (variable->is_parameter && !is_uniform_parameter(variable)) continue;
         BufferDeclaration *buffer = variable->is_parameter && l->has_integers ? &given : &globals;
         if (!variable->buffer || !l->has_integers) ARENA_PUSH(&l->c->arena, buffer->variables, variable);
     }

@@ -46,6 +46,7 @@ static uint32_t combined_sampler(HlslLowering *l, uint32_t texture, uint32_t sam
 static uint32_t implied_texture(HlslLowering *l, uint32_t sampler, IrDimension dimension) {
     ShaderResource model = lower_resource(l, sampler)->shader;
     ShaderRegister slot = lower_resource(l, sampler)->texture_slot;
+    bool in_struct = lower_resource(l, sampler)->in_struct;
     uint32_t id = find_synthesized(l, 0, model.id);
     if (!id)
         id = synthesize(l,
@@ -54,8 +55,8 @@ static uint32_t implied_texture(HlslLowering *l, uint32_t sampler, IrDimension d
                                          .count = model.count,
                                          .is_unbounded = model.is_unbounded,
                                          .slot = slot,
-                                         .owner = model.owner,
-                                         .slot_in_owner = model.slot_in_owner,
+                                         .owner = in_struct ? NULL : model.owner,
+                                         .slot_in_owner = in_struct ? 0 : model.slot_in_owner,
                                          .dimension = dimension,
                                          .return_type = D3D_RETURN_TYPE_FLOAT,
                                          .components = 4},

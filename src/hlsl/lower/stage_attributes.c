@@ -18,7 +18,7 @@ static double number_argument(HlslLowering *l, const Attribute *attribute, uint3
     BaseType base = argument->type->base;
     uint32_t bits;
 
-    if (is_one_number(argument->type) && base != BASE_BOOL && !(is_integer && is_floating(base)) &&
+    if (argument->type->kind == TYPE_SCALAR && base != BASE_BOOL && !(is_integer && is_floating(base)) &&
         hlsl_evaluate(l->unit, argument, true, &bits)) {
         double number = is_floating(base) ? (double)float_of_bits(bits) : (double)(int32_t)bits;
         if (number >= least && number <= most) return number;
@@ -53,11 +53,39 @@ static void read_threads(HlslLowering *l, const Function *entry) {
     bool is_model_4 = l->profile->major < 5;
     uint32_t most = is_model_4 ? 768 : 1024, *threads = l->shader.layout.threads;
     const Attribute *attribute = find_stage_attribute(l, entry, "numthreads", 3, true);
+    if (strcmp(attribute->name->name->text, "numthreads") != 0)
+        hlsl_fatal(l->c, attribute->name->location, 3084, "'numthreads' must be written in lower case");
     for (uint32_t i = 0; i < 3; i++)
         threads[i] = (uint32_t)number_argument(l, attribute, i, 1, i < 2 ? most : is_model_4 ? 1 : 64, true);
 
     if (threads[0] * threads[1] * threads[2] > most)
         hlsl_fatal(l->c, attribute->name->location, 4586, "a group may have %u threads", most);
+}
+
+/* Returns a function's InputPatch or OutputPatch parameter, or null if it has none. */
+static const Variable *find_patch(HlslLowering *l, const Function *function, const char *kind) {
+    const Variable *found = NULL;
+    for (uint32_t i = 0; i < function->parameters.count; i++) {
+        const Variable *parameter = function->parameters.items[i];
+        if (!parameter->type->object || strcmp(parameter->type->object->name, kind) != 0) continue;
+        if (found) hlsl_fatal(l->c, parameter->location, 3658, "'%s' may have only one %s", function->name->text, kind);
+        found = parameter;
+    }
+    return found;
+}
+
+static void check_patches(HlslLowering *l, const Function *entry, const Function *patch_function) {
+    const Variable *declared = find_patch(l, entry, "InputPatch"), *input = find_patch(l, patch_function, "InputPatch"),
+                   *output = find_patch(l, patch_function, "OutputPatch");
+    if (declared && input && !hlsl_same_type(declared->type->element, input->type->element))
+        hlsl_fatal(l->c, input->location, 3659, "these must be the control points that '%s' takes", entry->name->text);
+    if (output && entry->result->kind != TYPE_VOID && !hlsl_same_type(entry->result, output->type->element))
+        hlsl_fatal(l->c, output->location, 3659, "these must be the control points that '%s' returns",
+                   entry->name->text);
+
+    for (uint32_t i = 0; i < entry->parameters.count; i++)
+        if (entry->parameters.items[i]->modifiers & MODIFIER_OUT)
+            hlsl_fatal(l->c, entry->parameters.items[i]->location, 3500, "a hull shader has no output parameters");
 }
 
 static Function *read_hull(HlslLowering *l, const Function *entry) {
@@ -75,7 +103,10 @@ static Function *read_hull(HlslLowering *l, const Function *entry) {
 
     const Expression *name = string_attribute(l, entry, "patchconstantfunc");
     for (Function *function = hlsl_intern_string(l->c, name->string)->functions; function; function = function->next)
-        if (function->body && function != entry) return function;
+        if (function->body && function != entry) {
+            check_patches(l, entry, function);
+            return function;
+        }
     hlsl_fatal(l->c, name->location, 3501, "'%s': patch constant function not found", name->string);
 }
 
@@ -90,6 +121,7 @@ Function *lower_attributes(HlslLowering *l, const Function *entry) {
         layout->max_vertices = integer_attribute(l, entry, "maxvertexcount", 1, 1024, true);
         layout->instances = integer_attribute(l, entry, "instance", 1, 32, false);
     }
+    if (stage == IR_DOMAIN) find_patch(l, entry, "OutputPatch");
     if (stage == IR_HULL || stage == IR_DOMAIN)
         layout->domain = enum_attribute(l, entry, "domain", (const char *[]){"isoline", "tri", "quad", NULL});
     return stage == IR_HULL ? read_hull(l, entry) : NULL;

@@ -77,7 +77,7 @@ static bool derives_from(const HlslType *type, const HlslType *base) {
 bool check_is_convertible(HlslCompiler *c, const HlslType *from, const HlslType *to) {
     if (is_numeric(from) && is_numeric(to)) return converts_numbers(from, to);
     if (derives_from(from, to) || hlsl_implements(from, to)) return true;
-    if (is_object(from, OBJECT_NULL)) return to->kind == TYPE_OBJECT || is_numeric(to);
+    if (is_object(from, OBJECT_NULL)) return to->kind == TYPE_OBJECT;
 
     /* Structs and arrays convert if their components match one for one. */
     if (from->kind == TYPE_VOID || to->kind == TYPE_VOID || is_numeric(from) || is_numeric(to)) return false;
@@ -239,6 +239,9 @@ Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Ex
     bool is_ordering = compares && op != T_EQ && op != T_NE;
     if (is_ordering && base == BASE_UINT && (is_signed_variable(left) || is_signed_variable(right)))
         hlsl_warning(p->c, location, 3203, "signed/unsigned mismatch, unsigned assumed");
+
+    if ((op == '/' || op == '%') && (base == BASE_MIN_INT || base == BASE_MIN12_INT))
+        hlsl_fatal(p->c, location, 3706, "signed integer division is not supported on minimum-precision types");
 
     const HlslType *type = hlsl_with_base(p->c, shape, base);
     for (size_t i = 0; i < 2; i++) operands[i] = check_convert(p, operands[i], type);
@@ -440,11 +443,13 @@ Expression *check_index(HlslParser *p, SourceLocation location, Expression *whol
     } else if (type->kind == TYPE_OBJECT && type->element && has_subscript(type->object)) {
         result = type->element;
         coordinates = hlsl_coordinate_count(type->object->dimension);
-    } else if (type->kind == TYPE_ARRAY || is_numeric(type)) {
+    } else if (type->kind == TYPE_ARRAY ||
+               (is_numeric(type) && (type->kind != TYPE_SCALAR || whole->kind == EXPRESSION_INTRINSIC))) {
+        /* Where our intrinsics give a scalar, some of fxc's give a vector of one. */
         result = type->kind == TYPE_ARRAY    ? type->element
                  : type->kind != TYPE_MATRIX ? hlsl_scalar_type(p->c, type->base)
                                              : hlsl_numeric_type(p->c, TYPE_VECTOR, type->base, 1, type->columns);
-        if (!is_one_number(index->type))
+        if (index->type->kind != TYPE_SCALAR)
             hlsl_fatal(p->c, index->location, 3120, "invalid type for index: it must be a scalar");
     } else {
         hlsl_fatal(p->c, location, 3121,
@@ -453,6 +458,9 @@ Expression *check_index(HlslParser *p, SourceLocation location, Expression *whol
 
     BaseType given = check_numeric(p, index)->base,
              base = is_unsigned(given) || is_floating(given) ? BASE_UINT : BASE_INT;
+    if (index->type->components > coordinates)
+        hlsl_fatal(p->c, index->location, 3120, "invalid type for index: it must be a scalar or have %u components",
+                   coordinates);
     index = check_convert(p, index, hlsl_vector_type(p->c, base, coordinates));
     return check_new_node(p, EXPRESSION_INDEX, location, result, (Expression *[]){whole, index}, 2);
 }

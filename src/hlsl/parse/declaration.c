@@ -16,6 +16,10 @@ static uint32_t register_number(HlslParser *p, const Token *token) {
     return (uint32_t)number;
 }
 
+static bool has_suffix(const Token *token) {
+    return token->name->text[1 + strspn(token->name->text + 1, "0123456789")];
+}
+
 /* Grammar: subscript = ("[" constant "]")? */
 static int32_t parse_register_subscript(HlslParser *p) {
     if (!parser_accept(p, '[')) return 0;
@@ -65,10 +69,11 @@ static RegisterBinding parse_register(HlslParser *p, bool is_for_buffer) {
     }
 
     binding.set = (char)tolower(*name->name->text);
-    const char *digits = name->name->text + 1;
-    if (!strchr("bcistuv", binding.set) || (is_for_buffer && digits[strspn(digits, "0123456789")]))
+    if (!strchr("bcistuv", binding.set) || (is_for_buffer && has_suffix(name)))
         hlsl_fatal(p->c, name->location, 3530, "invalid register '%s'", name->name->text);
-    binding.index = register_number(p, name) + (uint32_t)offset;
+    /* From shader model 4 on, no variable has a b register, and fxc does not read its number. */
+    if (binding.set != 'b' || is_for_buffer || !p->unit->profile || p->unit->profile->major < 4)
+        binding.index = register_number(p, name) + (uint32_t)offset;
 
     parse_space(p, &binding);
     parser_expect(p, ')');
@@ -92,7 +97,8 @@ static uint32_t parse_packoffset(HlslParser *p) {
     static const char components[] = "xyzwrgba";
     parser_expect(p, '(');
     const Token *name = parser_expect(p, T_NAME);
-    if (tolower(*name->name->text) != 'c') hlsl_fatal(p->c, name->location, 3530, "packoffset takes a c register");
+    if (tolower(*name->name->text) != 'c' || has_suffix(name))
+        hlsl_fatal(p->c, name->location, 3530, "packoffset takes a c register");
     uint32_t word = 4 * register_number(p, name);
 
     if (parser_accept(p, '.')) {
@@ -111,7 +117,8 @@ static uint32_t parse_packoffset(HlslParser *p) {
 void parse_bindings(HlslParser *p, Variable *variable) {
     while (parser_accept(p, ':')) {
         if (parser_accept(p, T_REGISTER)) {
-            add_register_binding(p, variable, parse_register(p, !variable->type));
+            add_register_binding(p, variable,
+                                 parse_register(p, !variable->type || variable->modifiers & MODIFIER_OWN_BUFFER));
         } else if (parser_accept(p, T_PACKOFFSET)) {
             variable->has_packoffset = true;
             variable->packoffset_word = parse_packoffset(p);
@@ -178,7 +185,7 @@ void parse_initializer(HlslParser *p, Variable *variable) {
 }
 
 /* Parses Direct3D 10's state blocks, as in `SamplerState s { Filter = POINT; }`.
- * Grammar: state objects = states | "{" (state objects ","?)* "}" */
+ * Grammar: state objects = states | "{" states ("," states)* "}" */
 static void parse_state_objects(HlslParser *p, const HlslType *type, Expressions *parts) {
     if (p->at->kind != '{' || p->at[1].kind != '{') {
         Expression *states = parse_states(p, type);
@@ -186,11 +193,12 @@ static void parse_state_objects(HlslParser *p, const HlslType *type, Expressions
         return;
     }
 
-    hlsl_enter_nesting(p->c, p->at++->location);
-    do parse_state_objects(p, type, parts);
-    while (parser_accept(p, ',') && p->at->kind != '}');
+    p->at++;
+    do {
+        Expression *states = parse_states(p, type);
+        ARENA_PUSH(&p->c->arena, *parts, states);
+    } while (parser_accept(p, ','));
     parser_expect(p, '}');
-    hlsl_leave_nesting(p->c);
 }
 
 static StorageClass storage_class_of(HlslParser *p, const Specifier *specifier, bool global) {
@@ -220,6 +228,32 @@ void parser_evaluate_default(HlslParser *p, Variable *variable) {
     variable->initial = components;
 }
 
+/* Tells whether a struct holds an object that is no texture, sampler or UAV. */
+static bool holds_unbindable_object(const HlslType *type) {
+    const HlslType *inner = hlsl_innermost(type);
+    for (uint32_t i = 0; inner->kind == TYPE_STRUCT && inner->has_objects && i < inner->components; i++) {
+        const HlslType *leaf = hlsl_leaf_type(inner, i);
+        if (is_object(leaf, OBJECT_STREAM) || is_object(leaf, OBJECT_STRING)) return true;
+    }
+    return false;
+}
+
+static void check_global_for_profile(HlslParser *p, const Variable *variable) {
+    if (p->c->flags & HLSL_BACKWARDS_COMPATIBLE) return;
+    const char *name = variable->name->text, *profile = p->unit->profile->name;
+    if (variable->type->base == BASE_HALF)
+        hlsl_fatal(p->c, variable->location, 3650,
+                   "'%s': global variables cannot use the 'half' type in %s; to treat it as a float, use /Gec", name,
+                   profile);
+    if (holds_unbindable_object(variable->type))
+        hlsl_fatal(p->c, variable->location, 3090, "'%s': in %s, a struct cannot hold a string or a stream", name,
+                   profile);
+
+    const Expression *value = variable->initializer;
+    if (value && value->kind == EXPRESSION_VARIABLE && is_object(value->type, OBJECT_SHADER))
+        hlsl_fatal(p->c, variable->location, 3011, "'%s': initial value must be a literal expression", name);
+}
+
 static void check_variable_declaration(HlslParser *p, const Variable *variable) {
     const HlslType *type = variable->type;
     const char *problem = NULL;
@@ -245,6 +279,7 @@ static void check_variable_declaration(HlslParser *p, const Variable *variable) 
     else if (p->function && variable->annotations.count)
         problem = "annotations are not allowed on local variables";
     if (problem) hlsl_fatal(p->c, variable->location, 3012, "'%s': %s", variable->name->text, problem);
+    if (!p->function && p->unit->profile) check_global_for_profile(p, variable);
 }
 
 /* Completes a uniform that is, or may be, an array of resources: one without a length is unbounded, and a
@@ -286,6 +321,8 @@ static Variable *parse_variable(HlslParser *p, const Specifier *specifier, Buffe
         const HlslType *inner = hlsl_innermost(variable->type);
         parse_state_objects(p, inner, &parts);
         if (inner->object) variable->initializer = check_construct(p, variable->location, variable->type, parts);
+        if (!inner->object && parts.count > 1 && parts.count != variable->type->components)
+            hlsl_fatal(p->c, variable->location, 3017, "'%s': initializer does not match type", variable->name->text);
     }
 
     if (storage_class == STORAGE_UNIFORM) complete_resource(p, variable);
@@ -346,7 +383,9 @@ static Variable *parse_parameter(HlslParser *p, const Function *function) {
                                MODIFIER_UNIFORM | MODIFIER_PRECISE | MODIFIER_COHERENT,
                            "a parameter");
     if (specifier.modifiers & MODIFIER_OUT)
-        parser_allow_modifiers(p, &specifier, ~(uint32_t)MODIFIER_UNIFORM, "an output parameter");
+        parser_allow_modifiers(p, &specifier,
+                               ~(MODIFIER_UNIFORM | (specifier.modifiers & MODIFIER_IN ? 0u : MODIFIER_CONST)),
+                               "an output parameter");
     else
         specifier.modifiers |= MODIFIER_IN;
 
@@ -360,6 +399,7 @@ static Variable *parse_parameter(HlslParser *p, const Function *function) {
     if (parameter->has_packoffset) problem = "packoffset is only allowed in a constant buffer";
     if (!problem && parser_accept(p, '=')) {
         if (parameter->is_assigned) problem = "output parameters cannot have default values";
+        if (is_object(parameter->type, OBJECT_STRING)) problem = "a string cannot have a default value";
         parse_initializer(p, parameter);
         parser_evaluate_default(p, parameter);
     } else if (function->parameters.count && ARRAY_LAST(function->parameters)->initializer) {
@@ -406,7 +446,7 @@ static Function *add_function(HlslParser *p, Function *function) {
         }
 
         function->next = old->next;
-        if (old->attributes.count) function->attributes = old->attributes;
+        function->attributes = old->attributes;
         return memcpy(old, function, sizeof *old);
     }
 

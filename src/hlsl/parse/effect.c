@@ -1,6 +1,6 @@
 /* Parses the syntax that only effects use: annotations, state blocks, `compile` and `asm`, techniques and passes. A
- * shader that is compiled out of an .fx file ignores all of it, so state values and shaders are only skipped here, and
- * src/hlsl/effect parses them when an effect is wanted. */
+ * shader that is compiled out of an .fx file ignores all of it, so state values and shaders are only checked here, and
+ * src/hlsl/effect parses them again when an effect is wanted. */
 #include "hlsl/parse/parser.h"
 
 /* Skips from an opening bracket of any kind to just after the bracket that closes it. */
@@ -24,6 +24,7 @@ Variables parse_annotations(HlslParser *p) {
 
     while (!parser_accept(p, '>')) {
         if (parser_accept(p, ';')) continue;
+        if (p->at->kind == T_STRUCT && p->at[1].kind == T_NAME && p->at[2].kind == '{') parser_fatal_unexpected(p);
         Specifier specifier = parse_specifier(p);
         parser_allow_modifiers(p, &specifier, MODIFIERS_TYPE, "an annotation");
         do {
@@ -52,18 +53,31 @@ static void skip_state_value(HlslParser *p) {
     } while (p->at->kind != ';');
 }
 
-/* Grammar: state = identifier (("[" constant "]")? "=" value | arguments) ";" */
+/* Grammar: state = identifier (("[" number "]")? "=" value | arguments) ";" */
 static StateAssignment parse_state(HlslParser *p) {
     StateAssignment state = {.name = parser_expect(p, T_NAME)};
     if (parser_accept(p, '[')) {
+        if (p->at->kind != T_NUMBER || p->at[1].kind != ']') parser_fatal_unexpected(p);
         state.index = parse_constant(p, "a state's index");
         parser_expect(p, ']');
     }
 
-    if (p->at->kind != '(') parser_expect(p, '=');
+    bool is_call = p->at->kind == '(', outer = p->in_state;
+    if (!is_call) parser_expect(p, '=');
     state.value = p->at;
-    skip_state_value(p);
-    p->at++;
+
+    /* An effect's compiler knows each state's words, and makes better checks. D3DX takes older forms too. */
+    p->in_state = true;
+    hlsl_enter_nesting(p->c, state.value->location);
+    if (p->unit->is_effect || p->c->source->is_for_d3dx)
+        skip_state_value(p);
+    else if (is_call)
+        parse_state_call(p, state.name);
+    else
+        parse_state_value(p);
+    hlsl_leave_nesting(p->c);
+    p->in_state = outer;
+    parser_expect(p, ';');
     return state;
 }
 
@@ -98,12 +112,10 @@ Expression *parse_shader(HlslParser *p) {
     parser_require_global(p);
     shader->shader = p->at;
 
-    if (p->at++->kind == T_COMPILE) {
-        parser_expect(p, T_NAME);
-        const Name *name = parse_name(p, true);
-        if (!name->functions) hlsl_fatal(p->c, p->at[-1].location, 3004, "undeclared identifier '%s'", name->text);
-    }
-    parser_skip_brackets(p);
+    if (p->at++->kind == T_ASM)
+        parser_skip_brackets(p);
+    else
+        parse_shader_arguments(p, shader->shader);
     return shader;
 }
 
@@ -121,8 +133,8 @@ static PassDeclaration parse_pass(HlslParser *p) {
 
 /* Grammar: technique = ("technique" | "technique10" | "technique11") identifier? annotations? "{" pass* "}" */
 static bool parse_one_technique(HlslParser *p) {
-    if (!parser_is_word(p->at, "technique") && !parser_is_word(p->at, "technique10") &&
-        !parser_is_word(p->at, "technique11"))
+    const char *word = p->at->name ? p->at->name->text : "";
+    if (!parser_is_word(p->at, "technique") && strcmp(word, "technique10") != 0 && strcmp(word, "technique11") != 0)
         return false;
 
     TechniqueDeclaration technique = {.keyword = p->at++};
@@ -140,14 +152,15 @@ static bool parse_one_technique(HlslParser *p) {
     return true;
 }
 
-/* Grammar: group = "fxgroup" identifier annotations? "{" technique* "}" */
+/* Grammar: group = "fxgroup" identifier annotations? "{" technique+ "}" */
 bool parse_technique(HlslParser *p) {
     if (!parser_accept(p, T_FXGROUP)) return parse_one_technique(p);
 
     parser_expect(p, T_NAME);
     parse_annotations(p);
     parser_expect(p, '{');
-    while (!parser_accept(p, '}'))
-        if (!parse_one_technique(p)) parser_expect(p, ';');
+    do {
+        if (parser_is_word(p->at, "technique") || !parse_one_technique(p)) parser_expect(p, ';');
+    } while (!parser_accept(p, '}'));
     return true;
 }

@@ -112,6 +112,7 @@ static Expression *parse_primary(HlslParser *p) {
         return inner;
     }
     default:
+        if (parser_at_state_word(p)) return check_literal(p, p->at++->location, BASE_INT, 0);
         if (parser_at_type(p)) return parse_constructor(p);
         if (token->kind != T_NAME && token->kind != T_SCOPE) parser_fatal_unexpected(p);
         if (parser_is_word(token, "CompileShader") || parser_is_word(token, "ConstructGSWithSO"))
@@ -154,7 +155,7 @@ static Expression *parse_postfix(HlslParser *p) {
  * the type makes it a constructor. */
 static bool at_cast(HlslParser *p) {
     p->at++;
-    const Token *token = parser_at_type(p) ? p->at : NULL;
+    const Token *token = !parser_at_state_word(p) && parser_at_type(p) ? p->at : NULL;
     p->at--;
 
     for (uint32_t angles = 0; token && token->kind != T_END && token->kind != ';'; token++) {

@@ -175,12 +175,15 @@ static void check_argument(const IntrinsicCall *call, Expression **argument, cha
     const HlslType *given = (*argument)->type, *type = type_of_code(call, code == 'i' ? 'n' : code);
     if (code >= '1' && code <= '4' && given->kind == TYPE_MATRIX && !call->object)
         fatal_call(call, "it takes vectors, not matrices");
+    if (code == 'q' && given->kind == TYPE_VECTOR && given->components < 4)
+        fatal_call(call, "it takes four components");
     if (code == 'x' && given->components > 1) fatal_call(call, "it takes scalars");
 
     if (type) *argument = check_convert(p, *argument, type);
     if (code == 'S' || code == 'C') check_sampler(call, given, code == 'C');
     if (code == 'm' && check_numeric(p, *argument)->kind == TYPE_VECTOR) fatal_call(call, "it takes a matrix");
-    if (code == 'D' && (!is_one_number(given) || given->base == BASE_BOOL)) fatal_call(call, "it works on one integer");
+    if (code == 'D' && (given->kind != TYPE_SCALAR || given->base == BASE_BOOL))
+        fatal_call(call, "it works on one integer");
 
     if (code == 'F' || code == 'O' || code == 'D') *argument = check_lvalue(p, *argument);
     if (code == 'O' && !is_numeric(given)) fatal_call(call, "it writes to numbers");

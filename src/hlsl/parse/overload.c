@@ -12,7 +12,7 @@
 #define NO_MATCH UINT64_MAX
 
 static uint64_t base_cost(BaseType from, BaseType to, bool is_unsuffixed) {
-    if (from == to) return 0;
+    if (from == to || (is_unsuffixed && from == BASE_INT && to == BASE_UINT)) return 0;
     if (from == BASE_BOOL || to == BASE_BOOL || is_floating(from) != is_floating(to))
         return COST_CATEGORY + (is_unsuffixed && to != BASE_FLOAT) + (to == BASE_BOOL);
     if (!is_floating(from) && (from >= BASE_INT) == (to >= BASE_INT)) return COST_SIGN;
@@ -49,7 +49,9 @@ static uint64_t call_cost(HlslCompiler *c, const Function *function, Expressions
                            : 0;
 
         bool resizes =
-            parameter->modifiers & MODIFIER_OUT && is_numeric(type) && type->components > parameter->type->components;
+            parameter->modifiers & MODIFIER_OUT && is_numeric(type) &&
+            (type->components > parameter->type->components ||
+             (type->components < parameter->type->components && arguments.items[i]->kind == EXPRESSION_CONVERT));
         if ((resizes && !(c->flags & HLSL_BACKWARDS_COMPATIBLE)) || in == NO_MATCH || out == NO_MATCH) return NO_MATCH;
         total += MAX(in, out);
     }
@@ -87,6 +89,10 @@ static Expression *build_call(HlslParser *p, SourceLocation location, const Name
         /* A method whose body has not been parsed yet may turn out to assign to its object. */
         bool may_change =
             !i && function->is_method && !function->body && !function->is_abstract && check_is_writable(p, *argument);
+        if (parameter->modifiers & MODIFIER_OUT && p->unit->profile && p->unit->profile->major >= 4 &&
+            (*argument)->kind == EXPRESSION_CONVERT && (*argument)->type->kind == TYPE_MATRIX &&
+            expression_operand(*argument)->kind == EXPRESSION_CONVERT)
+            hlsl_fatal(p->c, (*argument)->location, 4555, "cannot use casts on l-values");
         if (parameter->modifiers & MODIFIER_OUT || may_change) *argument = check_lvalue(p, *argument);
         if (!(parameter->modifiers & MODIFIER_OUT) || parameter->type->kind == TYPE_STRUCT)
             *argument = check_convert(p, *argument, parameter->type);

@@ -29,19 +29,33 @@ void parser_close_scope(HlslParser *p) {
     p->depth--;
 }
 
-/* Tells whether a name is one of the few built-in words that a declaration may hide only under Direct3D 9's rules. Any
- * other built-in type's name may always be hidden. */
+/* Tells whether a name is one of the built-in words that a declaration may hide only under Direct3D 9's rules. */
 static bool is_reserved(const Name *name) {
-    static const char *const words[] = {"vector",      "matrix",    "string",      "VertexShader",
-                                        "PixelShader", "technique", "technique10", "technique11"};
+    static const char *const words[] = {"vector",      "matrix",       "sampler",      "string",
+                                        "String",      "VertexShader", "vertexshader", "PixelShader",
+                                        "pixelshader", "technique10",  "technique11"};
+    static const char *const in_any_case[] = {"technique", "pass"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (*name->text == *words[i] && !strcmp(name->text, words[i])) return true;
+    for (size_t i = 0; i < COUNT_OF(in_any_case); i++)
+        if (parser_is_word(&(Token){.name = (Name *)name}, in_any_case[i])) return true;
     return false;
 }
 
+/* Tells whether a name is that of a numeric type such as float3, which counts as declared at global scope. */
+static bool names_numeric_type(HlslParser *p, Name *name) {
+    parser_look_up_built_in(p, name);
+    for (const char *at = name->text; *at; at++)
+        if (*at >= 'A' && *at <= 'Z') return false;
+    return name->built_in_type && is_numeric(name->built_in_type);
+}
+
 Symbol *parser_declare(HlslParser *p, Name *name, SourceLocation location) {
-    if (!(p->c->flags & HLSL_BACKWARDS_COMPATIBLE) && is_reserved(name))
+    bool is_strict = !(p->c->flags & HLSL_BACKWARDS_COMPATIBLE);
+    if (is_strict && is_reserved(name))
         hlsl_fatal(p->c, location, 3000, "syntax error: '%s' is a reserved word", name->text);
+    if (is_strict && !p->depth && names_numeric_type(p, name))
+        hlsl_fatal(p->c, location, 3003, "redefinition of '%s'", name->text);
 
     const Symbol *old = name->symbol;
     if ((old && old->depth == p->depth && !old->from_loop && !p->in_loop_start) || (!p->depth && name->functions))

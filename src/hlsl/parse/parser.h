@@ -48,6 +48,8 @@ typedef struct {
     /* Running counts. Comparing them before and after an expression shows what the expression depends on. */
     uint32_t calls, local_uses, static_uses;
     bool in_loop_start; /* The initializer of a `for` is being parsed. */
+    bool in_state;      /* The value of an effect's state is being checked. */
+    bool in_switch;     /* The innermost loop or switch is a switch. */
     bool in_angles;     /* Inside angle brackets, where a > ends the expression and is no operator. */
 } HlslParser;
 
@@ -143,6 +145,15 @@ Expression *parse_shader(HlslParser *p);
 /* Parses a technique or an fxgroup. Returns false, with no token consumed, if neither starts here. */
 bool parse_technique(HlslParser *p);
 void parser_skip_brackets(HlslParser *p);
+
+/* state_values.c: checks of the same syntax. */
+/* Tells whether the next token is a word that only a state gives a meaning to, such as LINEAR. */
+bool parser_at_state_word(HlslParser *p);
+void parse_state_call(HlslParser *p, const Token *name);
+void parse_state_value(HlslParser *p);
+/* Returns the entry point that takes the arguments as its uniform parameters. */
+Function *parse_entry_call(HlslParser *p, Expressions *arguments);
+void parse_shader_arguments(HlslParser *p, const Token *keyword);
 
 /* check.c: the type checker. Each function builds a typed expression from operands that are already checked, or reports
  * an error. */

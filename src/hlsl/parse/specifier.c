@@ -134,7 +134,7 @@ static void check_element(HlslParser *p, const ObjectClass *object, const Specif
 
 /* Grammar: contents = "<" specifier ("," constant)? ">" */
 static const HlslType *parse_object_arguments(HlslParser *p, const ObjectClass *object) {
-    enum { MAX_CONTROL_POINTS = 32, MAX_SAMPLES = 128 };
+    enum { MAX_SAMPLES = 128 };
     Specifier element = parse_specifier(p);
     parser_allow_modifiers(p, &element, MODIFIERS_TYPE, "an element type");
     element.type = parse_dimensions(p, parser_apply_pack_matrix(p, element.type));
@@ -142,7 +142,7 @@ static const HlslType *parse_object_arguments(HlslParser *p, const ObjectClass *
 
     HlslType *type = hlsl_object_type(p->c, object, element.type);
     if (object->kind == OBJECT_PATCH) {
-        type = hlsl_array_type(p->c, element.type, parse_template_number(p, 1, MAX_CONTROL_POINTS), element.location);
+        type = hlsl_array_type(p->c, element.type, parse_template_number(p, 1, HLSL_MAX_ARRAY), element.location);
         type->object = object;
     } else if (p->at->kind == ',' && is_multisampled(object->dimension)) {
         type->length = parse_template_number(p, 0, MAX_SAMPLES);
@@ -160,7 +160,7 @@ static const HlslType *parse_named_type(HlslParser *p) {
     if (!type) parser_fatal_unexpected(p);
 
     if (name->kind != T_NAME || type != name->name->built_in_type) return type;
-    if ((parser_is_word(name, "vector") || parser_is_word(name, "matrix")) && parser_accept(p, '<'))
+    if ((!strcmp(name->name->text, "vector") || !strcmp(name->name->text, "matrix")) && parser_accept(p, '<'))
         return parse_shape_arguments(p, type->kind);
 
     const ObjectClass *object = type->object;
@@ -292,7 +292,7 @@ static const HlslType *parse_struct(HlslParser *p) {
     SourceLocation location = p->at++->location;
     if (p->at->kind == T_NAME && p->at[1].kind != '{' && p->at[1].kind != ':') {
         const HlslType *type = parse_type_name(p);
-        if (!type || type->kind != TYPE_STRUCT)
+        if (!type || type->kind != TYPE_STRUCT || type->alias)
             hlsl_fatal(p->c, p->at->location, 3000, "this is not the name of a struct");
         return type;
     }
@@ -365,7 +365,7 @@ Specifier parse_specifier(HlslParser *p) {
     hlsl_leave_nesting(p->c);
 
     uint32_t own = specifier.modifiers & MODIFIERS_TYPE, all = own | inner->modifiers;
-    if (own & MODIFIERS_PACKING && inner->kind != TYPE_MATRIX)
+    if (own & MODIFIERS_PACKING && type->kind != TYPE_MATRIX)
         hlsl_fatal(p->c, specifier.location, 3077, "non-matrix types cannot be declared 'row_major' or 'column_major'");
     if ((all & MODIFIERS_PACKING) == MODIFIERS_PACKING)
         hlsl_fatal(p->c, specifier.location, 3048, "matrix types cannot be both column_major and row_major");
@@ -378,6 +378,7 @@ Specifier parse_specifier(HlslParser *p) {
     specifier.type = hlsl_with_modifiers(p->c, type, own & ~MODIFIER_CONST);
     /* `const` belongs to the declared variable and not to its type, even when it comes from a typedef. */
     specifier.modifiers |= inner->modifiers & MODIFIER_CONST;
+    if (is_object(type, OBJECT_PATCH)) specifier.modifiers |= MODIFIER_CONST;
     p->unit->has_precise |= specifier.modifiers & MODIFIER_PRECISE;
     return specifier;
 }

@@ -27,6 +27,7 @@ Attributes parse_attributes(HlslParser *p) {
             hlsl_fatal(p->c, attribute.name->location, 3554, "attribute '%s' is given twice, or is one too many",
                        attribute.name->name->text);
 
+        if (p->at->kind == '(' && p->at[1].kind == ')') parser_fatal_unexpected(p);
         if (p->at->kind == '(') attribute.arguments = parse_arguments(p);
         parser_expect(p, ']');
         ARENA_PUSH(&p->c->arena, attributes, attribute);
@@ -215,9 +216,12 @@ static void parse_loop_test(HlslParser *p, Statement *loop, bool bracketed) {
 }
 
 static void parse_loop_body(HlslParser *p, Statement *loop) {
+    bool outer = p->in_switch;
+    p->in_switch = false;
     p->loops++;
     p->breakables++;
     loop->body = parse_scoped(p);
+    p->in_switch = outer;
     p->loops--;
     p->breakables--;
     loop->exits = escaping_exits(loop->body);
@@ -306,6 +310,8 @@ static Statement *parse_switch(HlslParser *p, const Attributes *attributes) {
                          is_unsigned(value->type->base) || is_floating(value->type->base) ? BASE_UINT : BASE_INT));
 
     parser_expect(p, '{');
+    bool outer = p->in_switch;
+    p->in_switch = true;
     p->breakables++;
     for (SwitchLabels seen = {0}; !parser_accept(p, '}');) {
         Statement *branch = parser_new_statement(p, STATEMENT_CASE, p->at->location);
@@ -323,6 +329,7 @@ static Statement *parse_switch(HlslParser *p, const Attributes *attributes) {
     }
 
     p->breakables--;
+    p->in_switch = outer;
     selection->may_always_return = selection->exits & EXIT_RETURN;
     return selection;
 }
@@ -332,7 +339,7 @@ static void parse_returned_value(HlslParser *p, Statement *statement) {
     Expression *value = p->at->kind == ';' ? NULL : parse_expression(p);
     if (!value && function->result->kind != TYPE_VOID)
         hlsl_fatal(p->c, statement->location, 3080, "'%s': function must return a value", function->name->text);
-    if (value && function->result->kind == TYPE_VOID && value->type->kind != TYPE_VOID)
+    if (value && function->result->kind == TYPE_VOID)
         hlsl_fatal(p->c, statement->location, 3079, "'%s': void functions cannot return a value", function->name->text);
     if (value) statement->value = check_convert(p, value, function->result);
 }
@@ -345,6 +352,8 @@ static Statement *parse_exit(HlslParser *p, StatementKind kind, ExitKind exit) {
         parse_returned_value(p, statement);
     else if (!(exit == EXIT_BREAK ? p->breakables : p->loops))
         hlsl_fatal(p->c, keyword->location, 3518, "%s must be inside a loop", keyword->name->text);
+    else if (exit == EXIT_CONTINUE && p->in_switch)
+        hlsl_fatal(p->c, keyword->location, 3708, "continue cannot be used in a switch");
     parser_expect(p, ';');
 
     statement->always_exits = true;

@@ -262,10 +262,10 @@ static void handle_directive(Preprocessor *p, SourceLocation location) {
 }
 
 /* Tells whether the include that has just ended also ends the whole source, and if so skips the rest of every open
- * file. Under `null_ends_source`, which is D3DX's rule, an include with a null character does that. */
+ * file. Under `is_for_d3dx`, which is D3DX's rule, an include with a null character does that. */
 static bool ends_whole_source(Preprocessor *p, SourceLocation location) {
     const SourceFile *file = ARRAY_LAST(p->files).file;
-    if (!p->c->source->null_ends_source || !memchr(file->text, 0, file->size)) return false;
+    if (!p->c->source->is_for_d3dx || !memchr(file->text, 0, file->size)) return false;
 
     hlsl_warning(p->c, location, 1508,
                  "'%s' holds a null character, which ends the whole source: leave it out of the size", file->name);

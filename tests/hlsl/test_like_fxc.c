@@ -1,0 +1,121 @@
+/* Tests what fxc decides in its own way: values at the edges, registers, reflection, and which sources are mistakes.
+ * Each expectation is what Microsoft's d3dcompiler_47.dll gives. */
+#include "compile.h"
+#include <math.h>
+
+#define MAIN(body) "float4 main(float4 t : TEXCOORD0) : SV_Target { " body " }"
+#define ANY_MAIN MAIN("return 0;")
+
+TEST(values_at_the_edges) {
+    /* a is -0.5 and n is 2, but only at run time. */
+    static const struct {
+        const char *profile, *body;
+        float expected;
+    } cases[] = {
+        {"ps_5_0", "return (1 << n) - 5;", -1},
+        {"ps_5_0", "return -256 >> n;", -64},
+        {"ps_5_0", "return -(int)n < 0x1;", 0},
+        {"ps_5_0", "return -(int)n < 010 || -(int)n > 00;", 0},
+        {"ps_5_0", "return ~(n > 1);", -2},
+        {"ps_5_0", "return abs(n > 1) / 2;", 0.5f},
+        {"ps_5_0", "return reversebits((int)n - 1) >> 31;", 1},
+        {"ps_5_0", "return firstbithigh(-(int)n) + countbits(a + 4);", 2},
+        {"ps_5_0", "return dst(n.xxxx, 3).y / 4;", 1},
+        {"ps_5_0", "return round(2.5) + round(3 + a.x);", 5},
+        {"ps_5_0", "float e; return frexp(a.x, e) + e;", 0.5f},
+        {"ps_3_0", "float e; return frexp(a.x, e) + e;", -2},
+        {"ps_5_0", "return pow(a, 10) * 1024 + pow(a.x, -3);", -7},
+        {"ps_3_0", "return pow(a.xy, 7).x * 128 + pow(a.x, 7) * 256;", 1},
+        {"ps_5_0", "return pow(0, a + 0.5);", 0},
+        {"ps_3_0", "return lit(a.x + 0.5, 1, 2).z + normalize(a.x + 0.5);", 0},
+        {"ps_5_0", "float s = 0; [unroll] for (int i = 0; i < min(n, 4); i++) s++; return s;", 2},
+        {"ps_5_0", "float s = 0; [unroll] for (uint i = 0; i <= n % 3; i++) s++; return s;", 3},
+        {"ps_2_b", "float s = 0; for (int i = 0; i < saturate(-a.x) * 5; i++) s++; return s;", 3},
+        {"ps_2_b", "float s = 0; for (int i = n > 1 ? 2 : 3; i > 0; i--) s += i; return s;", 3},
+        {"ps_2_b", "int k = 4, s = 0; if (a.x < 0) k = 2; for (int i = 0; i < k; i++) s++; return s;", 2},
+        {"ps_2_b", "float v[3] = {1, 2, 4}, s = 0; for (int i = 0; i < n + t.x * t.x + 3; i++) s += v[i]; return s;",
+         7},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Text source = {0};
+        text_print(&source, MAIN("int z = abs(t.x) / 4; float4 a = z - 0.5; uint n = z + 2; %s"), cases[i].body);
+        must_compile(source.characters, cases[i].profile, 0);
+        text_free(&source);
+
+        RunResult result = run(1);
+        float value = run_output(&result, "COLOR", 0, 0);
+        if (!(fabsf(value - cases[i].expected) < 1e-3f)) fail_msg("%s gives %g", cases[i].body, value);
+    }
+}
+
+TEST(registers_and_reflection) {
+    static const struct {
+        const char *profile, *source, *first, *second;
+    } cases[] = {
+        {"ps_3_0", "bool k : register(b2);" MAIN("if (k) t *= t; return t;"), "k b2 1", "if b2"},
+        {"ps_3_0", "bool2 k : register(b2);" MAIN("if (k.y) t *= t; return t;"), "k b2 2", "if b3"},
+        {"ps_3_0", "bool k : register(c3); sampler s;" MAIN("if (k) t = tex2Dlod(s, t); return t;"), "k c3 1", "if_ne"},
+        {"ps_3_0", "bool k; sampler s;" MAIN("if (k) t = tex2Dlod(s, t); return t;"), "k b0 1", "if b0"},
+        {"ps_3_0", "bool k; sampler s;" MAIN("if (k == true) t = tex2Dlod(s, t); return t;"), "k c0 1", "c0"},
+        {"ps_3_0", "bool k;" MAIN("if (k) for (int i = 0; i < 24; i++) t = t * t + 0.1; return t;"), "k c0 1", "cmp"},
+        {"ps_3_0", "bool k;" MAIN("if (k) for (int i = 0; i < 25; i++) t = t * t + 0.1; return t;"), "k b0 1", "if b0"},
+        {"ps_3_0", "int n; float4 v[4];" MAIN("for (int i = 0; i < n; i++) t *= v[i]; return t;"), "n c4 1", "v c0 4"},
+        {"ps_3_0", "int2 n;" MAIN("for (int i = 0; i < n.x; i++) t *= t; return t;"), "n i0 1", "rep i0"},
+        {"ps_4_0", "Buffer a; tbuffer T { float4 y; }" MAIN("return y + a[0];"), "NA NA t0 1", "float4 buf t1 1"},
+        {"ps_4_0", "sampler a, b[3]; Texture2D p;" MAIN("return p.Sample(a, 0) + p.Sample(b[1], 0);"),
+         "b sampler NA NA s0 2", "a sampler NA NA s2 1"},
+        {"ps_4_0", "sampler s : register(s1) : register(t5);" MAIN("return tex2D(s, 0);"), "t5.xyzw, s1", "t5"},
+        {"ps_5_0", "Buffer a[2][2], z;" MAIN("return a[1][0][0] + z[0];"), "a[1][0] texture float4 buf t2 1", "t4"},
+        {"ps_4_0", "float a; Buffer gap[2]; float b;" MAIN("return b;"), "b; // Offset: 16", "cb0[1].x"},
+        {"ps_4_0", "float a; min16float b; float c;" MAIN("return c;"), "b; // Offset: 16", "c; // Offset: 32"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        must_list(cases[i].source, cases[i].profile, 0, cases[i].first, cases[i].second, NULL);
+}
+
+TEST(mistakes_are_refused) {
+    static const char *const cases[][3] = {
+        {"ps_4_0", "Buffer a : register(x1);" ANY_MAIN, "invalid register 'x1'"},
+        {"ps_4_0", "cbuffer A : register(bSLOT) { float a; }" ANY_MAIN, "invalid register 'bSLOT'"},
+        {"ps_4_0", "cbuffer A : register(t1) { float a; }" ANY_MAIN, "expected 'b' binding"},
+        {"ps_4_0", "cbuffer A { float a : packoffset(c1x); }" ANY_MAIN, "X3530"},
+        {"ps_4_0", "Buffer a : register(t1) : register(ps_4_0, t2);" MAIN("return a[0];"), "X4017"},
+        {"ps_2_0", "float a : register(big);" ANY_MAIN, "invalid register 'big'"},
+        {"ps_2_0", "sampler s : register(t1);" MAIN("return tex2D(s, t);"), "X4509"},
+        {"ps_3_0", "bool k : register(b1);" MAIN("return k * t;"), "X4509"},
+        {"ps_2_0", MAIN("float zero = 0; return 1 / zero;"), "X4579"},
+        {"ps_4_0", "int n;" MAIN("[unroll] for (int i = 0; i < max(n, 4); i++) t *= t; return t;"), "X3511"},
+        {"ps_4_0", MAIN("for (;;) switch (t.x) { case 0: continue; default: return 1; }"), "X3708"},
+        {"ps_4_0", MAIN("t[t.y] = 1; return t;"), "X3500"},
+        {"ps_4_0", MAIN("return t.x[0];"), "X3121"},
+        {"ps_4_0", "Texture2D p;" MAIN("return p[t.xyz];"), "X3120"},
+        {"ps_4_0", MAIN("min16int a = t.x; return a / 2;"), "X3706"},
+        {"ps_4_0", "float f(int a) { return 1; } float f(uint a) { return 2; }" MAIN("return f(3);"), "X3067"},
+        {"ps_4_0", "void f() {} void g() { return f(); }" ANY_MAIN, "cannot return a value"},
+        {"ps_4_0", "void f(out const float a) {}" ANY_MAIN, "'const'"},
+        {"ps_4_0", "half h;" ANY_MAIN, "X3650"},
+        {"ps_4_0", "float a = NULL;" ANY_MAIN, "X3017"},
+        {"ps_4_0", "typedef float2 dword;" ANY_MAIN, "redefinition"},
+        {"ps_4_0", "float TECHNIQUE;" ANY_MAIN, "reserved"},
+        {"ps_4_0", "float4 main(float2 a : A, float3 b : A) : SV_Target { return 0; }", "X3536"},
+        {"ps_4_0", "sampler s { Filter = pick(); };" ANY_MAIN, "undeclared identifier 'pick'"},
+        {"ps_4_0", "technique10 { pass { SetBlendState(a); } }" ANY_MAIN, "count mismatch"},
+        {"ps_4_0", ANY_MAIN "PixelShader p = CompileShader(ps_4_0, main(1));", "X3013"},
+        {"ps_4_0", ANY_MAIN "PixelShader p = compile ps_7_0 main();", "X3041"},
+        {"cs_5_0", "[NumThreads(1, 1, 1)] void main() {}", "X3084"},
+        {"fx_2_0", "float a;", "no technique"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) must_refuse(cases[i][1], cases[i][0], cases[i][2]);
+
+    must_compile("texture p; sampler s = sampler_state { Texture = <p>; MipFilter = linear; };" ANY_MAIN
+                 "technique { pass { ColorArg1[0] = Texture | COMPLEMENT; Ambient = {1, 1, 1, 1};"
+                 "AlphaArg1[0] = (TEXTURE); PixelShader = compile ps_2_0 main(); } }",
+                 "ps_2_0", 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(values_at_the_edges),
+                                       cmocka_unit_test(registers_and_reflection),
+                                       cmocka_unit_test(mistakes_are_refused)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
