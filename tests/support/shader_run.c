@@ -370,6 +370,7 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
         break;
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
+        world->result->is_wild |= world->is_loose && (int32_t)arguments[0] < 0;
         results[0] = (world->shader      ? shader_uniform
                       : world->companion ? companion_uniform
                       : world->dxbc      ? dxbc_uniform
