@@ -195,10 +195,10 @@ void judge_values(const void *ours, size_t our_size, const void *theirs, size_t 
     for (uint32_t seed = 0; seed < INPUT_SETS && !verdict->length; seed++) {
         RunResult expected, actual;
         const char *problem = run_loosely(ours, our_size, seed, 0, &actual);
-        if (problem)
+        if (run_loosely(theirs, their_size, seed, 0, &expected))
+            text_add(verdict, "unjudged");
+        else if (problem)
             text_print(verdict, "invalid %s", problem);
-        else if ((problem = run_loosely(theirs, their_size, seed, 0, &expected)))
-            text_print(verdict, "unjudged %s", problem);
         else if (!find_difference(&expected, &actual, tolerance, &description))
             has_matched = true;
         else if (!expected.is_wild && !depends_on_rounding(theirs, their_size, seed, &expected, tolerance / 2) &&

@@ -105,7 +105,7 @@ Expression *parse_states(HlslParser *p, const HlslType *type) {
 }
 
 /* Grammar: shader = "compile" identifier name arguments | "asm" "{" token* "}" | ("CompileShader" |
- * "ConstructGSWithSO") arguments */
+ * "ConstructGSWithSO" | "BindInterfaces") arguments */
 Expression *parse_shader(HlslParser *p) {
     Expression *shader =
         check_new_node(p, EXPRESSION_SHADER, p->at->location, hlsl_object_named(p->c, "<shader>"), NULL, 0);

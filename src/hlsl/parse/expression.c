@@ -115,7 +115,8 @@ static Expression *parse_primary(HlslParser *p) {
         if (parser_at_state_word(p)) return check_literal(p, p->at++->location, BASE_INT, 0);
         if (parser_at_type(p)) return parse_constructor(p);
         if (token->kind != T_NAME && token->kind != T_SCOPE) parser_fatal_unexpected(p);
-        if (parser_is_word(token, "CompileShader") || parser_is_word(token, "ConstructGSWithSO"))
+        if (parser_is_word(token, "CompileShader") || parser_is_word(token, "ConstructGSWithSO") ||
+            (!p->function && parser_is_word(token, "BindInterfaces")))
             return parse_shader(p);
         return parse_name_or_call(p);
     }

@@ -52,7 +52,9 @@ static bool takes_uniform_arguments(HlslCompiler *c, const Function *function, c
     uint32_t count = 0;
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         const Variable *parameter = function->parameters.items[i];
-        if (!is_uniform_parameter(parameter)) continue;
+        bool is_linked =
+            is_object(hlsl_innermost(parameter->type), OBJECT_INTERFACE) && !(parameter->modifiers & MODIFIER_UNIFORM);
+        if (is_linked || !is_uniform_parameter(parameter)) continue;
         if (count < arguments->count ? !check_is_convertible(c, arguments->items[count]->type, parameter->type)
                                      : !parameter->initializer)
             return false;
@@ -82,13 +84,15 @@ static void parse_target(HlslParser *p) {
         hlsl_fatal(p->c, target->location, 3041, "unsupported compiler target '%s'", name);
 }
 
-/* Grammar: "compile" target entry | "CompileShader" "(" target "," entry ")" | "ConstructGSWithSO" arguments */
+/* Grammar: "compile" target entry | "CompileShader" "(" target "," entry ")" | ("ConstructGSWithSO" | "BindInterfaces")
+ * arguments */
 void parse_shader_arguments(HlslParser *p, const Token *keyword) {
     Expressions arguments;
-    if (parser_is_word(keyword, "ConstructGSWithSO")) {
+    bool binds = parser_is_word(keyword, "BindInterfaces");
+    if (binds || parser_is_word(keyword, "ConstructGSWithSO")) {
         size_t count = parse_arguments(p).count;
-        if (count != 2 && count != 6)
-            hlsl_fatal(p->c, keyword->location, 3000, "parameter count mismatch (ConstructGSWithSO)");
+        if (binds ? !count : count != 2 && count != 6)
+            hlsl_fatal(p->c, keyword->location, 3000, "parameter count mismatch (%s)", keyword->name->text);
         return;
     }
 

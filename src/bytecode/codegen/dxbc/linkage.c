@@ -27,11 +27,22 @@ static bool *find_bindable_classes(DxbcTarget *target) {
     return is_bindable;
 }
 
+static uint32_t first_call(const DxbcInterfaceUse *use) {
+    return use->first_bodies.count ? use->first_bodies.items[0] : UINT32_MAX;
+}
+
+/* As in fxc, the interfaces get their slots in the order of their first calls. */
 void dxbc_assign_interface_slots(DxbcTarget *target) {
     const Shader *shader = target->codegen->shader;
     for (size_t i = 0; i < shader->interfaces.count; i++) {
-        if (!target->interfaces[i].is_used) continue;
-        target->interfaces[i].slot = target->classes.slot_count;
+        DxbcInterfaceUse *use = &target->interfaces[i];
+        if (!use->is_used) continue;
+        for (size_t j = 0; j < shader->interfaces.count; j++) {
+            const DxbcInterfaceUse *other = &target->interfaces[j];
+            if (other->is_used &&
+                (first_call(other) < first_call(use) || (first_call(other) == first_call(use) && j < i)))
+                use->slot += shader->interfaces.items[j].slot_count;
+        }
         target->classes.slot_count += shader->interfaces.items[i].slot_count;
         if (target->classes.slot_count > DXBC_MAX_INTERFACE_SLOTS)
             codegen_fail(target->codegen, 0, ERROR_TOO_MANY_RESOURCES, "there are over %d interface slots",
