@@ -72,10 +72,9 @@ ALWAYS_INLINE VInt level_of(const Lookup *lookup, uint32_t vector, bool is_secon
     return (lookup->levels[vector] + (is_second_level ? FRACTION_ONE - 1 : 0)) >> FRACTION_BITS;
 }
 
-/* Whether windows (see window.h) are worth looking for. Those of AVX2 seldom hold a minified texture's footprints. */
+/* Whether windows (see window.h) are worth looking for. Too few of a minified texture's footprints fit them. */
 ALWAYS_INLINE bool tries_windows(const Lookup *lookup) {
-    return LANES > 4 && lookup->has_one_level &&
-           (LANES == 16 || !(lookup->has_two_levels || lookup->anisotropic_vectors));
+    return lookup->has_one_level && !lookup->has_two_levels && !lookup->anisotropic_vectors;
 }
 
 /* Finds each lane's cube face or array layer, its mip level and its filter. For IR_SAMPLE_QUERY_LOD it writes the LOD
