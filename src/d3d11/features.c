@@ -64,7 +64,7 @@ static const struct {
     FEATURE(9_1, D3D9_SIMPLE_INSTANCING_SUPPORT, TRUE),
     FEATURE(9_1, MARKER_SUPPORT, 0),
     FEATURE(9_1, D3D9_OPTIONS1, TRUE, TRUE, TRUE, TRUE),
-    FEATURE(11_0, D3D11_OPTIONS2, .TypedUAVLoadAdditionalFormats = TRUE, .ROVsSupported = TRUE,
+    FEATURE(11_0, D3D11_OPTIONS2, .PSSpecifiedStencilRefSupported = TRUE, .TypedUAVLoadAdditionalFormats = TRUE, .ROVsSupported = TRUE,
             .UnifiedMemoryArchitecture = TRUE),
     FEATURE(9_1, D3D11_OPTIONS2, .UnifiedMemoryArchitecture = TRUE),
     FEATURE(10_0, D3D11_OPTIONS3, .VPAndRTArrayIndexFromAnyShaderFeedingRasterizer = TRUE),

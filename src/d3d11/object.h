@@ -13,7 +13,7 @@ typedef struct D3d11Object D3d11Object;
 
 typedef struct {
     const void *vtable;
-    const IID *interfaces[7]; /* The object's IIDs besides IUnknown, ending with a null. */
+    const IID *interfaces[8]; /* The object's IIDs besides IUnknown, ending with a null. */
     /* Both functions may be null. clean_up frees what the object owns, and runs with the device locked. find_interface
      * serves QueryInterface for IIDs that are not in the list, and returns null for those it does not know. */
     void (*clean_up)(void *object);

@@ -79,9 +79,48 @@ static bool compose_frame(D3d11SwapChain *chain, const DXGI_PRESENT_PARAMETERS *
     return true;
 }
 
+void d3d11_allow_frames(IGNORED D3d11SwapChain *chain, IGNORED UINT count) {
+#ifdef _WIN32
+    if (chain->latency_semaphore) ReleaseSemaphore(chain->latency_semaphore, (LONG)count, NULL);
+#endif
+}
+
+/* Copies the gamma ramp that applies in full screen. Returns null if there is none. */
+static const WindowGamma *find_gamma(const D3d11SwapChain *chain, WindowGamma *copy) {
+    if (!chain->output) return NULL;
+    DxgiDisplay *display = chain->output->display;
+    mutex_lock(&display->mutex);
+    bool has_gamma = display->has_gamma;
+    if (has_gamma) *copy = display->gamma;
+    mutex_unlock(&display->mutex);
+    return has_gamma ? copy : NULL;
+}
+
+/* Notes that a frame has been shown. Frames are never late or dropped, so each takes just the refreshes it asks for. */
+static void note_frame(D3d11SwapChain *chain, UINT interval) {
+    DXGI_FRAME_STATISTICS *statistics = &chain->statistics;
+    statistics->PresentCount = chain->presenter.frame_count;
+    statistics->SyncRefreshCount = statistics->PresentRefreshCount += MAX(interval, 1);
+#ifdef _WIN32
+    QueryPerformanceCounter(&statistics->SyncQPCTime);
+#else
+    statistics->SyncQPCTime.QuadPart = (LONGLONG)clock_nanoseconds();
+#endif
+    d3d11_allow_frames(chain, 1);
+    if (!chain->output) return;
+
+    mutex_lock(&chain->output->display->mutex);
+    chain->output->display->statistics = *statistics;
+    mutex_unlock(&chain->output->display->mutex);
+}
+
 HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags, const DXGI_PRESENT_PARAMETERS *changes) {
+    bool has_lost_focus = !(flags & DXGI_PRESENT_TEST) && !d3d11_keep_fullscreen(chain);
+
     D3d11Device *device = chain->object.device;
     LOCK_DEVICE(device);
+    if (flags & DXGI_PRESENT_ALLOW_TEARING && (interval || chain->output || !(chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING)))
+        return INVALID_CALL("Present: tearing needs a window, an interval of 0 and DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING");
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");
     const char *error = changes ? check_changes(chain, changes) : NULL;
@@ -89,17 +128,25 @@ HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags, c
 
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
+
+    /* In the flip model, frames go on whether or not they can be seen. */
+    if (!d3d11_is_flip_model(chain->desc.SwapEffect) && (has_lost_focus || window_is_minimized(chain->window))) {
+        render_flush(device->renderer);
+        return DXGI_STATUS_OCCLUDED;
+    }
     if (flags & DXGI_PRESENT_TEST) return S_OK;
 
     bool is_partial = changes && (changes->DirtyRectsCount || changes->pScrollRect);
     if (is_partial && chain->has_previous_frame && !compose_frame(chain, changes)) return out_of_memory("a frame");
 
+    WindowGamma gamma;
     WindowRect source = {0, 0, (int32_t)chain->source_width, (int32_t)chain->source_height};
     PresentRequest request = {
         .buffer = {chain->buffers[0]->image, encoding_of(chain->desc.Format), .resolves_first = true},
         .window = chain->window,
         .source = &source,
         .destination = chain->desc.Scaling == DXGI_SCALING_NONE ? &source : NULL,
+        .gamma = find_gamma(chain, &gamma),
         .sync_interval = interval,
         .may_wait = !(flags & DXGI_PRESENT_DO_NOT_WAIT),
     };
@@ -107,6 +154,7 @@ HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags, c
     if (result == PRESENT_TOO_SOON) return DXGI_ERROR_WAS_STILL_DRAWING;
     if (result == PRESENT_OUT_OF_MEMORY) return out_of_memory("a frame");
 
+    note_frame(chain, interval);
     if (!(flags & DXGI_PRESENT_DO_NOT_SEQUENCE)) rotate_buffers(chain);
     return d3d11_device_status(device);
 }

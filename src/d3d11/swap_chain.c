@@ -1,5 +1,8 @@
-/* IDXGISwapChain3: its buffers, its window and its description. */
+/* IDXGISwapChain4: its buffers, its window and its description. */
 #include "d3d11/swap_chain.h"
+
+/* These flags need the flip model, and ResizeBuffers cannot change them. */
+enum { FLIP_MODEL_FLAGS = DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT | DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING };
 
 static HRESULT check_desc(const D3d11Device *device, const DXGI_SWAP_CHAIN_DESC1 *desc) {
     if (!(d3d11_format_support(device->level, desc->Format) & D3D11_FORMAT_SUPPORT_DISPLAY))
@@ -11,10 +14,12 @@ static HRESULT check_desc(const D3d11Device *device, const DXGI_SWAP_CHAIN_DESC1
     bool flips = d3d11_is_flip_model(desc->SwapEffect);
     if (desc->BufferCount < (flips ? 2u : 1u) || desc->BufferCount > DXGI_MAX_SWAP_CHAIN_BUFFERS)
         return INVALID_CALL("a swap chain has 1 to 16 buffers, and at least 2 in the flip model");
-    if (desc->SampleDesc.Count != 1 && desc->SwapEffect != DXGI_SWAP_EFFECT_DISCARD)
-        return INVALID_CALL("only a swap chain with DXGI_SWAP_EFFECT_DISCARD can be multisampled");
+    if (flips && desc->SampleDesc.Count != 1) return INVALID_CALL("in the flip model, a swap chain cannot be multisampled");
     if (flips && format_from_dxgi(desc->Format)->srgb)
         return INVALID_CALL("in the flip model, only a view of the buffer can be sRGB");
+    if (flips && desc->Format == DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM) return INVALID_CALL("the flip model has no biased format");
+    if (!flips && (desc->Flags & FLIP_MODEL_FLAGS || desc->Scaling == DXGI_SCALING_NONE))
+        return INVALID_CALL("only the flip model can be waitable, allow tearing or have DXGI_SCALING_NONE");
     return S_OK;
 }
 
@@ -73,6 +78,7 @@ static HRESULT WINAPI resize_buffers(D3d11SwapChain *chain, UINT count, UINT wid
     LOCK_DEVICE(chain->object.device);
     HRESULT hr = d3d11_device_status(chain->object.device);
     if (FAILED(hr)) return hr;
+    if ((flags ^ chain->desc.Flags) & FLIP_MODEL_FLAGS) return INVALID_ARGUMENT("a swap chain cannot start or stop being waitable or allowing tearing");
 
     for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
@@ -105,50 +111,6 @@ static HRESULT WINAPI get_buffer(D3d11SwapChain *chain, UINT index, REFIID iid, 
     return com_query(chain->buffers[index], iid, result);
 }
 
-static void cover_display(D3d11SwapChain *chain, WindowMode mode) {
-    if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_MODE_SWITCH) window_change_mode(&chain->presenter.output, mode);
-    window_enter_fullscreen(&chain->presenter.output, chain->window, window_current_mode());
-}
-
-/* Implements SetFullscreenState. The device must not be locked: changing a window runs the program's window procedure,
- * which may use the device. */
-static HRESULT WINAPI set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, IDXGIOutput *output) {
-    if (!is_fullscreen && output) return INVALID_CALL("SetFullscreenState: a window has no output");
-    bool was_fullscreen = !chain->fullscreen.Windowed;
-    if (was_fullscreen == (is_fullscreen != FALSE)) return S_OK;
-
-    chain->fullscreen.Windowed = !is_fullscreen;
-    if (is_fullscreen) {
-        window_client_size(chain->window, &chain->windowed_width, &chain->windowed_height);
-        cover_display(chain, (WindowMode){chain->desc.Width, chain->desc.Height, 0});
-    } else {
-        window_output_release(&chain->presenter.output);
-        window_resize(chain->window, chain->windowed_width, chain->windowed_height);
-    }
-    return S_OK;
-}
-
-static HRESULT WINAPI resize_target(D3d11SwapChain *chain, const DXGI_MODE_DESC *mode) {
-    if (!mode) return INVALID_CALL("ResizeTarget needs a mode");
-    if (!mode->Width || !mode->Height) return S_OK;
-    if (chain->fullscreen.Windowed)
-        window_resize(chain->window, mode->Width, mode->Height);
-    else
-        cover_display(chain, (WindowMode){mode->Width, mode->Height, 0});
-    return S_OK;
-}
-
-static HRESULT WINAPI get_output(D3d11SwapChain *chain, IDXGIOutput **result) {
-    IDXGIAdapter *adapter = chain->object.device->adapter;
-    return adapter->lpVtbl->EnumOutputs(adapter, 0, result);
-}
-
-static HRESULT WINAPI get_fullscreen(D3d11SwapChain *chain, BOOL *is_fullscreen, IDXGIOutput **output) {
-    if (is_fullscreen) *is_fullscreen = !chain->fullscreen.Windowed;
-    if (output) *output = NULL;
-    return output && !chain->fullscreen.Windowed ? get_output(chain, output) : S_OK;
-}
-
 static HRESULT WINAPI get_desc(D3d11SwapChain *chain, DXGI_SWAP_CHAIN_DESC *result) {
     const DXGI_SWAP_CHAIN_DESC1 *desc = &chain->desc;
     const DXGI_SWAP_CHAIN_FULLSCREEN_DESC *fullscreen = &chain->fullscreen;
@@ -178,7 +140,6 @@ GETTER(get_present_count, "GetLastPresentCount", UINT, chain->presenter.frame_co
 GETTER(get_background, "GetBackgroundColor", DXGI_RGBA, chain->background)
 GETTER(get_rotation, "GetRotation", DXGI_MODE_ROTATION, DXGI_MODE_ROTATION_IDENTITY)
 GETTER(get_restriction, "GetRestrictToOutput", void *, NULL)
-GETTER(get_latency, "GetMaximumFrameLatency", UINT, chain->frame_latency)
 
 static HRESULT WINAPI get_parent(D3d11SwapChain *chain, REFIID iid, void **result) {
     return com_query(chain->factory, iid, result);
@@ -191,10 +152,14 @@ static HRESULT WINAPI present(D3d11SwapChain *chain, UINT interval, UINT flags) 
     return d3d11_present(chain, interval, flags, NULL);
 }
 
-/* GetFrameStatistics always fails, since rhw keeps no record of when frames reached the display. Windows returns this
- * error for a windowed swap chain. */
-static HRESULT WINAPI get_statistics(IGNORED D3d11SwapChain *chain, IGNORED DXGI_FRAME_STATISTICS *statistics) {
-    return DXGI_ERROR_FRAME_STATISTICS_DISJOINT;
+/* As on Windows, a window has frame statistics only in the flip model. */
+static HRESULT WINAPI get_statistics(D3d11SwapChain *chain, DXGI_FRAME_STATISTICS *statistics) {
+    if (!statistics) return INVALID_ARGUMENT("GetFrameStatistics: pStats is null");
+    LOCK_DEVICE(chain->object.device);
+    if (!chain->statistics.PresentCount || !(chain->output || d3d11_is_flip_model(chain->desc.SwapEffect)))
+        return DXGI_ERROR_FRAME_STATISTICS_DISJOINT;
+    *statistics = chain->statistics;
+    return S_OK;
 }
 
 static HRESULT WINAPI get_core_window(IGNORED D3d11SwapChain *chain, IGNORED REFIID iid, void **result) {
@@ -231,20 +196,32 @@ static HRESULT WINAPI get_source_size(D3d11SwapChain *chain, UINT *width, UINT *
     return S_OK;
 }
 
+static bool is_waitable(const D3d11SwapChain *chain) {
+    return chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT;
+}
+
 static HRESULT WINAPI set_latency(D3d11SwapChain *chain, UINT frames) {
-    if (!(chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT) || !frames)
-        return INVALID_CALL("SetMaximumFrameLatency needs a waitable swap chain, and a frame or more");
+    if (!is_waitable(chain) || !frames || frames > DXGI_MAX_SWAP_CHAIN_BUFFERS)
+        return INVALID_CALL("SetMaximumFrameLatency needs a waitable swap chain, and 1 to 16 frames");
+    if (frames > chain->frame_latency) d3d11_allow_frames(chain, frames - chain->frame_latency);
     chain->frame_latency = frames;
     return S_OK;
 }
 
-/* Present shows its frame before it returns, so the waitable object is an event that is always signalled. */
+static HRESULT WINAPI get_latency(D3d11SwapChain *chain, UINT *frames) {
+    if (!is_waitable(chain) || !frames) return INVALID_CALL("GetMaximumFrameLatency needs a waitable swap chain, and a result");
+    *frames = chain->frame_latency;
+    return S_OK;
+}
+
+/* Each call returns a handle of its own, which the program closes. */
 static HANDLE WINAPI get_waitable(IGNORED D3d11SwapChain *chain) {
+    HANDLE copy = NULL;
 #ifdef _WIN32
-    if (chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT)
-        return CreateEventW(NULL, TRUE, TRUE, NULL);
+    if (chain->latency_semaphore)
+        DuplicateHandle(GetCurrentProcess(), chain->latency_semaphore, GetCurrentProcess(), &copy, 0, FALSE, DUPLICATE_SAME_ACCESS);
 #endif
-    return NULL;
+    return copy;
 }
 
 /* Serves GetCurrentBackBufferIndex, which is always 0 in Direct3D 11, and IsTemporaryMonoSupported, which is FALSE. */
@@ -267,49 +244,62 @@ static HRESULT WINAPI set_color_space(D3d11SwapChain *chain, DXGI_COLOR_SPACE_TY
                : INVALID_ARGUMENT("SetColorSpace1: the buffers are not shown in space %u", space);
 }
 
-static const IDXGISwapChain3Vtbl vtable = {
-    OBJECT_METHODS(IDXGISwapChain3),
-    METHOD(IDXGISwapChain3, GetParent, get_parent),
-    METHOD(IDXGISwapChain3, GetDevice, get_device),
-    METHOD(IDXGISwapChain3, Present, present),
-    METHOD(IDXGISwapChain3, GetBuffer, get_buffer),
-    METHOD(IDXGISwapChain3, SetFullscreenState, set_fullscreen),
-    METHOD(IDXGISwapChain3, GetFullscreenState, get_fullscreen),
-    METHOD(IDXGISwapChain3, GetDesc, get_desc),
-    METHOD(IDXGISwapChain3, ResizeBuffers, resize_buffers),
-    METHOD(IDXGISwapChain3, ResizeTarget, resize_target),
-    METHOD(IDXGISwapChain3, GetContainingOutput, get_output),
-    METHOD(IDXGISwapChain3, GetFrameStatistics, get_statistics),
-    METHOD(IDXGISwapChain3, GetLastPresentCount, get_present_count),
-    METHOD(IDXGISwapChain3, GetDesc1, get_desc1),
-    METHOD(IDXGISwapChain3, GetFullscreenDesc, get_fullscreen_desc),
-    METHOD(IDXGISwapChain3, GetHwnd, get_window),
-    METHOD(IDXGISwapChain3, GetCoreWindow, get_core_window),
-    METHOD(IDXGISwapChain3, Present1, d3d11_present),
-    METHOD(IDXGISwapChain3, IsTemporaryMonoSupported, get_zero),
-    METHOD(IDXGISwapChain3, GetRestrictToOutput, get_restriction),
-    METHOD(IDXGISwapChain3, SetBackgroundColor, set_background),
-    METHOD(IDXGISwapChain3, GetBackgroundColor, get_background),
-    METHOD(IDXGISwapChain3, SetRotation, set_rotation),
-    METHOD(IDXGISwapChain3, GetRotation, get_rotation),
-    METHOD(IDXGISwapChain3, SetSourceSize, set_source_size),
-    METHOD(IDXGISwapChain3, GetSourceSize, get_source_size),
-    METHOD(IDXGISwapChain3, SetMaximumFrameLatency, set_latency),
-    METHOD(IDXGISwapChain3, GetMaximumFrameLatency, get_latency),
-    METHOD(IDXGISwapChain3, GetFrameLatencyWaitableObject, get_waitable),
-    METHOD(IDXGISwapChain3, SetMatrixTransform, use_transform),
-    METHOD(IDXGISwapChain3, GetMatrixTransform, use_transform),
-    METHOD(IDXGISwapChain3, GetCurrentBackBufferIndex, get_zero),
-    METHOD(IDXGISwapChain3, CheckColorSpaceSupport, check_color_space),
-    METHOD(IDXGISwapChain3, SetColorSpace1, set_color_space),
-    METHOD(IDXGISwapChain3, ResizeBuffers1, resize_buffers1),
+/* The display has no high dynamic range, so valid metadata changes nothing. */
+static HRESULT WINAPI set_hdr_metadata(IGNORED D3d11SwapChain *chain, DXGI_HDR_METADATA_TYPE type, UINT size, void *data) {
+    bool is_valid = type == DXGI_HDR_METADATA_TYPE_NONE || (type == DXGI_HDR_METADATA_TYPE_HDR10 && data && size == sizeof(DXGI_HDR_METADATA_HDR10));
+    return is_valid ? S_OK : INVALID_ARGUMENT("SetHDRMetaData: the type is unknown, or the data is not of its size");
+}
+
+static const IDXGISwapChain4Vtbl vtable = {
+    OBJECT_METHODS(IDXGISwapChain4),
+    METHOD(IDXGISwapChain4, GetParent, get_parent),
+    METHOD(IDXGISwapChain4, GetDevice, get_device),
+    METHOD(IDXGISwapChain4, Present, present),
+    METHOD(IDXGISwapChain4, GetBuffer, get_buffer),
+    METHOD(IDXGISwapChain4, SetFullscreenState, d3d11_set_fullscreen),
+    METHOD(IDXGISwapChain4, GetFullscreenState, d3d11_get_fullscreen),
+    METHOD(IDXGISwapChain4, GetDesc, get_desc),
+    METHOD(IDXGISwapChain4, ResizeBuffers, resize_buffers),
+    METHOD(IDXGISwapChain4, ResizeTarget, d3d11_resize_target),
+    METHOD(IDXGISwapChain4, GetContainingOutput, d3d11_get_containing_output),
+    METHOD(IDXGISwapChain4, GetFrameStatistics, get_statistics),
+    METHOD(IDXGISwapChain4, GetLastPresentCount, get_present_count),
+    METHOD(IDXGISwapChain4, GetDesc1, get_desc1),
+    METHOD(IDXGISwapChain4, GetFullscreenDesc, get_fullscreen_desc),
+    METHOD(IDXGISwapChain4, GetHwnd, get_window),
+    METHOD(IDXGISwapChain4, GetCoreWindow, get_core_window),
+    METHOD(IDXGISwapChain4, Present1, d3d11_present),
+    METHOD(IDXGISwapChain4, IsTemporaryMonoSupported, get_zero),
+    METHOD(IDXGISwapChain4, GetRestrictToOutput, get_restriction),
+    METHOD(IDXGISwapChain4, SetBackgroundColor, set_background),
+    METHOD(IDXGISwapChain4, GetBackgroundColor, get_background),
+    METHOD(IDXGISwapChain4, SetRotation, set_rotation),
+    METHOD(IDXGISwapChain4, GetRotation, get_rotation),
+    METHOD(IDXGISwapChain4, SetSourceSize, set_source_size),
+    METHOD(IDXGISwapChain4, GetSourceSize, get_source_size),
+    METHOD(IDXGISwapChain4, SetMaximumFrameLatency, set_latency),
+    METHOD(IDXGISwapChain4, GetMaximumFrameLatency, get_latency),
+    METHOD(IDXGISwapChain4, GetFrameLatencyWaitableObject, get_waitable),
+    METHOD(IDXGISwapChain4, SetMatrixTransform, use_transform),
+    METHOD(IDXGISwapChain4, GetMatrixTransform, use_transform),
+    METHOD(IDXGISwapChain4, GetCurrentBackBufferIndex, get_zero),
+    METHOD(IDXGISwapChain4, CheckColorSpaceSupport, check_color_space),
+    METHOD(IDXGISwapChain4, SetColorSpace1, set_color_space),
+    METHOD(IDXGISwapChain4, ResizeBuffers1, resize_buffers1),
+    METHOD(IDXGISwapChain4, SetHDRMetaData, set_hdr_metadata),
 };
 
 static void clean_up(void *self) {
     D3d11SwapChain *chain = self;
+    window_unwatch(&chain->watch);
+    d3d11_set_fullscreen(chain, FALSE, NULL);
+#ifdef _WIN32
+    if (chain->latency_semaphore) CloseHandle(chain->latency_semaphore);
+#endif
     presenter_release(&chain->presenter);
     render_image_release(chain->composed);
     drop_buffers(chain->buffers);
+    com_release(chain->own_factory);
     com_release(chain->factory);
 }
 
@@ -318,7 +308,7 @@ static HRESULT WINAPI create(D3d11Interface *maker, IDXGIFactory *factory, HWND 
                              void **result) {
     static const D3d11ObjectClass kind = {&vtable,
                                           {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISwapChain,
-                                           &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3},
+                                           &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3, &IID_IDXGISwapChain4},
                                           clean_up,
                                           NULL};
 
@@ -329,13 +319,22 @@ static HRESULT WINAPI create(D3d11Interface *maker, IDXGIFactory *factory, HWND 
     D3d11SwapChain *chain = d3d11_create(maker->owner, &kind, sizeof *chain);
     if (!chain) return out_of_memory("a swap chain");
     chain->factory = com_retain(factory);
+    if (FAILED(com_query(factory, &dxgi_own_factory_iid, (void **)&chain->own_factory))) chain->own_factory = NULL;
     chain->window = window;
     chain->fullscreen = *fullscreen;
     chain->fullscreen.Windowed = TRUE;
     chain->frame_latency = 1;
 
     HRESULT status = make_buffers(chain, *desc);
-    if (SUCCEEDED(status)) status = set_fullscreen(chain, !fullscreen->Windowed, NULL);
+#ifdef _WIN32
+    if (SUCCEEDED(status) && is_waitable(chain) && !(chain->latency_semaphore = CreateSemaphoreW(NULL, 1, INT32_MAX, NULL)))
+        status = out_of_memory("a waitable object");
+#endif
+    if (SUCCEEDED(status)) status = d3d11_set_fullscreen(chain, !fullscreen->Windowed, NULL);
+
+    /* A size of 0 means that of the window, which full screen has just changed. */
+    if (SUCCEEDED(status) && chain->output && !(desc->Width && desc->Height)) status = make_buffers(chain, *desc);
+    if (SUCCEEDED(status)) d3d11_watch_window(chain);
     return d3d11_finish_creation(chain, status, result);
 }
 

@@ -9,7 +9,7 @@ HRESULT dxgi_create(const DxgiObject *start, size_t size, REFIID iid, void **res
     DxgiObject *object = memory_zeroed(1, size);
     if (!object) return out_of_memory("a DXGI object");
 
-    *object = (DxgiObject){start->vtable, start->interfaces, 1, com_retain(start->parent), NULL};
+    *object = (DxgiObject){start->vtable, start->interfaces, 1, com_retain(start->parent), NULL, start->clean_up};
     HRESULT status = dxgi_query_interface(object, iid, result);
     dxgi_release(object);
     return status;
@@ -25,6 +25,7 @@ ULONG WINAPI dxgi_release(DxgiObject *object) {
     ULONG references = --object->references;
     if (references) return references;
 
+    if (object->clean_up) object->clean_up(object);
     com_free_private_data(&object->private_data);
     com_release(object->parent);
     memory_free(object);

@@ -13,6 +13,7 @@ typedef struct {
     atomic_uint references;
     void *parent; /* The object has a reference on its parent. */
     PrivateData *private_data;
+    void (*clean_up)(void *self); /* May be null. */
 } DxgiObject;
 
 /* Creates an object of `size` bytes that starts as a copy of `start` and is zero beyond, and queries it for `iid`. */

@@ -1,6 +1,7 @@
 /* The factory, the adapter, its output, and swap chains. */
 #include "rig.h"
 #include "support/saved_frames.h"
+#include <dxgi1_6.h>
 
 static IDXGIFactory2 *make_factory(void) {
     IDXGIFactory2 *factory;
@@ -98,6 +99,107 @@ static void present1_takes_the_rest_from_the_previous_frame(IGNORED void **state
     assert_logged("dirty rectangle");
 }
 
+static void full_screen_owns_the_output_and_its_gamma(IGNORED void **state) {
+    static DXGI_GAMMA_CONTROL gamma;
+    IDXGISwapChain1 *chain = make_chain(DXGI_FORMAT_R8G8B8A8_UNORM, 1, DXGI_SWAP_EFFECT_DISCARD);
+    ID3D11RenderTargetView *view = bind_back_buffer(chain);
+    rig_keep(view);
+    DO(ClearRenderTargetView, view, (float[]){1, 1, 0, 1});
+    IDXGIOutput *output, *covered;
+    OK(chain, GetContainingOutput, &output);
+    rig_keep(output);
+    GIVES(DXGI_ERROR_INVALID_CALL, output, SetGammaControl, &gamma);
+
+    OK(chain, SetFullscreenState, TRUE, output);
+    OK(chain, GetFullscreenState, NULL, &covered);
+    assert_ptr_equal(covered, output);
+    com_release(covered);
+    gamma.GammaCurve[255] = (DXGI_RGB){0.25f, 2, 1};
+    OK(output, SetGammaControl, &gamma);
+    saved_frames_begin();
+    OK(chain, Present, 1, 0);
+    assert_int_equal(saved_frames_take_pixel(), 0x40ff00);
+    DXGI_FRAME_STATISTICS statistics;
+    OK(output, GetFrameStatistics, &statistics);
+    assert_int_equal(statistics.PresentCount, 1);
+
+    /* Without the output, the next frame is in a window again, and has no gamma ramp. */
+    BOOL is_fullscreen;
+    CALL(output, ReleaseOwnership);
+    OK(chain, Present, 0, 0);
+    assert_int_equal(saved_frames_take_pixel(), 0xffff00);
+    saved_frames_end();
+    OK(chain, GetFullscreenState, &is_fullscreen, NULL);
+    assert_false(is_fullscreen);
+}
+
+static void waiting_and_tearing_need_the_flip_model(IGNORED void **state) {
+    enum { FLAGS = DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT | DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING };
+    DXGI_SWAP_CHAIN_DESC1 desc = {SIDE, SIDE, DXGI_FORMAT_R8G8B8A8_UNORM, .SampleDesc = {1, 0}, .BufferCount = 2, .Flags = FLAGS};
+    IDXGIFactory2 *factory = make_factory();
+    IDXGISwapChain4 *chain;
+    GIVES(DXGI_ERROR_INVALID_CALL, factory, CreateSwapChainForHwnd, (IUnknown *)gpu, NULL, &desc, NULL, NULL, (void *)&chain);
+    desc.SwapEffect = DXGI_SWAP_EFFECT_FLIP_DISCARD;
+    OK(factory, CreateSwapChainForHwnd, (IUnknown *)gpu, NULL, &desc, NULL, NULL, (void *)&chain);
+    rig_keep(chain);
+
+    UINT latency;
+    OK(chain, SetMaximumFrameLatency, 3);
+    OK(chain, GetMaximumFrameLatency, &latency);
+    assert_int_equal(latency, 3);
+    GIVES(E_INVALIDARG, chain, ResizeBuffers, 0, SIDE, SIDE, DXGI_FORMAT_UNKNOWN, 0);
+    OK(chain, ResizeBuffers, 0, SIDE, SIDE, DXGI_FORMAT_UNKNOWN, FLAGS);
+    GIVES(DXGI_ERROR_INVALID_CALL, chain, Present, 1, DXGI_PRESENT_ALLOW_TEARING);
+    OK(chain, Present, 0, DXGI_PRESENT_ALLOW_TEARING);
+}
+
+static void the_newest_interfaces_answer(IGNORED void **state) {
+    IDXGIFactory7 *factory;
+    IDXGIAdapter4 *adapter;
+    IDXGIOutput *older;
+    IDXGIOutput6 *output;
+    assert_int_equal(CreateDXGIFactory(&IID_IDXGIFactory1, (void **)&factory), E_NOINTERFACE);
+    assert_int_equal(CreateDXGIFactory(&IID_IDXGIFactory7, (void **)&factory), S_OK);
+    rig_keep(factory);
+    OK(factory, EnumWarpAdapter, &IID_IDXGIAdapter4, (void **)&adapter);
+    rig_keep(adapter);
+    OK(adapter, EnumOutputs, 0, &older);
+    rig_keep(older);
+    OK(older, QueryInterface, &IID_IDXGIOutput6, (void **)&output);
+    rig_keep(output);
+
+    DXGI_QUERY_VIDEO_MEMORY_INFO memory;
+    OK(adapter, SetVideoMemoryReservation, 0, DXGI_MEMORY_SEGMENT_GROUP_LOCAL, 4096);
+    OK(adapter, QueryVideoMemoryInfo, 0, DXGI_MEMORY_SEGMENT_GROUP_LOCAL, &memory);
+    assert_true(memory.CurrentReservation == 4096 && memory.Budget >= memory.AvailableForReservation);
+    DXGI_OUTPUT_DESC1 desc;
+    OK(output, GetDesc1, &desc);
+    assert_true(desc.AttachedToDesktop && desc.BitsPerColor == 8);
+}
+
+static void a_subresource_can_be_a_surface(IGNORED void **state) {
+    ID3D11Resource *texture;
+    IDXGIResource1 *resource;
+    IDXGISurface2 *surface;
+    MAKE(Texture2D, &texture, &(D3D11_TEXTURE2D_DESC){SIDE, SIDE, 2, 2, DXGI_FORMAT_R8G8B8A8_UNORM, {1, 0}, D3D11_USAGE_STAGING, 0, D3D11_CPU_ACCESS_WRITE, 0}, NULL);
+    OK(texture, QueryInterface, &IID_IDXGIResource1, (void **)&resource);
+    rig_keep(resource);
+    GIVES(E_INVALIDARG, resource, CreateSubresourceSurface, 4, &surface);
+    OK(resource, CreateSubresourceSurface, 3, &surface);
+    rig_keep(surface);
+
+    DXGI_SURFACE_DESC desc;
+    DXGI_MAPPED_RECT mapped;
+    OK(surface, GetDesc, &desc);
+    assert_int_equal(desc.Width, SIDE / 2);
+    OK(surface, Map, &mapped, DXGI_MAP_WRITE);
+    mapped.pBits[0] = 7;
+    OK(surface, Unmap);
+    uint8_t first;
+    rig_read(texture, 3, 0, &first, 1);
+    assert_int_equal(first, 7);
+}
+
 static void resizing_waits_for_views_to_be_released(IGNORED void **state) {
     IDXGISwapChain1 *chain = make_chain(DXGI_FORMAT_B8G8R8A8_UNORM, 1, DXGI_SWAP_EFFECT_DISCARD);
     ID3D11RenderTargetView *view = bind_back_buffer(chain);
@@ -139,6 +241,10 @@ int main(void) {
         RIG_TEST(there_is_one_adapter_with_one_output),
         RIG_TEST(a_flip_moves_the_buffers_and_unbinds_the_first),
         RIG_TEST(present1_takes_the_rest_from_the_previous_frame),
+        RIG_TEST(full_screen_owns_the_output_and_its_gamma),
+        RIG_TEST(waiting_and_tearing_need_the_flip_model),
+        RIG_TEST(the_newest_interfaces_answer),
+        RIG_TEST(a_subresource_can_be_a_surface),
         RIG_TEST(resizing_waits_for_views_to_be_released),
         RIG_TEST(every_display_format_is_shown),
     };

@@ -272,6 +272,16 @@ static void s17_9_and_17_12_stencil_operations_follow_face_and_outcome(IGNORED v
     }
 }
 
+static void a_shader_can_give_the_stencil_reference(IGNORED void **state) {
+    ID3D11Resource *depth = scene_depth(DXGI_FORMAT_D24_UNORM_S8_UINT, 1, 2);
+    D3D11_DEPTH_STENCILOP_DESC face = {1, 1, D3D11_STENCIL_OP_REPLACE, D3D11_COMPARISON_GREATER};
+    scene_depth_state((D3D11_DEPTH_STENCIL_DESC){FALSE, 0, 0, TRUE, 255, 255, face, face}, 77);
+    scene_pixel_shader(", out uint reference : SV_StencilRef", "reference = 256 + (uint)at.x; return 1;");
+    scene_cover(0);
+    assert_near(scene_sum(), 13 * SIDE);
+    for (UINT x = 0; x < SIDE; x++) assert_int_equal(rig_pixel(depth, x, 1) >> 24, MAX(x, 2));
+}
+
 static void s17_13_a_read_only_view_is_not_written(IGNORED void **state) {
     ID3D11Resource *depth = scene_depth(DXGI_FORMAT_D24_UNORM_S8_UINT, 1, 0);
     D3D11_DEPTH_STENCILOP_DESC face = {1, 1, D3D11_STENCIL_OP_INCR, D3D11_COMPARISON_ALWAYS};
@@ -328,6 +338,7 @@ int main(void) {
         SCENE_TEST(s17_7_logic_operations_combine_bits),
         SCENE_TEST(s17_11_depths_are_compared_in_the_format_of_the_buffer),
         SCENE_TEST(s17_9_and_17_12_stencil_operations_follow_face_and_outcome),
+        SCENE_TEST(a_shader_can_give_the_stencil_reference),
         SCENE_TEST(s17_13_a_read_only_view_is_not_written),
         SCENE_TEST(s16_9_1_and_17_14_each_target_has_its_own_format_blend_and_mask),
     };

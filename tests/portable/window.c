@@ -1,5 +1,7 @@
 /* Present, seen from outside: what a Win32 window shows, and what full screen does to it. Windows only. */
 #include "expect.h"
+#include <d3d11.h>
+#include <dxgi1_3.h>
 
 enum { SIDE = 64 };
 static const DWORD quarters[4] = {0xff0000, 0x00ff00, 0x0000ff, 0x808080};
@@ -133,6 +135,65 @@ static void begin_case(void) {
     }
 }
 
+static IDXGISwapChain2 *make_dxgi_chain(DXGI_SWAP_EFFECT effect, UINT flags, IDXGIFactory2 **factory) {
+    DXGI_SWAP_CHAIN_DESC desc = {.BufferDesc = {SIDE, SIDE, .Format = DXGI_FORMAT_R8G8B8A8_UNORM}, .SampleDesc = {1, 0}, .BufferCount = 2,
+                                 .OutputWindow = window, .Windowed = TRUE, .SwapEffect = effect, .Flags = flags};
+    IDXGISwapChain2 *chain;
+    expect("creation", D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION, &desc, (IDXGISwapChain **)&chain, NULL, NULL, NULL), S_OK);
+    chain->lpVtbl->GetParent(chain, &IID_IDXGIFactory2, (void **)factory);
+    return chain;
+}
+
+static void post_and_handle(UINT kind, WPARAM first, LPARAM second) {
+    PostMessageW(window, kind, first, second);
+    for (MSG message; PeekMessageW(&message, NULL, 0, 0, PM_REMOVE);) DispatchMessageW(&message);
+}
+
+static void alt_enter_switches_dxgi_unless_forbidden(void) {
+    IDXGIFactory2 *factory;
+    IDXGISwapChain2 *chain = make_dxgi_chain(DXGI_SWAP_EFFECT_DISCARD, 0, &factory);
+    for (int press = 0; press < 3; press++) {
+        if (press == 2) factory->lpVtbl->MakeWindowAssociation(factory, window, DXGI_MWA_NO_ALT_ENTER);
+        post_and_handle(WM_SYSKEYDOWN, VK_RETURN, KF_ALTDOWN << 16);
+        if (press)
+            expect_client_size(SIDE, SIDE);
+        else
+            expect_client_size(GetSystemMetrics(SM_CXSCREEN), GetSystemMetrics(SM_CYSCREEN));
+    }
+    RELEASE(chain);
+    RELEASE(factory);
+}
+
+static void a_minimized_window_occludes_dxgi(void) {
+    IDXGIFactory2 *factory;
+    IDXGISwapChain2 *chain = make_dxgi_chain(DXGI_SWAP_EFFECT_DISCARD, 0, &factory);
+    HANDLE event = CreateEventW(NULL, FALSE, FALSE, NULL);
+    factory->lpVtbl->RegisterOcclusionStatusEvent(factory, event, &(DWORD){0});
+    for (int is_restored = 0; is_restored < 2; is_restored++) {
+        ShowWindow(window, is_restored ? SW_RESTORE : SW_MINIMIZE);
+        expect("Present", chain->lpVtbl->Present(chain, 0, 0), is_restored ? S_OK : DXGI_STATUS_OCCLUDED);
+        post_and_handle(WM_NULL, 0, 0);
+        expect("the notice", WaitForSingleObject(event, 0), WAIT_OBJECT_0);
+    }
+    RELEASE(chain);
+    RELEASE(factory);
+    CloseHandle(event);
+}
+
+static void each_present_allows_one_more_frame(void) {
+    IDXGIFactory2 *factory;
+    IDXGISwapChain2 *chain = make_dxgi_chain(DXGI_SWAP_EFFECT_FLIP_DISCARD, DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT, &factory);
+    HANDLE waitable = chain->lpVtbl->GetFrameLatencyWaitableObject(chain);
+    for (int frame = 0; frame < 2; frame++) {
+        expect("the first wait", WaitForSingleObject(waitable, 0), WAIT_OBJECT_0);
+        expect("the second wait", WaitForSingleObject(waitable, 0), WAIT_TIMEOUT);
+        chain->lpVtbl->Present(chain, 0, 0);
+    }
+    CloseHandle(waitable);
+    RELEASE(chain);
+    RELEASE(factory);
+}
+
 static void end_case(void) {
     RELEASE(device);
     DestroyWindow(window);
@@ -146,6 +207,7 @@ int main(void) {
                                  CASE(the_background_loses_a_full_screen_device),
                                  CASE(gdi_draws_into_a_surface),
                                  CASE(the_cursor_is_the_systems),
-                                 CASE(a_destroyed_window_is_survived)};
+                                 CASE(alt_enter_switches_dxgi_unless_forbidden), CASE(a_minimized_window_occludes_dxgi), CASE(each_present_allows_one_more_frame),
+ CASE(a_destroyed_window_is_survived)};
     return run_cases(cases, ARRAYSIZE(cases), begin_case, end_case);
 }

@@ -6,6 +6,8 @@
 enum { VS = 1 << IR_VERTEX, PS = 1 << IR_PIXEL, GS = 1 << IR_GEOMETRY, HS = 1 << IR_HULL, DS = 1 << IR_DOMAIN };
 enum { CS = 1 << IR_COMPUTE, AFTER_VS = HS | DS | GS | PS, BEFORE_PS = VS | HS | DS | GS };
 
+enum { NAME_STENCIL_REF = 69 }; /* D3D_NAME_STENCIL_REF, which mingw-w64 lacks. */
+
 static const DxbcSystemValue system_values[] = {
     {"SV_Position", "POS", D3D_NAME_POSITION, AFTER_VS & ~DS, BEFORE_PS, 0, 0},
     {"SV_ClipDistance", "CLIPDST", D3D_NAME_CLIP_DISTANCE, AFTER_VS, BEFORE_PS, 0, 0},
@@ -28,6 +30,7 @@ static const DxbcSystemValue system_values[] = {
     {"SV_Depth", "DEPTH", D3D_NAME_DEPTH, 0, PS, DXBC_DEPTH, PS},
     {"SV_DepthGreaterEqual", "DEPTHGE", D3D_NAME_DEPTH_GREATER_EQUAL, 0, PS, DXBC_DEPTH_AT_LEAST, PS},
     {"SV_DepthLessEqual", "DEPTHLE", D3D_NAME_DEPTH_LESS_EQUAL, 0, PS, DXBC_DEPTH_AT_MOST, PS},
+    {"SV_StencilRef", "STENCILREF", NAME_STENCIL_REF, 0, PS, DXBC_STENCIL_REFERENCE, PS},
     {"SV_Coverage", "COVERAGE", D3D_NAME_COVERAGE, 0, PS, DXBC_OUTPUT_COVERAGE, PS},
     {"SV_Coverage", "COVERAGE", D3D_NAME_COVERAGE, PS, 0, DXBC_INPUT_COVERAGE, PS},
     {"SV_GSInstanceID", "NONE", D3D_NAME_UNDEFINED, GS, 0, DXBC_GS_INSTANCE, GS},

@@ -60,8 +60,24 @@ static HRESULT WINAPI create_shared_handle(IGNORED D3d11Interface *secondary, IG
     return INVALID_ARGUMENT("CreateSharedHandle: the resource lacks D3D11_RESOURCE_MISC_SHARED_NTHANDLE");
 }
 
-static HRESULT WINAPI create_surface(IGNORED D3d11Interface *secondary, IGNORED UINT index, IGNORED void **result) {
-    return UNSUPPORTED("CreateSubresourceSurface: a surface for one of several subresources");
+/* What CreateSubresourceSurface makes. Unlike a resource's own surface, it is a COM object of its own. */
+typedef struct {
+    DxgiObject object; /* Its parent is the resource. */
+    UINT index;
+} SubresourceSurface;
+
+static const IDXGISurface2Vtbl subresource_vtable;
+
+static HRESULT WINAPI create_surface(D3d11Interface *secondary, UINT index, void **result) {
+    static const IID *const interfaces[] = {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISurface, &IID_IDXGISurface1, &IID_IDXGISurface2, NULL};
+    D3d11Resource *resource = secondary->owner;
+    if (!result || index >= d3d11_subresource_count(resource) || resource->desc.depth > 1)
+        return INVALID_ARGUMENT("CreateSubresourceSurface needs a result, and a subresource that is no volume");
+
+    DxgiObject start = {.vtable = &subresource_vtable, .interfaces = interfaces, .parent = resource};
+    HRESULT status = dxgi_create(&start, sizeof(SubresourceSurface), &IID_IDXGISurface2, result);
+    if (SUCCEEDED(status)) ((SubresourceSurface *)*result)->index = index;
+    return status;
 }
 
 static const IDXGIResource1Vtbl resource_vtable = {
@@ -76,35 +92,54 @@ static const IDXGIResource1Vtbl resource_vtable = {
     METHOD(IDXGIResource1, CreateSharedHandle, create_shared_handle),
 };
 
-static HRESULT WINAPI get_desc(D3d11Interface *secondary, DXGI_SURFACE_DESC *result) {
-    const D3d11ResourceDesc *desc = &((D3d11Resource *)secondary->owner)->desc;
+typedef struct {
+    D3d11Resource *resource;
+    UINT index;
+} Subresource;
+
+/* Returns what a surface of either kind stands for. */
+static Subresource subresource_of(IDXGISurface2 *surface) {
+    if (surface->lpVtbl != &subresource_vtable) return (Subresource){((D3d11Interface *)surface)->owner, 0};
+    const SubresourceSurface *own = (SubresourceSurface *)surface;
+    return (Subresource){own->object.parent, own->index};
+}
+
+static HRESULT WINAPI get_surface_device(IDXGISurface2 *surface, REFIID iid, void **result) {
+    return com_query(subresource_of(surface).resource->object.device, iid, result);
+}
+
+static HRESULT WINAPI get_desc(IDXGISurface2 *surface, DXGI_SURFACE_DESC *result) {
     if (!result) return INVALID_ARGUMENT("GetDesc: pDesc is null");
-    *result = (DXGI_SURFACE_DESC){desc->width, desc->height, desc->format, desc->samples};
+    Subresource part = subresource_of(surface);
+    const D3d11ResourceDesc *desc = &part.resource->desc;
+    UINT level = part.index % desc->levels;
+    *result = (DXGI_SURFACE_DESC){MAX(desc->width >> level, 1), MAX(desc->height >> level, 1), desc->format, desc->samples};
     return S_OK;
 }
 
-static HRESULT WINAPI map(D3d11Interface *secondary, DXGI_MAPPED_RECT *result, UINT flags) {
-    D3d11Resource *resource = secondary->owner;
+static HRESULT WINAPI map(IDXGISurface2 *surface, DXGI_MAPPED_RECT *result, UINT flags) {
     if (!result) return INVALID_ARGUMENT("Map: pLockedRect is null");
 
+    Subresource part = subresource_of(surface);
     D3D11_MAPPED_SUBRESOURCE mapped;
     D3D11_MAP type = flags & DXGI_MAP_DISCARD ? D3D11_MAP_WRITE_DISCARD : (D3D11_MAP)flags;
-    HRESULT hr = d3d11_map(resource->object.device->immediate, resource, 0, type, 0, &mapped);
+    HRESULT hr = d3d11_map(part.resource->object.device->immediate, part.resource, part.index, type, 0, &mapped);
     if (FAILED(hr)) return hr;
     *result = (DXGI_MAPPED_RECT){(INT)mapped.RowPitch, mapped.pData};
     return S_OK;
 }
 
-static HRESULT WINAPI unmap(D3d11Interface *secondary) {
-    D3d11Resource *resource = secondary->owner;
-    d3d11_unmap(resource->object.device->immediate, resource, 0);
+static HRESULT WINAPI unmap(IDXGISurface2 *surface) {
+    Subresource part = subresource_of(surface);
+    d3d11_unmap(part.resource->object.device->immediate, part.resource, part.index);
     return S_OK;
 }
 
 /* Implements IDXGISurface1::GetDC. The surface stays mapped until ReleaseDC, while GDI draws to it. */
-static HRESULT WINAPI get_dc(D3d11Interface *secondary, IGNORED BOOL discards, HDC *dc) {
+static HRESULT WINAPI get_dc(IDXGISurface2 *surface, IGNORED BOOL discards, HDC *dc) {
     enum { D3DFMT_A8R8G8B8 = 21 };
-    D3d11Resource *resource = secondary->owner;
+    if (subresource_of(surface).index) return UNSUPPORTED("GetDC: GDI in any subresource but the first");
+    D3d11Resource *resource = subresource_of(surface).resource;
     LOCK_DEVICE(resource->object.device);
     if (!dc) return INVALID_ARGUMENT("GetDC: phdc is null");
     if (!(resource->desc.misc & D3D11_RESOURCE_MISC_GDI_COMPATIBLE) || resource->dc.dc)
@@ -118,7 +153,7 @@ static HRESULT WINAPI get_dc(D3d11Interface *secondary, IGNORED BOOL discards, H
 }
 
 HRESULT WINAPI d3d11_release_dc(D3d11Interface *secondary, IGNORED RECT *dirty) {
-    D3d11Resource *resource = secondary->owner;
+    D3d11Resource *resource = subresource_of((IDXGISurface2 *)secondary).resource;
     LOCK_DEVICE(resource->object.device);
     if (!resource->dc.dc) return INVALID_CALL("ReleaseDC: the surface has no device context");
     window_close_dc(resource->dc);
@@ -127,22 +162,20 @@ HRESULT WINAPI d3d11_release_dc(D3d11Interface *secondary, IGNORED RECT *dirty) 
     return S_OK;
 }
 
-static HRESULT WINAPI get_resource(D3d11Interface *secondary, REFIID iid, void **result, UINT *subresource) {
-    if (subresource) *subresource = 0;
-    return com_query(secondary->owner, iid, result);
+static HRESULT WINAPI get_resource(IDXGISurface2 *surface, REFIID iid, void **result, UINT *index) {
+    if (!result) return E_POINTER;
+    Subresource part = subresource_of(surface);
+    HRESULT status = com_query(part.resource, iid, result);
+    if (SUCCEEDED(status) && index) *index = part.index;
+    return status;
 }
 
-static const IDXGISurface2Vtbl surface_vtable = {
-    DXGI_SECONDARY_METHODS(IDXGISurface2),
-    METHOD(IDXGISurface2, GetParent, get_device),
-    METHOD(IDXGISurface2, GetDevice, get_device),
-    METHOD(IDXGISurface2, GetDesc, get_desc),
-    METHOD(IDXGISurface2, Map, map),
-    METHOD(IDXGISurface2, Unmap, unmap),
-    METHOD(IDXGISurface2, GetDC, get_dc),
-    METHOD(IDXGISurface2, ReleaseDC, d3d11_release_dc),
-    METHOD(IDXGISurface2, GetResource, get_resource),
-};
+#define SURFACE_METHODS \
+    .GetDevice = get_surface_device, .GetDesc = get_desc, .Map = map, .Unmap = unmap, .GetDC = get_dc, \
+    METHOD(IDXGISurface2, ReleaseDC, d3d11_release_dc), .GetResource = get_resource
+
+static const IDXGISurface2Vtbl surface_vtable = {DXGI_SECONDARY_METHODS(IDXGISurface2), .GetParent = get_surface_device, SURFACE_METHODS};
+static const IDXGISurface2Vtbl subresource_vtable = {DXGI_OBJECT_METHODS(IDXGISurface2), SURFACE_METHODS};
 
 void d3d11_add_dxgi_interfaces(D3d11Resource *resource) {
     resource->dxgi_resource = (D3d11Interface){&resource_vtable, resource};

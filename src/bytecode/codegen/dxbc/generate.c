@@ -111,6 +111,11 @@ static uint32_t find_features(const DxbcTarget *target) {
         if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_UAVS;
     }
 
+    for (uint32_t i = 0; i < outputs->count && stage == IR_PIXEL; i++) {
+        const DxbcSystemValue *meaning = dxbc_system_value(outputs->items[i].semantic, stage, true);
+        if (meaning && meaning->own_register == DXBC_STENCIL_REFERENCE) features |= DXBC_NEEDS_STENCIL_REFERENCE;
+    }
+
     for (uint32_t i = 0; i < outputs->count && (stage == IR_VERTEX || stage == IR_DOMAIN); i++) {
         uint32_t name = outputs->items[i].system_value;
         if (name == D3D_NAME_RENDER_TARGET_ARRAY_INDEX || name == D3D_NAME_VIEWPORT_ARRAY_INDEX)

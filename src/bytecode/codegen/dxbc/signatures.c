@@ -255,16 +255,16 @@ static void declare_io_register(DxbcTarget *target, const DxbcIoRegister *io, Dx
         operand.index[1] = io->index;
     }
 
-    bool is_depth = type == DXBC_DEPTH || type == DXBC_DEPTH_AT_LEAST || type == DXBC_DEPTH_AT_MOST;
+    bool is_tested = type == DXBC_DEPTH || type == DXBC_DEPTH_AT_LEAST || type == DXBC_DEPTH_AT_MOST || type == DXBC_STENCIL_REFERENCE;
     if (dxbc_registers[type].components == 1 || type == DXBC_INPUT_COVERAGE || type == DXBC_THREAD_INDEX ||
         type == DXBC_GS_INSTANCE)
-        operand.components = is_depth || type == DXBC_INPUT_COVERAGE;
+        operand.components = is_tested || type == DXBC_INPUT_COVERAGE;
 
     /* Between the tessellation stages, the system values of a control point are plain data. */
     bool is_data = stage == IR_HULL ? !is_tessellation_factor(io->element ? io->element->system_value : 0)
                                     : stage == IR_DOMAIN && is_point;
     uint32_t name = is_data ? 0 : io->declared_name;
-    bool is_output = type == DXBC_OUTPUT || type == DXBC_OUTPUT_COVERAGE || is_depth,
+    bool is_output = type == DXBC_OUTPUT || type == DXBC_OUTPUT_COVERAGE || is_tested,
          is_interpolated = stage == IR_PIXEL && type == DXBC_INPUT;
 
     /* Each plain declaration's opcode is followed by that of its _sgv form, and then by that of its _siv form. */

@@ -72,6 +72,9 @@ static uint32_t declare_pixel_output(IrProgram *program, const DxbcOperand *oper
     } else if (operand->type == DXBC_OUTPUT_COVERAGE) {
         slot = DXBC_COVERAGE_SLOT;
         semantic = IR_SEMANTIC(IR_COVERAGE, 0);
+    } else if (operand->type == DXBC_STENCIL_REFERENCE) {
+        slot = DXBC_STENCIL_SLOT;
+        semantic = IR_STENCIL_REFERENCE;
     }
 
     program->outputs[slot].semantic = semantic;

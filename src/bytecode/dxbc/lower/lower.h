@@ -8,7 +8,7 @@
 
 /* The constant buffer slot at which the program expects the immediate constant buffer, DxbcShader's `table`. */
 enum { DXBC_TABLE_BUFFER = DXBC_MAX_BUFFERS };
-enum { DXBC_DEPTH_SLOT = DXBC_MAX_TARGETS, DXBC_COVERAGE_SLOT };
+enum { DXBC_DEPTH_SLOT = DXBC_MAX_TARGETS, DXBC_COVERAGE_SLOT, DXBC_STENCIL_SLOT };
 
 /* The semantic of every slot but the pixel stage's outputs. */
 #define DXBC_SEMANTIC(register_index) IR_SEMANTIC(IR_FIRST_USAGE, register_index)

@@ -200,6 +200,7 @@ static void write_component(DxbcLowering *lowering, const DxbcOperand *operand, 
         break;
     case DXBC_OUTPUT: write_output(lowering, index, component, value); break;
     case DXBC_OUTPUT_COVERAGE: ir_store(builder, lowering->outputs + 4 * DXBC_COVERAGE_SLOT, value); break;
+    case DXBC_STENCIL_REFERENCE: ir_store(builder, lowering->outputs + 4 * DXBC_STENCIL_SLOT, value); break;
     default: ir_store(builder, lowering->outputs + 4 * DXBC_DEPTH_SLOT, value);
     }
 }
