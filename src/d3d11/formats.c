@@ -72,7 +72,8 @@ static UINT support_lost_at(D3D_FEATURE_LEVEL level, const DxgiFormat *entry) {
     lost |= CAN(SHADER_GATHER) | (info->channels[0].type == CHANNEL_SNORM ? CAN(BLENDABLE) : 0);
 
     if (level >= D3D_FEATURE_LEVEL_10_0) return lost;
-    lost |= CAN(BUFFER) | CAN(SO_BUFFER) | CAN(TEXTURE1D) | CAN(SHADER_LOAD) | CAN(MULTISAMPLE_LOAD);
+    lost |= CAN(BUFFER) | CAN(SO_BUFFER) | CAN(TEXTURE1D) | CAN(SHADER_LOAD) | CAN(SHADER_SAMPLE_COMPARISON) |
+            CAN(MULTISAMPLE_LOAD);
     if (info->bytes < 4 || info->channels[0].bits == 11) lost |= CAN(IA_VERTEX_BUFFER);
     if (info->channels[0].bits > 8) lost |= CAN(DISPLAY) | CAN(BACK_BUFFER_CAST) | CAN(BLENDABLE);
     if (level == D3D_FEATURE_LEVEL_9_3 && entry->format == FORMAT_R16G16B16A16_FLOAT) lost &= ~CAN(BLENDABLE);

@@ -100,7 +100,8 @@ static UINT association_flags(const D3d11SwapChain *chain) {
 bool d3d11_keep_fullscreen(D3d11SwapChain *chain) {
     if (!chain->output || atomic_exchange(&chain->is_changing_mode, true)) return true;
 
-    bool has_focus = window_stay_in_front(&chain->takeover, chain->window) || association_flags(chain) & DXGI_MWA_NO_WINDOW_CHANGES;
+    bool has_focus =
+        window_stay_in_front(&chain->takeover, chain->window) || association_flags(chain) & DXGI_MWA_NO_WINDOW_CHANGES;
     if (chain->output && !(has_focus && owns_display(chain, chain->output->display))) leave_fullscreen(chain);
     chain->is_changing_mode = false;
     return has_focus;
@@ -116,7 +117,8 @@ static bool retain_chain(WindowWatch *watch) {
 
 static bool handle_event(WindowWatch *watch, WindowEvent event) {
     D3d11SwapChain *chain = CONTAINER_OF(watch, D3d11SwapChain, watch);
-    bool is_used = event != WINDOW_ALT_ENTER || !(association_flags(chain) & (DXGI_MWA_NO_WINDOW_CHANGES | DXGI_MWA_NO_ALT_ENTER));
+    bool is_used =
+        event != WINDOW_ALT_ENTER || !(association_flags(chain) & (DXGI_MWA_NO_WINDOW_CHANGES | DXGI_MWA_NO_ALT_ENTER));
     if (event == WINDOW_ALT_ENTER && is_used) d3d11_set_fullscreen(chain, !chain->output, NULL);
     if (event == WINDOW_MINIMIZED_OR_RESTORED && chain->own_factory) dxgi_announce_occlusion(chain->own_factory);
     com_release(chain);

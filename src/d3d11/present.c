@@ -119,7 +119,8 @@ HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags, c
 
     D3d11Device *device = chain->object.device;
     LOCK_DEVICE(device);
-    if (flags & DXGI_PRESENT_ALLOW_TEARING && (interval || chain->output || !(chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING)))
+    if (flags & DXGI_PRESENT_ALLOW_TEARING &&
+        (interval || chain->output || !(chain->desc.Flags & DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING)))
         return INVALID_CALL("Present: tearing needs a window, an interval of 0 and DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING");
     if (interval > 4) return INVALID_CALL("Present: the interval is at most 4");
     if (chain->buffers[0]->dc.dc) return INVALID_CALL("Present: GDI still has the back buffer");

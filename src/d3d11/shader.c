@@ -41,7 +41,8 @@ static const char *check_features(const DxbcShader *dxbc) {
     enum {
         OFFERED = DXBC_NEEDS_DOUBLES | DXBC_NEEDS_RAW_BUFFERS_IN_4 | DXBC_NEEDS_MINIMUM_PRECISION |
                   DXBC_NEEDS_DOUBLE_EXTENSIONS | DXBC_NEEDS_COMPARISON_IN_9 | DXBC_NEEDS_TYPED_LOADS |
-                  DXBC_NEEDS_LAYER_FROM_ANY_STAGE | DXBC_NEEDS_STENCIL_REFERENCE | DXBC_NEEDS_ORDERED_UAVS | DXBC_NEEDS_MSAD
+                  DXBC_NEEDS_LAYER_FROM_ANY_STAGE | DXBC_NEEDS_STENCIL_REFERENCE | DXBC_NEEDS_ORDERED_UAVS |
+                  DXBC_NEEDS_MSAD
     };
     const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_FEATURES_TAG);
     uint32_t needed = 0;

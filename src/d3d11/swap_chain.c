@@ -14,10 +14,12 @@ static HRESULT check_desc(const D3d11Device *device, const DXGI_SWAP_CHAIN_DESC1
     bool flips = d3d11_is_flip_model(desc->SwapEffect);
     if (desc->BufferCount < (flips ? 2u : 1u) || desc->BufferCount > DXGI_MAX_SWAP_CHAIN_BUFFERS)
         return INVALID_CALL("a swap chain has 1 to 16 buffers, and at least 2 in the flip model");
-    if (flips && desc->SampleDesc.Count != 1) return INVALID_CALL("in the flip model, a swap chain cannot be multisampled");
+    if (flips && desc->SampleDesc.Count != 1)
+        return INVALID_CALL("in the flip model, a swap chain cannot be multisampled");
     if (flips && format_from_dxgi(desc->Format)->srgb)
         return INVALID_CALL("in the flip model, only a view of the buffer can be sRGB");
-    if (flips && desc->Format == DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM) return INVALID_CALL("the flip model has no biased format");
+    if (flips && desc->Format == DXGI_FORMAT_R10G10B10_XR_BIAS_A2_UNORM)
+        return INVALID_CALL("the flip model has no biased format");
     if (!flips && (desc->Flags & FLIP_MODEL_FLAGS || desc->Scaling == DXGI_SCALING_NONE))
         return INVALID_CALL("only the flip model can be waitable, allow tearing or have DXGI_SCALING_NONE");
     return S_OK;
@@ -78,7 +80,8 @@ static HRESULT WINAPI resize_buffers(D3d11SwapChain *chain, UINT count, UINT wid
     LOCK_DEVICE(chain->object.device);
     HRESULT hr = d3d11_device_status(chain->object.device);
     if (FAILED(hr)) return hr;
-    if ((flags ^ chain->desc.Flags) & FLIP_MODEL_FLAGS) return INVALID_ARGUMENT("a swap chain cannot start or stop being waitable or allowing tearing");
+    if ((flags ^ chain->desc.Flags) & FLIP_MODEL_FLAGS)
+        return INVALID_ARGUMENT("a swap chain cannot start or stop being waitable or allowing tearing");
 
     for (UINT i = 0; i < chain->desc.BufferCount && chain->buffers[i]; i++) {
         d3d11_unbind(chain->object.device->immediate, chain->buffers[i], NULL);
@@ -209,7 +212,8 @@ static HRESULT WINAPI set_latency(D3d11SwapChain *chain, UINT frames) {
 }
 
 static HRESULT WINAPI get_latency(D3d11SwapChain *chain, UINT *frames) {
-    if (!is_waitable(chain) || !frames) return INVALID_CALL("GetMaximumFrameLatency needs a waitable swap chain, and a result");
+    if (!is_waitable(chain) || !frames)
+        return INVALID_CALL("GetMaximumFrameLatency needs a waitable swap chain, and a result");
     *frames = chain->frame_latency;
     return S_OK;
 }
@@ -219,7 +223,8 @@ static HANDLE WINAPI get_waitable(IGNORED D3d11SwapChain *chain) {
     HANDLE copy = NULL;
 #ifdef _WIN32
     if (chain->latency_semaphore)
-        DuplicateHandle(GetCurrentProcess(), chain->latency_semaphore, GetCurrentProcess(), &copy, 0, FALSE, DUPLICATE_SAME_ACCESS);
+        DuplicateHandle(GetCurrentProcess(), chain->latency_semaphore, GetCurrentProcess(), &copy, 0, FALSE,
+                        DUPLICATE_SAME_ACCESS);
 #endif
     return copy;
 }
@@ -245,8 +250,10 @@ static HRESULT WINAPI set_color_space(D3d11SwapChain *chain, DXGI_COLOR_SPACE_TY
 }
 
 /* The display has no high dynamic range, so valid metadata changes nothing. */
-static HRESULT WINAPI set_hdr_metadata(IGNORED D3d11SwapChain *chain, DXGI_HDR_METADATA_TYPE type, UINT size, void *data) {
-    bool is_valid = type == DXGI_HDR_METADATA_TYPE_NONE || (type == DXGI_HDR_METADATA_TYPE_HDR10 && data && size == sizeof(DXGI_HDR_METADATA_HDR10));
+static HRESULT WINAPI set_hdr_metadata(IGNORED D3d11SwapChain *chain, DXGI_HDR_METADATA_TYPE type, UINT size,
+                                       void *data) {
+    bool is_valid = type == DXGI_HDR_METADATA_TYPE_NONE ||
+                    (type == DXGI_HDR_METADATA_TYPE_HDR10 && data && size == sizeof(DXGI_HDR_METADATA_HDR10));
     return is_valid ? S_OK : INVALID_ARGUMENT("SetHDRMetaData: the type is unknown, or the data is not of its size");
 }
 
@@ -308,7 +315,8 @@ static HRESULT WINAPI create(D3d11Interface *maker, IDXGIFactory *factory, HWND 
                              void **result) {
     static const D3d11ObjectClass kind = {&vtable,
                                           {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISwapChain,
-                                           &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3, &IID_IDXGISwapChain4},
+                                           &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3,
+                                           &IID_IDXGISwapChain4},
                                           clean_up,
                                           NULL};
 
@@ -327,7 +335,8 @@ static HRESULT WINAPI create(D3d11Interface *maker, IDXGIFactory *factory, HWND 
 
     HRESULT status = make_buffers(chain, *desc);
 #ifdef _WIN32
-    if (SUCCEEDED(status) && is_waitable(chain) && !(chain->latency_semaphore = CreateSemaphoreW(NULL, 1, INT32_MAX, NULL)))
+    if (SUCCEEDED(status) && is_waitable(chain) &&
+        !(chain->latency_semaphore = CreateSemaphoreW(NULL, 1, INT32_MAX, NULL)))
         status = out_of_memory("a waitable object");
 #endif
     if (SUCCEEDED(status)) status = d3d11_set_fullscreen(chain, !fullscreen->Windowed, NULL);

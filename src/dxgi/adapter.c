@@ -50,14 +50,18 @@ static HRESULT WINAPI get_desc3(IGNORED DxgiObject *self, DXGI_ADAPTER_DESC3 *de
 }
 
 /* Implements QueryVideoMemoryInfo. Resources lie in the process's own memory, so none of the budget counts as used. */
-static HRESULT WINAPI query_memory(DxgiAdapter *adapter, UINT node, DXGI_MEMORY_SEGMENT_GROUP group, DXGI_QUERY_VIDEO_MEMORY_INFO *info) {
-    if (node || (UINT)group >= SEGMENT_GROUPS || !info) return INVALID_ARGUMENT("QueryVideoMemoryInfo needs node 0, a segment group and a result");
-    *info = (DXGI_QUERY_VIDEO_MEMORY_INFO){.Budget = MEMORY, .AvailableForReservation = MEMORY / 2, .CurrentReservation = adapter->reservations[group]};
+static HRESULT WINAPI query_memory(DxgiAdapter *adapter, UINT node, DXGI_MEMORY_SEGMENT_GROUP group,
+                                   DXGI_QUERY_VIDEO_MEMORY_INFO *info) {
+    if (node || (UINT)group >= SEGMENT_GROUPS || !info)
+        return INVALID_ARGUMENT("QueryVideoMemoryInfo needs node 0, a segment group and a result");
+    *info = (DXGI_QUERY_VIDEO_MEMORY_INFO){
+        .Budget = MEMORY, .AvailableForReservation = MEMORY / 2, .CurrentReservation = adapter->reservations[group]};
     return S_OK;
 }
 
 static HRESULT WINAPI reserve_memory(DxgiAdapter *adapter, UINT node, DXGI_MEMORY_SEGMENT_GROUP group, UINT64 bytes) {
-    if (node || (UINT)group >= SEGMENT_GROUPS) return INVALID_ARGUMENT("SetVideoMemoryReservation needs node 0 and a segment group");
+    if (node || (UINT)group >= SEGMENT_GROUPS)
+        return INVALID_ARGUMENT("SetVideoMemoryReservation needs node 0 and a segment group");
     if (bytes > MEMORY / 2) return INVALID_CALL("SetVideoMemoryReservation: that is more than AvailableForReservation");
     adapter->reservations[group] = bytes;
     return S_OK;
@@ -91,9 +95,12 @@ static HRESULT WINAPI check_interface(IGNORED DxgiObject *adapter, REFGUID iid, 
 }
 
 static const IDXGIAdapter4Vtbl vtable = {
-    DXGI_OBJECT_METHODS(IDXGIAdapter4),         METHOD(IDXGIAdapter4, EnumOutputs, enum_outputs),
-    METHOD(IDXGIAdapter4, GetDesc, get_desc),   METHOD(IDXGIAdapter4, CheckInterfaceSupport, check_interface),
-    METHOD(IDXGIAdapter4, GetDesc1, get_desc1), METHOD(IDXGIAdapter4, GetDesc2, get_desc2),
+    DXGI_OBJECT_METHODS(IDXGIAdapter4),
+    METHOD(IDXGIAdapter4, EnumOutputs, enum_outputs),
+    METHOD(IDXGIAdapter4, GetDesc, get_desc),
+    METHOD(IDXGIAdapter4, CheckInterfaceSupport, check_interface),
+    METHOD(IDXGIAdapter4, GetDesc1, get_desc1),
+    METHOD(IDXGIAdapter4, GetDesc2, get_desc2),
     METHOD(IDXGIAdapter4, RegisterHardwareContentProtectionTeardownStatusEvent, register_event),
     METHOD(IDXGIAdapter4, UnregisterHardwareContentProtectionTeardownStatus, unregister),
     METHOD(IDXGIAdapter4, QueryVideoMemoryInfo, query_memory),
@@ -104,7 +111,12 @@ static const IDXGIAdapter4Vtbl vtable = {
 };
 
 HRESULT dxgi_create_adapter(void *factory, REFIID iid, void **result) {
-    static const IID *const interfaces[] = {&IID_IDXGIObject, &IID_IDXGIAdapter, &IID_IDXGIAdapter1, &IID_IDXGIAdapter2, &IID_IDXGIAdapter3, &IID_IDXGIAdapter4,
+    static const IID *const interfaces[] = {&IID_IDXGIObject,
+                                            &IID_IDXGIAdapter,
+                                            &IID_IDXGIAdapter1,
+                                            &IID_IDXGIAdapter2,
+                                            &IID_IDXGIAdapter3,
+                                            &IID_IDXGIAdapter4,
                                             NULL};
     DxgiObject start = {.vtable = &vtable, .interfaces = interfaces, .parent = factory};
     return dxgi_create(&start, sizeof(DxgiAdapter), iid, result);

@@ -40,7 +40,8 @@ static HRESULT WINAPI make_window_association(DxgiFactory *factory, HWND window,
     mutex_lock(&factory->mutex);
     size_t kept = 0;
     for (size_t i = 0; window && i < factory->associations.count; i++)
-        if (factory->associations.items[i].window != window) factory->associations.items[kept++] = factory->associations.items[i];
+        if (factory->associations.items[i].window != window)
+            factory->associations.items[kept++] = factory->associations.items[i];
     factory->associations.count = kept;
     bool is_stored = !window || !flags || ARRAY_PUSH(factory->associations, ((DxgiAssociation){window, flags}));
     mutex_unlock(&factory->mutex);
@@ -129,7 +130,8 @@ static HRESULT WINAPI get_shared_luid(IGNORED DxgiFactory *factory, IGNORED HAND
 }
 
 static HRESULT add_listener(DxgiFactory *factory, DxgiOcclusionListener listener, DWORD *cookie) {
-    if (!cookie || (!listener.window && !listener.event)) return INVALID_CALL("a notice needs a window or an event, and a cookie");
+    if (!cookie || (!listener.window && !listener.event))
+        return INVALID_CALL("a notice needs a window or an event, and a cookie");
 
     mutex_lock(&factory->mutex);
     *cookie = listener.cookie = ++factory->last_cookie;
@@ -149,7 +151,8 @@ static HRESULT WINAPI listen_by_window(DxgiFactory *factory, HWND window, UINT m
 static void WINAPI stop_listening(DxgiFactory *factory, DWORD cookie) {
     mutex_lock(&factory->mutex);
     for (size_t i = 0; i < factory->listeners.count; i++)
-        if (factory->listeners.items[i].cookie == cookie) factory->listeners.items[i] = factory->listeners.items[--factory->listeners.count];
+        if (factory->listeners.items[i].cookie == cookie)
+            factory->listeners.items[i] = factory->listeners.items[--factory->listeners.count];
     mutex_unlock(&factory->mutex);
 }
 
@@ -227,8 +230,17 @@ static void clean_up(void *self) {
     ARRAY_FREE(factory->listeners);
 }
 
-static const IID *const interfaces[] = {&IID_IDXGIFactory1, &IID_IDXGIObject, &IID_IDXGIFactory, &IID_IDXGIFactory2, &IID_IDXGIFactory3, &IID_IDXGIFactory4,
-                                        &IID_IDXGIFactory5, &IID_IDXGIFactory6, &IID_IDXGIFactory7, &dxgi_own_factory_iid, NULL};
+static const IID *const interfaces[] = {&IID_IDXGIFactory1,
+                                        &IID_IDXGIObject,
+                                        &IID_IDXGIFactory,
+                                        &IID_IDXGIFactory2,
+                                        &IID_IDXGIFactory3,
+                                        &IID_IDXGIFactory4,
+                                        &IID_IDXGIFactory5,
+                                        &IID_IDXGIFactory6,
+                                        &IID_IDXGIFactory7,
+                                        &dxgi_own_factory_iid,
+                                        NULL};
 
 static HRESULT create_factory(const IID *const *offered, UINT flags, REFIID iid, void **result) {
     DxgiObject start = {.vtable = &vtable, .interfaces = offered, .clean_up = clean_up};
@@ -237,7 +249,9 @@ static HRESULT create_factory(const IID *const *offered, UINT flags, REFIID iid,
     return status;
 }
 
-HRESULT WINAPI CreateDXGIFactory2(UINT flags, REFIID iid, void **result) { return create_factory(interfaces, flags, iid, result); }
+HRESULT WINAPI CreateDXGIFactory2(UINT flags, REFIID iid, void **result) {
+    return create_factory(interfaces, flags, iid, result);
+}
 HRESULT WINAPI CreateDXGIFactory1(REFIID iid, void **result) { return create_factory(interfaces, 0, iid, result); }
 
 /* As on Windows, a factory from the oldest function has every interface but IDXGIFactory1. */

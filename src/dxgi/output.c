@@ -135,7 +135,8 @@ static HRESULT WINAPI take_ownership(DxgiOutput *output, IUnknown *device, BOOL 
     if (!device) return INVALID_CALL("TakeOwnership: pDevice is null");
     LOCK_DISPLAY(output);
     if (!exclusive)
-        return LOG_FAILURE(LOG_INFO, display->owner ? E_INVALIDARG : DXGI_ERROR_NOT_CURRENTLY_AVAILABLE, "TakeOwnership: an output cannot be shared");
+        return LOG_FAILURE(LOG_INFO, display->owner ? E_INVALIDARG : DXGI_ERROR_NOT_CURRENTLY_AVAILABLE,
+                           "TakeOwnership: an output cannot be shared");
     if (!display->owner) display->owner = device;
     return S_OK;
 }
@@ -153,7 +154,9 @@ static HRESULT WINAPI get_gamma_capabilities(DxgiOutput *output, DXGI_GAMMA_CONT
     return S_OK;
 }
 
-static uint16_t gamma_level(float value) { return value > 0 ? (uint16_t)(MIN(value, 1) * (double)UINT16_MAX + 0.5) : 0; }
+static uint16_t gamma_level(float value) {
+    return value > 0 ? (uint16_t)(MIN(value, 1) * (double)UINT16_MAX + 0.5) : 0;
+}
 
 static HRESULT WINAPI set_gamma(DxgiOutput *output, const DXGI_GAMMA_CONTROL *gamma) {
     if (!gamma) return INVALID_CALL("SetGammaControl: pArray is null");
@@ -172,12 +175,14 @@ static HRESULT WINAPI set_gamma(DxgiOutput *output, const DXGI_GAMMA_CONTROL *ga
 static HRESULT WINAPI get_gamma(DxgiOutput *output, DXGI_GAMMA_CONTROL *gamma) {
     if (!gamma) return INVALID_CALL("GetGammaControl: pArray is null");
     LOCK_DISPLAY(output);
-    if (!display->has_gamma) return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL, "GetGammaControl: none has been set");
+    if (!display->has_gamma)
+        return LOG_FAILURE(LOG_INFO, DXGI_ERROR_INVALID_CALL, "GetGammaControl: none has been set");
 
     const WindowGamma *ramp = &display->gamma;
     *gamma = (DXGI_GAMMA_CONTROL){.Scale = {1, 1, 1}};
     for (uint32_t i = 0; i < GAMMA_POINTS; i++)
-        gamma->GammaCurve[i] = (DXGI_RGB){(float)ramp->red[i] / UINT16_MAX, (float)ramp->green[i] / UINT16_MAX, (float)ramp->blue[i] / UINT16_MAX};
+        gamma->GammaCurve[i] = (DXGI_RGB){(float)ramp->red[i] / UINT16_MAX, (float)ramp->green[i] / UINT16_MAX,
+                                          (float)ramp->blue[i] / UINT16_MAX};
     return S_OK;
 }
 
@@ -202,11 +207,13 @@ static HRESULT WINAPI check_composition(IGNORED DxgiObject *output, UINT *flags)
     return S_OK;
 }
 
-static HRESULT WINAPI check_overlay(DxgiObject *output, IGNORED DXGI_FORMAT format, IGNORED IUnknown *device, UINT *flags) {
+static HRESULT WINAPI check_overlay(DxgiObject *output, IGNORED DXGI_FORMAT format, IGNORED IUnknown *device,
+                                    UINT *flags) {
     return check_composition(output, flags);
 }
 
-static HRESULT WINAPI check_overlay_space(DxgiObject *output, IGNORED DXGI_FORMAT format, IGNORED DXGI_COLOR_SPACE_TYPE space, IGNORED IUnknown *device, UINT *flags) {
+static HRESULT WINAPI check_overlay_space(DxgiObject *output, IGNORED DXGI_FORMAT format,
+                                          IGNORED DXGI_COLOR_SPACE_TYPE space, IGNORED IUnknown *device, UINT *flags) {
     return check_composition(output, flags);
 }
 
@@ -214,7 +221,8 @@ static HRESULT WINAPI duplicate(IGNORED DxgiObject *output, IGNORED IUnknown *de
     return UNSUPPORTED("DuplicateOutput: duplicating the desktop");
 }
 
-static HRESULT WINAPI duplicate1(DxgiObject *output, IUnknown *device, IGNORED UINT flags, IGNORED UINT count, IGNORED const DXGI_FORMAT *formats, void **result) {
+static HRESULT WINAPI duplicate1(DxgiObject *output, IUnknown *device, IGNORED UINT flags, IGNORED UINT count,
+                                 IGNORED const DXGI_FORMAT *formats, void **result) {
     return duplicate(output, device, result);
 }
 
@@ -245,7 +253,9 @@ static const IDXGIOutput6Vtbl vtable = {
 };
 
 HRESULT dxgi_create_output(void *adapter, IDXGIOutput **result) {
-    static const IID *const interfaces[] = {&IID_IDXGIObject, &IID_IDXGIOutput, &IID_IDXGIOutput1, &IID_IDXGIOutput2, &IID_IDXGIOutput3, &IID_IDXGIOutput4, &IID_IDXGIOutput5, &IID_IDXGIOutput6, &dxgi_own_output_iid, NULL};
+    static const IID *const interfaces[] = {
+        &IID_IDXGIObject,  &IID_IDXGIOutput,  &IID_IDXGIOutput1, &IID_IDXGIOutput2,    &IID_IDXGIOutput3,
+        &IID_IDXGIOutput4, &IID_IDXGIOutput5, &IID_IDXGIOutput6, &dxgi_own_output_iid, NULL};
     DxgiObject start = {.vtable = &vtable, .interfaces = interfaces, .parent = adapter};
     static DxgiDisplay display;
     HRESULT status = dxgi_create(&start, sizeof(DxgiOutput), &IID_IDXGIOutput, (void **)result);

@@ -6,7 +6,8 @@
 #include <windows.h>
 
 #define FRAME_STYLES (WS_POPUP | WS_CAPTION | WS_SYSMENU | WS_THICKFRAME | WS_MINIMIZEBOX | WS_MAXIMIZEBOX)
-#define FRAME_EXTENDED_STYLES (WS_EX_DLGMODALFRAME | WS_EX_TOOLWINDOW | WS_EX_WINDOWEDGE | WS_EX_CLIENTEDGE | WS_EX_CONTEXTHELP)
+#define FRAME_EXTENDED_STYLES \
+    (WS_EX_DLGMODALFRAME | WS_EX_TOOLWINDOW | WS_EX_WINDOWEDGE | WS_EX_CLIENTEDGE | WS_EX_CONTEXTHELP)
 
 /* Replaces the bits of one of a window's styles that make its frame. */
 static void set_frame(HWND window, int which, uint32_t mask, uint32_t bits) {

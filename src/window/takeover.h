@@ -25,8 +25,9 @@ typedef enum { WINDOW_ALT_ENTER, WINDOW_MINIMIZED_OR_RESTORED } WindowEvent;
 
 typedef struct WindowWatch WindowWatch;
 struct WindowWatch {
-    /* The owner sets these two. `retain` runs under a lock, and returns false if the owner is being destroyed. Otherwise
-     * `handle` follows on the window's thread. It must undo `retain`, and returns whether it has used the event. */
+    /* The owner sets these two. `retain` runs under a lock, and returns false if the owner is being destroyed.
+     * Otherwise `handle` follows on the window's thread. It must undo `retain`, and returns whether it has used the
+     * event. */
     bool (*retain)(WindowWatch *watch);
     bool (*handle)(WindowWatch *watch, WindowEvent event);
 

@@ -135,10 +135,12 @@ static void full_screen_owns_the_output_and_its_gamma(IGNORED void **state) {
 
 static void waiting_and_tearing_need_the_flip_model(IGNORED void **state) {
     enum { FLAGS = DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT | DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING };
-    DXGI_SWAP_CHAIN_DESC1 desc = {SIDE, SIDE, DXGI_FORMAT_R8G8B8A8_UNORM, .SampleDesc = {1, 0}, .BufferCount = 2, .Flags = FLAGS};
+    DXGI_SWAP_CHAIN_DESC1 desc = {
+        SIDE, SIDE, DXGI_FORMAT_R8G8B8A8_UNORM, .SampleDesc = {1, 0}, .BufferCount = 2, .Flags = FLAGS};
     IDXGIFactory2 *factory = make_factory();
     IDXGISwapChain4 *chain;
-    GIVES(DXGI_ERROR_INVALID_CALL, factory, CreateSwapChainForHwnd, (IUnknown *)gpu, NULL, &desc, NULL, NULL, (void *)&chain);
+    GIVES(DXGI_ERROR_INVALID_CALL, factory, CreateSwapChainForHwnd, (IUnknown *)gpu, NULL, &desc, NULL, NULL,
+          (void *)&chain);
     desc.SwapEffect = DXGI_SWAP_EFFECT_FLIP_DISCARD;
     OK(factory, CreateSwapChainForHwnd, (IUnknown *)gpu, NULL, &desc, NULL, NULL, (void *)&chain);
     rig_keep(chain);
@@ -181,7 +183,10 @@ static void a_subresource_can_be_a_surface(IGNORED void **state) {
     ID3D11Resource *texture;
     IDXGIResource1 *resource;
     IDXGISurface2 *surface;
-    MAKE(Texture2D, &texture, &(D3D11_TEXTURE2D_DESC){SIDE, SIDE, 2, 2, DXGI_FORMAT_R8G8B8A8_UNORM, {1, 0}, D3D11_USAGE_STAGING, 0, D3D11_CPU_ACCESS_WRITE, 0}, NULL);
+    MAKE(Texture2D, &texture,
+         &(D3D11_TEXTURE2D_DESC){
+             SIDE, SIDE, 2, 2, DXGI_FORMAT_R8G8B8A8_UNORM, {1, 0}, D3D11_USAGE_STAGING, 0, D3D11_CPU_ACCESS_WRITE, 0},
+         NULL);
     OK(texture, QueryInterface, &IID_IDXGIResource1, (void **)&resource);
     rig_keep(resource);
     GIVES(E_INVALIDARG, resource, CreateSubresourceSurface, 4, &surface);

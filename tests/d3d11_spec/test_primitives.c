@@ -1,5 +1,5 @@
-/* The input assembler, the geometry shader, stream output, queries and feature levels. The number in each test's name is that of the
- * section of the Direct3D 11.3 functional specification that it checks. */
+/* The input assembler, the geometry shader, stream output, queries and feature levels. The number in each test's name
+ * is that of the section of the Direct3D 11.3 functional specification that it checks. */
 #include "scene.h"
 
 #define BYTECODE(blob) CALL(blob, GetBufferPointer), CALL(blob, GetBufferSize)
@@ -371,19 +371,33 @@ static void assert_format_works_as_reported(ID3D11Device *device, DXGI_FORMAT fo
     UINT support, qualities;
     if (FAILED(CALL(device, CheckFormatSupport, format, &support))) return;
     UINT input = SUPPORTS(SHADER_SAMPLE) || SUPPORTS(SHADER_LOAD) ? D3D11_BIND_SHADER_RESOURCE : 0;
-    UINT output = (SUPPORTS(RENDER_TARGET) ? D3D11_BIND_RENDER_TARGET : 0) | (SUPPORTS(DEPTH_STENCIL) ? D3D11_BIND_DEPTH_STENCIL : 0);
-    UINT binds = input | output | (SUPPORTS(TYPED_UNORDERED_ACCESS_VIEW) ? D3D11_BIND_UNORDERED_ACCESS : 0), levels = SUPPORTS(MIP) ? 0 : 1;
+    UINT output = (SUPPORTS(RENDER_TARGET) ? D3D11_BIND_RENDER_TARGET : 0) |
+                  (SUPPORTS(DEPTH_STENCIL) ? D3D11_BIND_DEPTH_STENCIL : 0);
+    UINT binds = input | output | (SUPPORTS(TYPED_UNORDERED_ACCESS_VIEW) ? D3D11_BIND_UNORDERED_ACCESS : 0),
+         levels = SUPPORTS(MIP) ? 0 : 1;
 
     /* Without a place for the result, a Create method only validates. */
-    D3D11_TEXTURE2D_DESC flat = {8, 8, levels, SUPPORTS(TEXTURECUBE) ? 6 : 1, format, {1, 0}, 0, binds, 0,
-                                 (SUPPORTS(TEXTURECUBE) ? D3D11_RESOURCE_MISC_TEXTURECUBE : 0) | (SUPPORTS(MIP_AUTOGEN) ? D3D11_RESOURCE_MISC_GENERATE_MIPS : 0)};
+    D3D11_TEXTURE2D_DESC flat = {8,
+                                 8,
+                                 levels,
+                                 SUPPORTS(TEXTURECUBE) ? 6 : 1,
+                                 format,
+                                 {1, 0},
+                                 0,
+                                 binds,
+                                 0,
+                                 (SUPPORTS(TEXTURECUBE) ? D3D11_RESOURCE_MISC_TEXTURECUBE : 0) |
+                                     (SUPPORTS(MIP_AUTOGEN) ? D3D11_RESOURCE_MISC_GENERATE_MIPS : 0)};
     if (SUPPORTS(TEXTURE2D)) GIVES(S_FALSE, device, CreateTexture2D, &flat, NULL, NULL);
-    if (SUPPORTS(TEXTURE1D)) GIVES(S_FALSE, device, CreateTexture1D, &(D3D11_TEXTURE1D_DESC){8, levels, 1, format, 0, binds}, NULL, NULL);
-    if (SUPPORTS(TEXTURE3D)) GIVES(S_FALSE, device, CreateTexture3D, &(D3D11_TEXTURE3D_DESC){8, 8, 8, levels, format, 0, binds}, NULL, NULL);
+    if (SUPPORTS(TEXTURE1D))
+        GIVES(S_FALSE, device, CreateTexture1D, &(D3D11_TEXTURE1D_DESC){8, levels, 1, format, 0, binds}, NULL, NULL);
+    if (SUPPORTS(TEXTURE3D))
+        GIVES(S_FALSE, device, CreateTexture3D, &(D3D11_TEXTURE3D_DESC){8, 8, 8, levels, format, 0, binds}, NULL, NULL);
     if (SUPPORTS(BUFFER)) GIVES(S_FALSE, device, CreateBuffer, &(D3D11_BUFFER_DESC){48, 0, binds}, NULL, NULL);
     for (UINT samples = 2; samples <= 16; samples *= 2) {
         OK(device, CheckMultisampleQualityLevels, format, samples, &qualities);
-        GIVES(qualities ? S_FALSE : E_INVALIDARG, device, CreateTexture2D, &(D3D11_TEXTURE2D_DESC){8, 8, 1, 1, format, {samples, 0}, 0, output}, NULL, NULL);
+        GIVES(qualities ? S_FALSE : E_INVALIDARG, device, CreateTexture2D,
+              &(D3D11_TEXTURE2D_DESC){8, 8, 1, 1, format, {samples, 0}, 0, output}, NULL, NULL);
     }
 }
 
@@ -392,26 +406,38 @@ static void assert_format_works_as_reported(ID3D11Device *device, DXGI_FORMAT fo
     OK(device, CheckFeatureSupport, D3D11_FEATURE_##feature, &answer, sizeof answer)
 
 static void each_feature_level_has_just_what_it_reports(IGNORED void **state) {
-    ID3DBlob *compute = rig_compile("RWByteAddressBuffer b; [numthreads(1, 1, 1)] void main() { b.Store(0, 1); }", "cs_4_0");
+    ID3DBlob *compute =
+        rig_compile("RWByteAddressBuffer b; [numthreads(1, 1, 1)] void main() { b.Store(0, 1); }", "cs_4_0");
     ID3DBlob *doubles = rig_compile("double d; float4 main() : SV_Target { return (float)(d * d); }", "ps_5_0");
-    ID3DBlob *shadow = rig_compile("Texture2D t; SamplerComparisonState s; float4 main(float3 p : P) : SV_Target { return t.SampleCmpLevelZero(s, p.xy, p.z); }", "ps_4_0_level_9_1");
-    static const D3D_FEATURE_LEVEL levels[] = {D3D_FEATURE_LEVEL_9_1, D3D_FEATURE_LEVEL_9_3, D3D_FEATURE_LEVEL_10_0, D3D_FEATURE_LEVEL_11_0};
+    ID3DBlob *shadow = rig_compile("Texture2D t; SamplerComparisonState s; float4 main(float3 p : P) : SV_Target { "
+                                   "return t.SampleCmpLevelZero(s, p.xy, p.z); }",
+                                   "ps_4_0_level_9_1");
+    static const D3D_FEATURE_LEVEL levels[] = {D3D_FEATURE_LEVEL_9_1, D3D_FEATURE_LEVEL_9_3, D3D_FEATURE_LEVEL_10_0,
+                                               D3D_FEATURE_LEVEL_11_0};
     for (size_t i = 0; i < COUNT_OF(levels); i++) {
         ID3D11Device1 *device;
-        assert_int_equal(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, &levels[i], 1, D3D11_SDK_VERSION, (void *)&device, NULL, NULL), S_OK);
+        assert_int_equal(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, &levels[i], 1, D3D11_SDK_VERSION,
+                                           (void *)&device, NULL, NULL),
+                         S_OK);
         rig_keep(device);
-        for (DXGI_FORMAT format = 1; format <= DXGI_FORMAT_B4G4R4A4_UNORM; format++) assert_format_works_as_reported((ID3D11Device *)device, format);
+        for (DXGI_FORMAT format = 1; format <= DXGI_FORMAT_B4G4R4A4_UNORM; format++)
+            assert_format_works_as_reported((ID3D11Device *)device, format);
 
         ASK(device, D3D10_X_HARDWARE_OPTIONS, older);
         ASK(device, DOUBLES, precision);
         ASK(device, D3D11_OPTIONS, options);
         ASK(device, D3D9_SHADOW_SUPPORT, shadows);
 #define WORKS_IF(offered, ...) GIVES((offered) ? S_FALSE : E_INVALIDARG, device, __VA_ARGS__, NULL)
-        WORKS_IF(older.ComputeShaders_Plus_RawAndStructuredBuffers_Via_Shader_4_x, CreateComputeShader, BYTECODE(compute), NULL);
+        WORKS_IF(older.ComputeShaders_Plus_RawAndStructuredBuffers_Via_Shader_4_x, CreateComputeShader,
+                 BYTECODE(compute), NULL);
         WORKS_IF(precision.DoublePrecisionFloatShaderOps, CreatePixelShader, BYTECODE(doubles), NULL);
-        WORKS_IF(shadows.SupportsDepthAsTextureWithLessEqualComparisonFilter, CreatePixelShader, BYTECODE(shadow), NULL);
-        WORKS_IF(options.OutputMergerLogicOp, CreateBlendState1, &(D3D11_BLEND_DESC1){.RenderTarget = {{.LogicOpEnable = TRUE}}});
-        WORKS_IF(options.MapNoOverwriteOnDynamicBufferSRV, CreateBuffer, &(D3D11_BUFFER_DESC){16, D3D11_USAGE_DYNAMIC, D3D11_BIND_SHADER_RESOURCE, D3D11_CPU_ACCESS_WRITE}, NULL);
+        WORKS_IF(shadows.SupportsDepthAsTextureWithLessEqualComparisonFilter, CreatePixelShader, BYTECODE(shadow),
+                 NULL);
+        WORKS_IF(options.OutputMergerLogicOp, CreateBlendState1,
+                 &(D3D11_BLEND_DESC1){.RenderTarget = {{.LogicOpEnable = TRUE}}});
+        WORKS_IF(options.MapNoOverwriteOnDynamicBufferSRV, CreateBuffer,
+                 &(D3D11_BUFFER_DESC){16, D3D11_USAGE_DYNAMIC, D3D11_BIND_SHADER_RESOURCE, D3D11_CPU_ACCESS_WRITE},
+                 NULL);
     }
 }
 

@@ -136,10 +136,18 @@ static void begin_case(void) {
 }
 
 static IDXGISwapChain2 *make_dxgi_chain(DXGI_SWAP_EFFECT effect, UINT flags, IDXGIFactory2 **factory) {
-    DXGI_SWAP_CHAIN_DESC desc = {.BufferDesc = {SIDE, SIDE, .Format = DXGI_FORMAT_R8G8B8A8_UNORM}, .SampleDesc = {1, 0}, .BufferCount = 2,
-                                 .OutputWindow = window, .Windowed = TRUE, .SwapEffect = effect, .Flags = flags};
+    DXGI_SWAP_CHAIN_DESC desc = {.BufferDesc = {SIDE, SIDE, .Format = DXGI_FORMAT_R8G8B8A8_UNORM},
+                                 .SampleDesc = {1, 0},
+                                 .BufferCount = 2,
+                                 .OutputWindow = window,
+                                 .Windowed = TRUE,
+                                 .SwapEffect = effect,
+                                 .Flags = flags};
     IDXGISwapChain2 *chain;
-    expect("creation", D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION, &desc, (IDXGISwapChain **)&chain, NULL, NULL, NULL), S_OK);
+    expect("creation",
+           D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION, &desc,
+                                         (IDXGISwapChain **)&chain, NULL, NULL, NULL),
+           S_OK);
     chain->lpVtbl->GetParent(chain, &IID_IDXGIFactory2, (void **)factory);
     return chain;
 }
@@ -182,7 +190,8 @@ static void a_minimized_window_occludes_dxgi(void) {
 
 static void each_present_allows_one_more_frame(void) {
     IDXGIFactory2 *factory;
-    IDXGISwapChain2 *chain = make_dxgi_chain(DXGI_SWAP_EFFECT_FLIP_DISCARD, DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT, &factory);
+    IDXGISwapChain2 *chain =
+        make_dxgi_chain(DXGI_SWAP_EFFECT_FLIP_DISCARD, DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT, &factory);
     HANDLE waitable = chain->lpVtbl->GetFrameLatencyWaitableObject(chain);
     for (int frame = 0; frame < 2; frame++) {
         expect("the first wait", WaitForSingleObject(waitable, 0), WAIT_OBJECT_0);
@@ -207,7 +216,9 @@ int main(void) {
                                  CASE(the_background_loses_a_full_screen_device),
                                  CASE(gdi_draws_into_a_surface),
                                  CASE(the_cursor_is_the_systems),
-                                 CASE(alt_enter_switches_dxgi_unless_forbidden), CASE(a_minimized_window_occludes_dxgi), CASE(each_present_allows_one_more_frame),
- CASE(a_destroyed_window_is_survived)};
+                                 CASE(alt_enter_switches_dxgi_unless_forbidden),
+                                 CASE(a_minimized_window_occludes_dxgi),
+                                 CASE(each_present_allows_one_more_frame),
+                                 CASE(a_destroyed_window_is_survived)};
     return run_cases(cases, ARRAYSIZE(cases), begin_case, end_case);
 }

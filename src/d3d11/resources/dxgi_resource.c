@@ -69,7 +69,8 @@ typedef struct {
 static const IDXGISurface2Vtbl subresource_vtable;
 
 static HRESULT WINAPI create_surface(D3d11Interface *secondary, UINT index, void **result) {
-    static const IID *const interfaces[] = {&IID_IDXGIObject, &IID_IDXGIDeviceSubObject, &IID_IDXGISurface, &IID_IDXGISurface1, &IID_IDXGISurface2, NULL};
+    static const IID *const interfaces[] = {&IID_IDXGIObject,   &IID_IDXGIDeviceSubObject, &IID_IDXGISurface,
+                                            &IID_IDXGISurface1, &IID_IDXGISurface2,        NULL};
     D3d11Resource *resource = secondary->owner;
     if (!result || index >= d3d11_subresource_count(resource) || resource->desc.depth > 1)
         return INVALID_ARGUMENT("CreateSubresourceSurface needs a result, and a subresource that is no volume");
@@ -113,7 +114,8 @@ static HRESULT WINAPI get_desc(IDXGISurface2 *surface, DXGI_SURFACE_DESC *result
     Subresource part = subresource_of(surface);
     const D3d11ResourceDesc *desc = &part.resource->desc;
     UINT level = part.index % desc->levels;
-    *result = (DXGI_SURFACE_DESC){MAX(desc->width >> level, 1), MAX(desc->height >> level, 1), desc->format, desc->samples};
+    *result =
+        (DXGI_SURFACE_DESC){MAX(desc->width >> level, 1), MAX(desc->height >> level, 1), desc->format, desc->samples};
     return S_OK;
 }
 
@@ -174,7 +176,8 @@ static HRESULT WINAPI get_resource(IDXGISurface2 *surface, REFIID iid, void **re
     .GetDevice = get_surface_device, .GetDesc = get_desc, .Map = map, .Unmap = unmap, .GetDC = get_dc, \
     METHOD(IDXGISurface2, ReleaseDC, d3d11_release_dc), .GetResource = get_resource
 
-static const IDXGISurface2Vtbl surface_vtable = {DXGI_SECONDARY_METHODS(IDXGISurface2), .GetParent = get_surface_device, SURFACE_METHODS};
+static const IDXGISurface2Vtbl surface_vtable = {DXGI_SECONDARY_METHODS(IDXGISurface2), .GetParent = get_surface_device,
+                                                 SURFACE_METHODS};
 static const IDXGISurface2Vtbl subresource_vtable = {DXGI_OBJECT_METHODS(IDXGISurface2), SURFACE_METHODS};
 
 void d3d11_add_dxgi_interfaces(D3d11Resource *resource) {

@@ -111,6 +111,12 @@ static uint32_t find_features(const DxbcTarget *target) {
         if (shader->resources[i].is_ordered) features |= DXBC_NEEDS_ORDERED_UAVS;
     }
 
+    for (IrValue value = 1; target->codegen->profile->companion && value < shader->program.code.count; value++) {
+        const IrInstruction *instruction = ir_at(&shader->program, value);
+        if (instruction->op == IR_SAMPLE && instruction->arguments[IR_SAMPLE_REFERENCE])
+            features |= DXBC_NEEDS_COMPARISON_IN_9;
+    }
+
     for (uint32_t i = 0; i < outputs->count && stage == IR_PIXEL; i++) {
         const DxbcSystemValue *meaning = dxbc_system_value(outputs->items[i].semantic, stage, true);
         if (meaning && meaning->own_register == DXBC_STENCIL_REFERENCE) features |= DXBC_NEEDS_STENCIL_REFERENCE;

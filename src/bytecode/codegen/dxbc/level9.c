@@ -119,6 +119,16 @@ static void map_constant(Level9Translator *translator, IrInstruction *uniform, u
     uniform->imm.uniform.word = variable ? 4 * (known[word / 4] - 1) + word % 4 : INT32_MAX;
 }
 
+/* Shader model 2 compares with a shadow map by a plain texld, whose third coordinate is the reference value. */
+static void map_comparison(IrInstruction *sample) {
+    IrValue *arguments = sample->arguments;
+    if (!arguments[IR_SAMPLE_REFERENCE] || sample->imm.sample.dimension != IR_TEXTURE_2D) return;
+    arguments[IR_SAMPLE_COORDINATE + 2] = arguments[IR_SAMPLE_REFERENCE];
+    if (sample->imm.sample.mode != IR_SAMPLE_LEVEL) return;
+    sample->imm.sample.mode = IR_SAMPLE_AUTO;
+    arguments[IR_SAMPLE_LOD] = 0;
+}
+
 static void map_sampler(Level9Translator *translator, IrInstruction *sample) {
     uint32_t pair = dxbc_resource_operand(translator->target, sample->imm.sample.texture).index[0] |
                     dxbc_resource_operand(translator->target, sample->imm.sample.sampler).index[0] << 8;
@@ -186,6 +196,7 @@ static void map_program(Level9Translator *translator, IrProgram *program) {
         IrInstruction *instruction = ir_at(program, value);
         if (instruction->op == IR_UNIFORM_AT && instruction->imm.uniform.buffer != SHADER_TABLE)
             map_constant(translator, instruction, targets);
+        if (instruction->op == IR_SAMPLE) map_comparison(instruction);
         if (instruction->op == IR_SAMPLE) map_sampler(translator, instruction);
         if (instruction->op == IR_INPUT || instruction->op == IR_OUTPUT) map_io_register(translator, instruction);
     }

@@ -255,7 +255,8 @@ static void declare_io_register(DxbcTarget *target, const DxbcIoRegister *io, Dx
         operand.index[1] = io->index;
     }
 
-    bool is_tested = type == DXBC_DEPTH || type == DXBC_DEPTH_AT_LEAST || type == DXBC_DEPTH_AT_MOST || type == DXBC_STENCIL_REFERENCE;
+    bool is_tested = type == DXBC_DEPTH || type == DXBC_DEPTH_AT_LEAST || type == DXBC_DEPTH_AT_MOST ||
+                     type == DXBC_STENCIL_REFERENCE;
     if (dxbc_registers[type].components == 1 || type == DXBC_INPUT_COVERAGE || type == DXBC_THREAD_INDEX ||
         type == DXBC_GS_INSTANCE)
         operand.components = is_tested || type == DXBC_INPUT_COVERAGE;

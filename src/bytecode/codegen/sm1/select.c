@@ -390,7 +390,11 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
 
     if (mode == IR_SAMPLE_LEVEL) opcode = D3DSIO_TEXLDL;
     if (mode == IR_SAMPLE_GRADIENT) opcode = D3DSIO_TEXLDD;
-    if (mode > IR_SAMPLE_GRADIENT || dimension > IR_TEXTURE_1D || arguments[IR_SAMPLE_REFERENCE] ||
+
+    /* Only a level_9 shader's companion may compare, and it gives the reference value as the third coordinate. */
+    IrValue reference = arguments[IR_SAMPLE_REFERENCE];
+    if (mode > IR_SAMPLE_GRADIENT || dimension > IR_TEXTURE_1D ||
+        (reference && (dimension != IR_TEXTURE_2D || reference != arguments[IR_SAMPLE_COORDINATE + 2])) ||
         arguments[IR_SAMPLE_OFFSET] || !sm1_op(target_of(selector)->profile, opcode) ||
         (opcode == D3DSIO_TEXLDD && !sm1_has(target_of(selector), PROFILE_GRADIENTS)))
         select_refuse(selector, "such way of sampling");
@@ -402,7 +406,7 @@ static MirOperand sample(Selector *selector, const IrInstruction *instruction) {
                  [IR_TEXTURE_3D] = {3, SM1_TEXTURE_VOLUME},
                  [IR_TEXTURE_CUBE] = {3, SM1_TEXTURE_CUBE}};
     static const uint8_t first_arguments[] = {IR_SAMPLE_COORDINATE, IR_SAMPLE_DDX, IR_SAMPLE_DDY};
-    uint32_t count = kinds[dimension].coordinates;
+    uint32_t count = kinds[dimension].coordinates + (reference != 0);
     MirOperation operation = {.opcode = (uint16_t)opcode,
                               .source_count = mode == IR_SAMPLE_GRADIENT ? 3 : 1,
                               .traits =

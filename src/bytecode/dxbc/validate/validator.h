@@ -6,7 +6,9 @@
 
 /* A set of register types, as a mask. */
 #define BIT(type) ((uint64_t)1 << DXBC_##type)
-#define OUTPUTS (BIT(OUTPUT) | BIT(DEPTH) | BIT(DEPTH_AT_LEAST) | BIT(DEPTH_AT_MOST) | BIT(OUTPUT_COVERAGE) | BIT(STENCIL_REFERENCE))
+#define OUTPUTS \
+    (BIT(OUTPUT) | BIT(DEPTH) | BIT(DEPTH_AT_LEAST) | BIT(DEPTH_AT_MOST) | BIT(OUTPUT_COVERAGE) | \
+     BIT(STENCIL_REFERENCE))
 
 /* The registers whose declarations count for a shader, or for one phase of a hull shader. */
 typedef struct {
