@@ -103,6 +103,10 @@ TEST(mistakes_are_refused) {
         {"ps_4_0", ANY_MAIN "PixelShader p = CompileShader(ps_4_0, main(1));", "X3013"},
         {"ps_4_0", ANY_MAIN "PixelShader p = compile ps_7_0 main();", "X3041"},
         {"cs_5_0", "[NumThreads(1, 1, 1)] void main() {}", "X3084"},
+        {"cs_4_0", "groupshared uint m[2]; [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { m[i] = 1; }",
+         "X4588"},
+        {"cs_4_0", "groupshared uint m[4]; [numthreads(4, 1, 1)] void main() { m[0] = 1; }", "X3668"},
+        {"ps_3_0", "float4 main(float4 at : VPOS) : COLOR { return at; }", "z or w"},
         {"fx_2_0", "float a;", "no technique"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) must_refuse(cases[i][1], cases[i][0], cases[i][2]);

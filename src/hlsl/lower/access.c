@@ -145,6 +145,12 @@ HlslStorage lower_address_of(HlslLowering *l, const Lvalue *lvalue) {
 }
 
 IrValue lower_memory_op(HlslLowering *l, IrOp op, const HlslStorage *storage, Rvalue operands, uint32_t detail) {
+    uint32_t index;
+    if (op == IR_MEMORY_STORE && storage->space == IR_GROUP_SHARED && l->profile->major == 4 &&
+        lower_is_constant(l, *storage->address, &index))
+        hlsl_fatal(l->c, l->unit->location, 3668,
+                   "in %s a store to groupshared memory must be indexed by SV_GroupIndex", l->profile->name);
+
     IrValue arguments[IR_MEMORY_ARGUMENTS] = {[IR_MEMORY_LEVEL] = storage->level};
     memcpy(&arguments[IR_MEMORY_ADDRESS], storage->address, sizeof storage->address);
     *arguments = lower_indexed(l, *arguments, storage->resource_index, SHADER_INDEXED_RESOURCE);

@@ -163,6 +163,11 @@ static void declare_group_shared(HlslLowering *l, Variable *variable) {
     const HlslType *type = variable->type;
     const TypeLayout *layout = hlsl_layout(l->c, type, LAYOUT_TIGHT);
     bool structured = type->kind == TYPE_ARRAY && layout->stride;
+    const uint32_t *threads = l->shader.layout.threads;
+    if (variable->is_used && *threads && l->profile->major == 4 && type->length != threads[0] * threads[1] * threads[2])
+        hlsl_fatal(l->c, variable->location, 4588, "'%s': in %s it must be an array with one element for each thread",
+                   variable->name->text, l->profile->name);
+
     ShaderResource shader = {.name = variable->name->text,
                              .kind = SHADER_GROUP_SHARED,
                              .size = 4 * layout->size,

@@ -445,7 +445,9 @@ static MirOperand input(Selector *selector, const IrInstruction *instruction) {
     const Sm1IoRegister *io = sm1_input_register(target_of(selector), instruction);
     MirOperand operand = operand_of_register(io->type, io->index, 0, instruction->imm.io.component);
     if (io->type != D3DSPR_MISCTYPE) return operand;
-    if (io->index == D3DSMO_POSITION) return instruction->imm.io.component < 2 ? operand : operand_of_float(0);
+    if (io->index == D3DSMO_POSITION && instruction->imm.io.component >= 2)
+        select_refuse(selector, "z or w in the pixel's position");
+    if (io->index == D3DSMO_POSITION) return operand;
 
     /* Only the sign of the face is defined. */
     Sm1Condition is_front = {operand_of_register(io->type, io->index, 0, 0), false};
