@@ -26,7 +26,7 @@ typedef struct {
 #define UNSUPPORTED(name, value) {name, REFUSE, 0, 0, value, NULL}
 
 static const FxcOption option_table[] = {
-    STRING("T", profile, "PROFILE", "The target, such as vs_3_0, ps_5_0 or fx_2_0"),
+    STRING("T", profile, "PROFILE", "The target, such as vs_3_0, ps_5_0 or fx_4_0"),
     STRING("E", entry, "NAME", "The entry point; main if not given"),
     {"D", ADD_MACRO, 0, 0, "NAME[=TEXT]", "Define a macro"},
     {"I", ADD_FOLDER, 0, 0, "FOLDER", "Look for includes there too"},
@@ -48,6 +48,8 @@ static const FxcOption option_table[] = {
     BITS("Gfp", flags, HLSL_PREFER_FLOW_CONTROL, "Prefer flow control"),
     BITS("Gec", flags, HLSL_BACKWARDS_COMPATIBLE, "Take the language as Direct3D 9 did"),
     BITS("Ges", flags, HLSL_STRICT, "Refuse Direct3D 9's sampling functions from shader model 4 on"),
+    BITS("Gch", effect_flags, HLSL_EFFECT_CHILD, "Compile a child effect, whose shared variables lie in a pool"),
+    BITS("Gdp", effect_flags, HLSL_EFFECT_SLOW_OPERATIONS, "Let an effect's state objects depend on variables"),
     BITS("Gis", flags, HLSL_IEEE_STRICT, "Keep infinities and NaNs in mind when optimising"),
     BITS("WX", flags, HLSL_WARNINGS_ARE_ERRORS, "Treat warnings as errors"),
     BITS("no_warnings", modes, FXC_NO_WARNINGS, "Do not print warnings"),
@@ -80,8 +82,6 @@ static const FxcOption option_table[] = {
     BITS("res_may_alias", flags, HLSL_RESOURCES_MAY_ALIAS, NULL),
     BITS("all_resources_bound", flags, HLSL_ALL_RESOURCES_BOUND, NULL),
     ACCEPTED("nologo"),
-    ACCEPTED("Gch"),
-    ACCEPTED("Gdp"),
     ACCEPTED("Zss"),
     ACCEPTED("Zsb"),
     ACCEPTED("Cc"),

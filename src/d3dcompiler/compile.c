@@ -54,11 +54,11 @@ static HRESULT return_outputs(OutputBlobs *outputs, StatusCode status, HRESULT r
 HRESULT WINAPI D3DCompile(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                           ID3DInclude *include, const char *entry, const char *target, UINT flags, UINT effect_flags,
                           ID3DBlob **code, ID3DBlob **messages) {
-    (void)effect_flags; /* These flags concern only the effects of Direct3D 10 and 11. */
     OutputBlobs outputs = clear_outputs(code, messages);
     if (!text || !target) return E_INVALIDARG;
 
     HlslSource source = describe_source(text, size, name, macros, include);
+    source.effect_flags = effect_flags;
     return return_outputs(&outputs, hlsl_compile(&source, entry, target, flags, &outputs.output, &outputs.messages),
                           E_FAIL, false);
 }

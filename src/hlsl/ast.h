@@ -203,8 +203,9 @@ typedef struct {
     SourceLocation location;
     bool is_texture_buffer;
     bool is_template; /* It is a ConstantBuffer<T> or an array of them, and has that one variable. */
+    bool is_shared, is_single; /* These and the annotations matter only to an effect. */
     RegisterBindings register_bindings;
-    Variables variables;
+    Variables variables, annotations;
 } BufferDeclaration;
 
 struct Variable {
@@ -238,6 +239,12 @@ static inline bool is_uniform_parameter(const Variable *parameter) {
            (type->has_objects && !type->has_numbers && !is_object(type, OBJECT_STREAM));
 }
 
+/* Whether an effect gives the parameter its value when it compiles the entry point. A plain interface is bound later. */
+static inline bool is_effect_argument(const Variable *parameter) {
+    return is_uniform_parameter(parameter) &&
+           (parameter->modifiers & MODIFIER_UNIFORM || !is_object(hlsl_innermost(parameter->type), OBJECT_INTERFACE));
+}
+
 struct Function {
     Function *next; /* The overload that was declared before this one. */
     Name *name, *semantic;
@@ -260,7 +267,13 @@ typedef struct {
 } PassDeclaration;
 
 typedef struct {
+    const Token *name;
+    Variables annotations;
+} GroupDeclaration;
+
+typedef struct {
     const Token *keyword, *name;
+    const GroupDeclaration *group; /* The fxgroup around it, or null. */
     Variables annotations;
     ARRAY_OF(PassDeclaration) passes;
 } TechniqueDeclaration;

@@ -1,6 +1,6 @@
 /* The functions of hlsl.h. Each starts a compiler and runs the phases that it needs: preprocessing, parsing, lowering
  * and code generation. */
-#include "hlsl/effect/effect.h"
+#include "hlsl/effect4/effect4.h"
 #include "bytecode/sm1/sm1.h"
 
 /* The caller's arguments, and the tree that must outlive a longjmp so that its IR can be freed. */
@@ -35,11 +35,12 @@ static void compile(HlslCompiler *c, void *context) {
     TranslationUnit *unit = &request->unit;
     HlslParser parser;
     bool is_effect = !strcmp(request->profile, "fx_2_0");
-    const Profile *profile = is_effect ? NULL : hlsl_find_profile(c, request->profile, 0);
+    uint32_t effect4 = effect4_version(request->profile);
+    const Profile *profile = is_effect || effect4 ? NULL : hlsl_find_profile(c, request->profile, 0);
     if (is_effect && !(c->flags & HLSL_BACKWARDS_COMPATIBLE)) c->flags |= HLSL_BACKWARDS_COMPATIBLE | HLSL_PS_1_X_RULES;
 
     unit->c = c;
-    unit->is_effect = is_effect;
+    unit->is_effect = is_effect || effect4;
     unit->profile = profile;
     c->clean_up = hlsl_free_unit;
     c->owned = unit;
@@ -47,6 +48,8 @@ static void compile(HlslCompiler *c, void *context) {
 
     if (is_effect)
         hlsl_compile_effect(&parser, request->output);
+    else if (effect4)
+        hlsl_compile_effect4(&parser, effect4, request->output);
     else if (profile->features & PROFILE_TEXTURE_SHADER)
         hlsl_compile_texture_shader(unit, find_entry(c, request->entry), profile, request->output);
     else

@@ -46,7 +46,14 @@ typedef struct {
     const char *const *folders; /* Null, or an array that ends with a null. */
     Text *included;             /* If set, gets the path of each included file, with a null after each. */
     Text *functions;            /* If set, gets the name of each defined function, with a null after each. */
+    uint32_t effect_flags; /* HLSL_EFFECT_* */
 } HlslSource;
+
+/* The flags for effects of Direct3D 10 and 11, with the values of D3DCOMPILE_EFFECT_*. */
+enum {
+    HLSL_EFFECT_CHILD = 1 << 0,           /* Its shared variables lie in a pool. */
+    HLSL_EFFECT_SLOW_OPERATIONS = 1 << 1, /* A state object may depend on variables. */
+};
 
 /* The compile flags. They have the values of D3DCOMPILE_*, which D3DXSHADER_* shares up to 1 << 12. */
 enum {
@@ -68,7 +75,7 @@ enum {
     HLSL_ALL_RESOURCES_BOUND = 1 << 21,
 };
 
-/* Compiles an entry point to bytecode. `profile` is a name such as "ps_3_0". For "fx_2_0", `entry` is ignored and the
+/* Compiles an entry point to bytecode. `profile` is a name such as "ps_3_0". For an effect, `entry` is ignored and the
  * output is an effect. */
 StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
                         Text *messages);

@@ -2,11 +2,6 @@
  * then writes. */
 #include "hlsl/effect/effect.h"
 
-static const Expression *without_conversions(const Expression *value) {
-    while (value->kind == EXPRESSION_CONVERT) value = expression_operand(value);
-    return value;
-}
-
 FxObject effect_take_object_code(HlslCompiler *c) {
     FxObject object = {arena_duplicate(&c->arena, c->object_code.characters, c->object_code.length),
                        (uint32_t)c->object_code.length, NULL, 0};
@@ -26,18 +21,7 @@ static void compile_shader(HlslParser *p, D3DXPARAMETER_TYPE type) {
                    type == D3DXPT_PIXELSHADER ? "pixel" : "vertex");
 
     p->at += 2;
-    Expressions arguments;
-    Function *function = parse_entry_call(p, &arguments);
-    if (!function->body) hlsl_fatal(p->c, target[1].location, 3501, "'%s' has no body", function->name->text);
-
-    for (uint32_t i = 0, count = 0; i < function->parameters.count; i++) {
-        const Variable *parameter = function->parameters.items[i];
-        if (!is_uniform_parameter(parameter)) continue;
-        if (count == arguments.count) ARENA_PUSH(&p->c->arena, arguments, parameter->initializer);
-        arguments.items[count] = check_convert(p, arguments.items[count], parameter->type);
-        count++;
-    }
-    hlsl_generate(p->unit, function, profile, &arguments, &p->c->object_code);
+    effect_compile_entry(p, profile);
 }
 
 static FxObject shader_of(HlslParser *p, const Token *keyword, D3DXPARAMETER_TYPE type) {
@@ -56,11 +40,7 @@ static FxObject shader_of(HlslParser *p, const Token *keyword, D3DXPARAMETER_TYP
 }
 
 FxObject effect_object(HlslParser *p, const Expression *value, D3DXPARAMETER_TYPE type) {
-    value = without_conversions(value);
-    /* A variable stands for the object that it was initialized with. */
-    while (value->kind == EXPRESSION_VARIABLE && value->variable->initializer)
-        value = without_conversions(value->variable->initializer);
-
+    value = effect_initial_object(value);
     FxObject object = {0};
     hlsl_enter_nesting(p->c, value->location);
     if (value->kind == EXPRESSION_STRING)
@@ -101,22 +81,13 @@ static FxType describe_type(HlslCompiler *c, const HlslType *whole, const Name *
     return described;
 }
 
-/* For each component of an initializer that is an object, stores the expression that gives it. */
-static void list_objects(const Expression *value, const Expression **objects) {
-    if (value->type->kind == TYPE_OBJECT && value->kind != EXPRESSION_CONSTRUCT) *objects = value;
-    for (uint32_t i = 0; value->kind == EXPRESSION_CONSTRUCT && i < value->count; i++) {
-        list_objects(value->operands[i], objects);
-        objects += value->operands[i]->type->components;
-    }
-}
-
 static FxValue value_of(HlslParser *p, const Variable *variable) {
     HlslCompiler *c = p->c;
     const HlslType *type = variable->type;
     FxValue value = {describe_type(c, type, variable->name, variable->semantic, variable->location),
                      NEW(c, uint32_t, type->components), NEW(c, FxObject, type->has_objects ? type->components : 0)};
     const Expression **objects = NEW(c, const Expression *, type->has_objects ? type->components : 0);
-    if (variable->initializer && type->has_objects) list_objects(variable->initializer, objects);
+    if (variable->initializer && type->has_objects) effect_list_objects(variable->initializer, objects);
 
     const uint8_t *bases = hlsl_base_types(c, type);
     for (uint32_t i = 0, words = 0, count = 0; i < type->components; i++) {

@@ -1,9 +1,15 @@
 /* Compiles a parsed source as an fx_2_0 effect: its parameters and techniques (effect.c), its states (states.c), and
  * the preshaders that compute a state's value or a shader's constants on the CPU (hoist.c and preshader.c). */
 #pragma once
+#include "bytecode/effect/expression.h"
 #include "bytecode/effect/operations.h"
 #include "hlsl/lower/lower.h"
 #include "hlsl/parse/parser.h"
+
+typedef ARRAY_OF(uint32_t) HlslWords;
+
+/* Appends an operand of an expression's instruction. */
+void effect_add_operand(Arena *arena, HlslWords *code, FxOperand operand);
 
 void hlsl_compile_effect(HlslParser *p, Text *output);
 /* Compiles a texture shader (tx_1_0), which takes a position and returns a colour. Its code has the format of a
@@ -15,6 +21,18 @@ void hlsl_compile_texture_shader(TranslationUnit *unit, Function *entry, const P
 const ShaderVariable *effect_hoist(HlslLowering *l);
 /* Adds that preshader to the shader, which has been generated and which is all of the compiler's `object_code`. */
 void effect_attach_preshader(HlslLowering *l, const ShaderVariable *results, SourceLocation location);
+
+/* values.c */
+const Expression *effect_without_conversions(const Expression *value);
+/* Also follows variables, each of which stands for the object that it was initialized with. */
+const Expression *effect_initial_object(const Expression *value);
+bool effect_is_null(const Expression *value);
+/* For each component of an initializer that is an object, stores the expression that gives it. */
+void effect_list_objects(const Expression *value, const Expression **objects);
+/* Parses an entry point's name and its uniform arguments, and compiles it into the compiler's `object_code`. */
+void effect_compile_entry(HlslParser *p, const Profile *profile);
+/* `words` are the names that the state's values have, or null. */
+Expressions effect_parse_value(HlslParser *p, const StateAssignment *state, bool is_number, const FxWord *words);
 
 /* Compiles the value of an object: a shader, a string or a sampler's states. Any other value gives an empty object. */
 FxObject effect_object(HlslParser *p, const Expression *value, D3DXPARAMETER_TYPE type);

@@ -20,7 +20,7 @@ typedef struct {
     const Shader *texture_shader;  /* Null unless the program is one. */
     const ShaderVariable *results; /* Null unless the program computes a shader's constants. */
     uint32_t *uses;                /* By IR value. */
-    ARRAY_OF(uint32_t) code;
+    HlslWords code;
     uint32_t instruction_count, temporaries, registers;
     ARRAY_OF(double) literals;
     ARRAY_OF(Constant) constants;
@@ -43,15 +43,19 @@ static FxOperand literal(PreshaderWriter *w, double value) {
     return operand_at(FX_LITERALS, w->literals.count - 1);
 }
 
+void effect_add_operand(Arena *arena, HlslWords *code, FxOperand operand) {
+    ARENA_PUSH(arena, *code, operand.index_bank != 0);
+    if (operand.index_bank) {
+        ARENA_PUSH(arena, *code, operand.index_bank);
+        ARENA_PUSH(arena, *code, operand.index_offset);
+    }
+    ARENA_PUSH(arena, *code, operand.bank);
+    ARENA_PUSH(arena, *code, operand.offset);
+}
+
 static void add_operand(PreshaderWriter *w, FxOperand operand) {
     if (operand.offset >= FX_MAX_OFFSET) fatal_too_long(w);
-    ARENA_PUSH(&w->c->arena, w->code, operand.index_bank != 0);
-    if (operand.index_bank) {
-        ARENA_PUSH(&w->c->arena, w->code, operand.index_bank);
-        ARENA_PUSH(&w->c->arena, w->code, operand.index_offset);
-    }
-    ARENA_PUSH(&w->c->arena, w->code, operand.bank);
-    ARENA_PUSH(&w->c->arena, w->code, operand.offset);
+    effect_add_operand(&w->c->arena, &w->code, operand);
 }
 
 static FxOperand emit_to(PreshaderWriter *w, FxOperand destination, FxOpcode opcode, const FxOperand *sources,

@@ -12,52 +12,6 @@ static const FxOperation *find_operation(HlslParser *p, const Token *name, bool 
                in_sampler ? "sampler" : "pass");
 }
 
-/* If the token is one of the state's named values, such as LINEAR, declares it as a constant in the current scope. */
-static void declare_enumerant(HlslParser *p, Token *token, const FxWord *words) {
-    for (const FxWord *word = words; word && word->name; word++) {
-        if (!parser_is_word(token, word->name)) continue;
-        token->kind = T_NAME;
-        if (token->name->symbol && token->name->symbol->depth == p->depth) return;
-        Variable *constant = NEW(p->c, Variable, 1);
-        *constant = (Variable){.name = token->name,
-                               .modifiers = MODIFIER_CONST,
-                               .type = hlsl_scalar_type(p->c, BASE_INT),
-                               .initializer = check_literal(p, token->location, BASE_INT, word->value)};
-        parser_declare(p, token->name, token->location)->variable = constant;
-    }
-}
-
-/* A named value such as LINEAR hides a parameter of the same name, except inside ( ) or < >.
- * Grammar: value = "<" expression ">" | list | expression */
-static Expressions parse_value(HlslParser *p, const StateAssignment *state, const FxOperation *operation) {
-    static const FxWord truths[] = {{"TRUE", 1}, {"FALSE", 0}, {"NULL", 0}, {0}};
-    bool is_number = fx_is_number(operation->type), bracketed = state->value->kind == '(' || state->value->kind == '<';
-    Expressions parts = {0};
-
-    parser_open_scope(p);
-    for (Token *token = (Token *)state->value; is_number && token->kind != ';' && token->kind != T_END; token++) {
-        if (!token->name || (bracketed && token->name->symbol)) continue;
-        declare_enumerant(p, token, operation->words);
-        declare_enumerant(p, token, truths);
-    }
-
-    p->at = state->value;
-    if (!is_number && parser_is_word(p->at, "null")) ((Token *)p->at)->kind = T_NULL;
-    if (p->at->kind == '{') {
-        parse_initializer_list(p, &parts);
-    } else {
-        p->in_angles = parser_accept(p, '<');
-        Expression *value = parse_expression(p);
-        if (p->in_angles) parser_expect(p, '>');
-        p->in_angles = false;
-        ARENA_PUSH(&p->c->arena, parts, value);
-    }
-
-    if (p->at->kind != ';') parser_fatal_unexpected(p);
-    parser_close_scope(p);
-    return parts;
-}
-
 /* Returns the path by which D3DX finds a part of a parameter, such as "lights[2].colour", or null if the expression is
  * no such part. */
 static const char *path_of(HlslParser *p, const Expression *part) {
@@ -216,7 +170,7 @@ FxState *effect_states(HlslParser *p, const StateAssignments *states, bool in_sa
     for (uint32_t i = 0; i < states->count; i++) {
         const StateAssignment *state = &states->items[i];
         const FxOperation *operation = find_operation(p, state->name, in_sampler);
-        Expressions parts = parse_value(p, state, operation);
+        Expressions parts = effect_parse_value(p, state, fx_is_number(operation->type), operation->words);
         compiled[i] =
             (FxState){(uint32_t)(operation - fx_operations), state->index, .value.type.type = operation->type};
         if (fx_is_number(operation->type))

@@ -300,7 +300,7 @@ static void write_result(HlslLowering *l, ElementList *elements, const Variable 
 void lower_entry(HlslLowering *l, Function *function, const Expressions *arguments, bool is_patch_function) {
     Variable *const *parameters = function->parameters.items;
     for (uint32_t i = 0, given = 0; i < function->parameters.count; i++) {
-        bool is_given = arguments && is_uniform_parameter(parameters[i]);
+        bool is_given = arguments && is_effect_argument(parameters[i]);
         l->unit->location = parameters[i]->location;
         bind_parameter(l, parameters[i], is_given ? arguments->items[given++] : NULL, is_patch_function);
     }

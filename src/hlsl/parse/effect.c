@@ -132,12 +132,12 @@ static PassDeclaration parse_pass(HlslParser *p) {
 }
 
 /* Grammar: technique = ("technique" | "technique10" | "technique11") identifier? annotations? "{" pass* "}" */
-static bool parse_one_technique(HlslParser *p) {
+static bool parse_one_technique(HlslParser *p, const GroupDeclaration *group) {
     const char *word = p->at->name ? p->at->name->text : "";
     if (!parser_is_word(p->at, "technique") && strcmp(word, "technique10") != 0 && strcmp(word, "technique11") != 0)
         return false;
 
-    TechniqueDeclaration technique = {.keyword = p->at++};
+    TechniqueDeclaration technique = {.keyword = p->at++, .group = group};
     technique.name = parse_optional_name(p);
     technique.annotations = parse_annotations(p);
 
@@ -154,13 +154,14 @@ static bool parse_one_technique(HlslParser *p) {
 
 /* Grammar: group = "fxgroup" identifier annotations? "{" technique+ "}" */
 bool parse_technique(HlslParser *p) {
-    if (!parser_accept(p, T_FXGROUP)) return parse_one_technique(p);
+    if (!parser_accept(p, T_FXGROUP)) return parse_one_technique(p, NULL);
 
-    parser_expect(p, T_NAME);
-    parse_annotations(p);
+    GroupDeclaration *group = NEW(p->c, GroupDeclaration, 1);
+    group->name = parser_expect(p, T_NAME);
+    group->annotations = parse_annotations(p);
     parser_expect(p, '{');
     do {
-        if (parser_is_word(p->at, "technique") || !parse_one_technique(p)) parser_expect(p, ';');
+        if (parser_is_word(p->at, "technique") || !parse_one_technique(p, group)) parser_expect(p, ';');
     } while (!parser_accept(p, '}'));
     return true;
 }

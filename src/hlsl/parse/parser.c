@@ -119,8 +119,10 @@ static void parse_globals_in_braces(HlslParser *p, BufferDeclaration *buffer) {
 }
 
 /* Grammar: buffer = ("cbuffer" | "tbuffer") identifier? bindings annotations? "{" global* "}" */
-static void parse_buffer(HlslParser *p) {
+static void parse_buffer(HlslParser *p, const Token *prefix) {
     BufferDeclaration *buffer = NEW(p->c, BufferDeclaration, 1);
+    buffer->is_shared = parser_is_word(prefix, "shared");
+    buffer->is_single = parser_is_word(prefix, "single");
     buffer->is_texture_buffer = p->at++->kind == T_TBUFFER;
     buffer->location = p->at->location;
     buffer->name = parser_expect(p, T_NAME)->name;
@@ -130,7 +132,7 @@ static void parse_buffer(HlslParser *p) {
     if (bindings.semantic || bindings.has_packoffset)
         hlsl_fatal(p->c, buffer->location, 3530, "'%s': a buffer takes only a register", buffer->name->text);
     buffer->register_bindings = bindings.register_bindings;
-    parse_annotations(p);
+    buffer->annotations = parse_annotations(p);
 
     ARENA_PUSH(&p->c->arena, p->unit->buffers, buffer);
     parse_globals_in_braces(p, buffer);
@@ -150,10 +152,11 @@ static void parse_global(HlslParser *p, void *buffer) {
     if (parser_accept(p, ';') || parse_technique(p)) return;
 
     /* A buffer may have `single` or a modifier such as `shared` before it. Only Direct3D 10's effects use them. */
+    const Token *first = p->at;
     if (parser_is_word(p->at, "single") && !parser_at_type(p) && p->at[1].kind == T_CBUFFER) p->at++;
     if (p->at->kind == T_MODIFIER && (p->at[1].kind == T_CBUFFER || p->at[1].kind == T_TBUFFER)) p->at++;
     if (p->at->kind == T_CBUFFER || p->at->kind == T_TBUFFER) {
-        parse_buffer(p);
+        parse_buffer(p, first);
     } else if (parser_accept(p, T_NAMESPACE)) {
         parse_namespace(p);
     } else if (p->at->kind == T_TYPEDEF) {
