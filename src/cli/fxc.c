@@ -73,7 +73,7 @@ static bool run_compiler(FxcJob *job) {
                          .size = texts[INPUT_TEXT].length,
                          .name = text_string(&texts[INPUT_PATH]),
                          .macros = options->macros.items,
-.effect_flags = options->effect_flags,
+                         .effect_flags = options->effect_flags,
                          .include_files = true,
                          .nearest_first = true,
                          .folders = options->folders.items,

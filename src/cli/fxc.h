@@ -9,7 +9,7 @@ typedef struct {
     const char *object, *listing, *header, *errors, *preprocessed, *depfile; /* Files to write, or null. */
     const char *debug_info, *get_private, *get_root_signature;               /* More files to write. */
     const char *set_private, *set_root_signature;                            /* Files to put into the bytecode. */
-    uint32_t effect_flags; /* The bits of HLSL_EFFECT_*. */
+    uint32_t effect_flags;                                                   /* The bits of HLSL_EFFECT_*. */
     uint32_t flags, strip_flags, listing_flags; /* The bits of HLSL_*, D3DCOMPILER_STRIP_* and D3D_DISASM_*. */
     uint32_t modes;                             /* The bits of FXC_*. */
     ARRAY_OF(HlslMacro) macros;                 /* The macros and the include folders each end with a null entry. */

@@ -202,7 +202,7 @@ typedef struct {
     Name *name;
     SourceLocation location;
     bool is_texture_buffer;
-    bool is_template; /* It is a ConstantBuffer<T> or an array of them, and has that one variable. */
+    bool is_template;          /* It is a ConstantBuffer<T> or an array of them, and has that one variable. */
     bool is_shared, is_single; /* These and the annotations matter only to an effect. */
     RegisterBindings register_bindings;
     Variables variables, annotations;
@@ -239,7 +239,8 @@ static inline bool is_uniform_parameter(const Variable *parameter) {
            (type->has_objects && !type->has_numbers && !is_object(type, OBJECT_STREAM));
 }
 
-/* Whether an effect gives the parameter its value when it compiles the entry point. A plain interface is bound later. */
+/* Whether an effect gives the parameter its value when it compiles the entry point. A plain interface is bound later.
+ */
 static inline bool is_effect_argument(const Variable *parameter) {
     return is_uniform_parameter(parameter) &&
            (parameter->modifiers & MODIFIER_UNIFORM || !is_object(hlsl_innermost(parameter->type), OBJECT_INTERFACE));

@@ -46,7 +46,7 @@ typedef struct {
     const char *const *folders; /* Null, or an array that ends with a null. */
     Text *included;             /* If set, gets the path of each included file, with a null after each. */
     Text *functions;            /* If set, gets the name of each defined function, with a null after each. */
-    uint32_t effect_flags; /* HLSL_EFFECT_* */
+    uint32_t effect_flags;      /* HLSL_EFFECT_* */
 } HlslSource;
 
 /* The flags for effects of Direct3D 10 and 11, with the values of D3DCOMPILE_EFFECT_*. */

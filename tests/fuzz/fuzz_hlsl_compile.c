@@ -45,14 +45,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     uint8_t choice = data[size - 1];
     const char *profile = profiles[choice % COUNT_OF(profiles)];
+    bool is_effect4 = *profile == 'f' && choice & 128;
+    if (is_effect4) profile = choice & 32 ? "fx_5_0" : "fx_4_0";
     uint32_t flags = (choice & 16 ? HLSL_BACKWARDS_COMPATIBLE : 0) | (choice & 32 ? HLSL_SKIP_OPTIMIZATION : 0) |
                      (choice & 64 ? HLSL_ROW_MAJOR : 0);
     Text code = {0}, messages = {0};
-    if (hlsl_compile(&(HlslSource){.text = data, .size = size - 1}, "main", profile, flags, &code, &messages) ==
-        STATUS_OK)
-        (*profile == 'f' ? check_effect : check_shader)(&code);
-    else if (!strstr(text_string(&messages), "error X"))
-        abort();
+    HlslSource source = {.text = data, .size = size - 1, .effect_flags = HLSL_EFFECT_SLOW_OPERATIONS};
+    bool is_accepted = hlsl_compile(&source, "main", profile, flags, &code, &messages) == STATUS_OK;
+    if (is_accepted && !is_effect4) (*profile == 'f' ? check_effect : check_shader)(&code);
+    if (!is_accepted && !strstr(text_string(&messages), "error X")) abort();
     text_free(&code);
     text_free(&messages);
     return 0;

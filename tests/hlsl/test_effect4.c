@@ -174,10 +174,10 @@ TEST(what_fxc_refuses_is_refused) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(variables_lie_where_the_shaders_have_them),
-                                       cmocka_unit_test(a_later_assignment_wins_and_a_blend_equation_sets_all_targets),
-                                       cmocka_unit_test(a_pass_takes_constants_variables_elements_expressions_and_shaders),
-                                       cmocka_unit_test(fx_5_0_has_groups_and_binds_interfaces),
-                                       cmocka_unit_test(what_fxc_refuses_is_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(variables_lie_where_the_shaders_have_them),
+        cmocka_unit_test(a_later_assignment_wins_and_a_blend_equation_sets_all_targets),
+        cmocka_unit_test(a_pass_takes_constants_variables_elements_expressions_and_shaders),
+        cmocka_unit_test(fx_5_0_has_groups_and_binds_interfaces), cmocka_unit_test(what_fxc_refuses_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,9 @@
 /* The binary format of fx_4_0, fx_4_1 and fx_5_0, the effects of Direct3D 10 and 11.
  *
  * An effect is a header, a block of data, and a list of words that describes its parts in order: constant buffers with
- * their variables, objects, a child effect's shared buffers and objects, interfaces, and techniques. Names, types, values
- * and shaders lie in the data, and are given by their offset there. Offset 0 holds a zero word, and means "none". Before
- * fx_5_0, all this is the FX10 chunk of a DXBC container. */
+ * their variables, objects, a child effect's shared buffers and objects, interfaces, and techniques. Names, types,
+ * values and shaders lie in the data, and are given by their offset there. Offset 0 holds a zero word, and means
+ * "none". Before fx_5_0, all this is the FX10 chunk of a DXBC container. */
 #pragma once
 #include "bytecode/effect/operations.h"
 #include <d3dcommon.h>
@@ -45,8 +45,8 @@ static inline uint32_t fx4_numeric_type(uint32_t shape, Fx4Scalar scalar, uint32
 /* The kinds of object that say how a shader is stored. The others are in fx4_object_kind. */
 enum {
     FX4_GEOMETRY_SHADER_WITH_OUTPUT = 8, /* The code, and one stream's declaration. */
-    /* These have the code, four streams' declarations and their count, the rasterized stream, and the count and the list
-     * of the class instances that are bound. */
+    /* These have the code, four streams' declarations and their count, the rasterized stream, and the count and the
+     * list of the class instances that are bound. */
     FX4_PIXEL_SHADER_5 = 25,
     FX4_VERTEX_SHADER_5,
     FX4_GEOMETRY_SHADER_5,
@@ -57,14 +57,14 @@ uint32_t fx4_object_kind(D3D_SHADER_VARIABLE_TYPE type);
 
 /* Where a state gets its value, and what lies at the assignment's offset. */
 typedef enum {
-    FX4_CONSTANT = 1,      /* A count, then an Fx4Scalar and a value for each component. */
-    FX4_VARIABLE,          /* Its name. */
-    FX4_CONSTANT_INDEX,    /* An array's name, and the index. */
-    FX4_VARIABLE_INDEX,    /* An array's name, and that of the index. */
-    FX4_EXPRESSION_INDEX,  /* An array's name, and an expression. */
-    FX4_EXPRESSION,        /* Its size, and a DXBC container like the expressions of bytecode/effect/expression.h. */
-    FX4_INLINE_SHADER,     /* As FX4_GEOMETRY_SHADER_WITH_OUTPUT. */
-    FX4_INLINE_SHADER_5,   /* As FX4_PIXEL_SHADER_5. */
+    FX4_CONSTANT = 1,     /* A count, then an Fx4Scalar and a value for each component. */
+    FX4_VARIABLE,         /* Its name. */
+    FX4_CONSTANT_INDEX,   /* An array's name, and the index. */
+    FX4_VARIABLE_INDEX,   /* An array's name, and that of the index. */
+    FX4_EXPRESSION_INDEX, /* An array's name, and an expression. */
+    FX4_EXPRESSION,       /* Its size, and a DXBC container like the expressions of bytecode/effect/expression.h. */
+    FX4_INLINE_SHADER,    /* As FX4_GEOMETRY_SHADER_WITH_OUTPUT. */
+    FX4_INLINE_SHADER_5,  /* As FX4_PIXEL_SHADER_5. */
 } Fx4Source;
 
 /* A state, which an effect names by its index in fx4_states. */
@@ -73,8 +73,8 @@ typedef struct {
     D3D_SHADER_VARIABLE_TYPE block; /* The type of state object that has it, or D3D_SVT_VOID for a pass. */
     D3D_SHADER_VARIABLE_TYPE type;
     const FxWord *words;
-    uint8_t columns; /* 0 counts as 1. */
-    uint8_t indices; /* How many there are of it, if more than one. */
+    uint8_t columns;       /* 0 counts as 1. */
+    uint8_t indices;       /* How many there are of it, if more than one. */
     bool is_single_in_4_0; /* Without an index it sets them all, and fx_4_0 has only the first. */
     bool is_new_in_5_0;
 } Fx4State;

@@ -42,12 +42,14 @@ uint32_t effect4_element_count(const HlslType *type) {
 }
 
 static const char *type_name(HlslCompiler *c, const HlslType *type) {
-    static const char *const scalars[] = {[FX4_FLOAT] = "float", [FX4_INT] = "int", [FX4_UINT] = "uint", [FX4_BOOL] = "bool"};
+    static const char *const scalars[] = {
+        [FX4_FLOAT] = "float", [FX4_INT] = "int", [FX4_UINT] = "uint", [FX4_BOOL] = "bool"};
     const char *scalar = scalars[effect4_scalar(type->base)];
     if (type->kind == TYPE_SCALAR) return scalar;
     if (type->kind == TYPE_VECTOR) return hlsl_format(c, "%s%u", scalar, type->components);
     if (type->kind == TYPE_MATRIX) return hlsl_format(c, "%s%ux%u", scalar, type->rows, type->columns);
-    if (type->kind == TYPE_STRUCT || is_object(type, OBJECT_INTERFACE)) return type->name ? type->name->text : "<unnamed>";
+    if (type->kind == TYPE_STRUCT || is_object(type, OBJECT_INTERFACE))
+        return type->name ? type->name->text : "<unnamed>";
     if (is_object(type, OBJECT_SAMPLER) && !is_comparison_sampler(type)) return "SamplerState";
     return is_object(type, OBJECT_STRING) ? "String" : type->object->name;
 }
@@ -107,11 +109,13 @@ static uint32_t store_type(Effect4 *effect, const HlslType *whole, uint32_t obje
         details = describe_struct(effect, type);
     } else {
         bool is_column_major = type->kind == TYPE_MATRIX && !hlsl_is_row_major(c, type);
-        ARENA_PUSH(&c->arena, details,
-                   fx4_numeric_type(1 + type->kind, effect4_scalar(type->base), type->rows, type->columns, is_column_major));
+        ARENA_PUSH(
+            &c->arena, details,
+            fx4_numeric_type(1 + type->kind, effect4_scalar(type->base), type->rows, type->columns, is_column_major));
     }
-    uint32_t offset = EFFECT4_STORE(effect, name, type->kind == TYPE_STRUCT ? FX4_STRUCT : FX4_NUMERIC, elements,
-                                    size_in_buffer(c, whole), ALIGN_UP(size_in_buffer(c, type), 16), 4 * whole->components);
+    uint32_t offset =
+        EFFECT4_STORE(effect, name, type->kind == TYPE_STRUCT ? FX4_STRUCT : FX4_NUMERIC, elements,
+                      size_in_buffer(c, whole), ALIGN_UP(size_in_buffer(c, type), 16), 4 * whole->components);
     effect4_store(effect, details.items, details.count * sizeof *details.items);
     return offset;
 }
@@ -135,7 +139,8 @@ uint32_t effect4_store_initial_value(Effect4 *effect, const Variable *variable) 
     if (!variable->initial) return 0;
     uint32_t count = variable->type->components, *words = NEW(effect->c, uint32_t, count);
     const uint8_t *bases = hlsl_base_types(effect->c, variable->type);
-    for (uint32_t i = 0; i < count; i++) words[i] = bases[i] == BASE_BOOL ? variable->initial[i] != 0 : variable->initial[i];
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = bases[i] == BASE_BOOL ? variable->initial[i] != 0 : variable->initial[i];
     return effect4_store(effect, words, count * sizeof *words);
 }
 
@@ -149,7 +154,8 @@ void effect4_add_strings(Effect4 *effect, const Variable *variable) {
     const Expression **values = effect4_list_objects(effect, variable);
     for (uint32_t i = 0; i < variable->type->components; i++) {
         const Expression *value = values[i] ? effect_initial_object(values[i]) : NULL;
-        EFFECT4_ADD(effect, effect4_store_string(effect, value && value->kind == EXPRESSION_STRING ? value->string : ""));
+        EFFECT4_ADD(effect,
+                    effect4_store_string(effect, value && value->kind == EXPRESSION_STRING ? value->string : ""));
     }
 }
 

@@ -3,7 +3,10 @@
 #include "bytecode/dxbc/container.h"
 
 uint32_t effect4_version(const char *profile) {
-    return !strcmp(profile, "fx_4_0") ? FX_4_0 : !strcmp(profile, "fx_4_1") ? FX_4_1 : !strcmp(profile, "fx_5_0") ? FX_5_0 : 0;
+    return !strcmp(profile, "fx_4_0")   ? FX_4_0
+           : !strcmp(profile, "fx_4_1") ? FX_4_1
+           : !strcmp(profile, "fx_5_0") ? FX_5_0
+                                        : 0;
 }
 
 /* Each profile ignores the techniques of Direct3D 9, and of later versions than its own. */
@@ -40,7 +43,8 @@ static void add_group(Effect4 *effect, const GroupDeclaration *group, size_t fir
         effect4_add_annotations(effect, group ? &group->annotations : &(Variables){0});
     }
     for (size_t i = first; i < end; i++)
-        if (techniques[i].group == group && has_technique(effect, &techniques[i])) add_technique(effect, &techniques[i]);
+        if (techniques[i].group == group && has_technique(effect, &techniques[i]))
+            add_technique(effect, &techniques[i]);
 }
 
 static void add_techniques(Effect4 *effect) {
@@ -55,7 +59,8 @@ static void add_techniques(Effect4 *effect) {
 
 void hlsl_compile_effect4(HlslParser *p, uint32_t version, Text *output) {
     HlslCompiler *c = p->c;
-    Effect4 effect = {.p = p, .c = c, .header.version = version, .is_child = c->source->effect_flags & HLSL_EFFECT_CHILD};
+    Effect4 effect = {
+        .p = p, .c = c, .header.version = version, .is_child = c->source->effect_flags & HLSL_EFFECT_CHILD};
     if (effect.is_child && version == FX_5_0) hlsl_fatal(c, 0, 3506, "fx_5_0 has no pools, and so no child effects");
     EFFECT4_STORE(&effect, 0);
     effect4_add_variables(&effect);
@@ -69,6 +74,7 @@ void hlsl_compile_effect4(HlslParser *p, uint32_t version, Text *output) {
     if (whole->failed) hlsl_fatal_out_of_memory(c);
     if (whole != output)
         dxbc_write_container(
-            &(DxbcContainer){{{DXBC_TAG('F', 'X', '1', '0'), (uint32_t)whole->length, (const uint8_t *)whole->characters}}, 1},
+            &(DxbcContainer){
+                {{DXBC_TAG('F', 'X', '1', '0'), (uint32_t)whole->length, (const uint8_t *)whole->characters}}, 1},
             output);
 }

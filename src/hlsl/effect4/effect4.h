@@ -1,4 +1,5 @@
-/* Compiles a parsed source as an effect of Direct3D 10 or 11, in the format that bytecode/effect4/format.h describes. */
+/* Compiles a parsed source as an effect of Direct3D 10 or 11, in the format that bytecode/effect4/format.h describes.
+ */
 #pragma once
 #include "bytecode/effect4/format.h"
 #include "hlsl/effect/effect.h"

@@ -57,15 +57,18 @@ static FxOperand emit(ExpressionWriter *w, uint32_t opcode, const FxOperand *sou
 /* A variable gets its registers when it is first read. */
 static FxOperand read_uniform(ExpressionWriter *w, const IrImmediates *imm) {
     HlslCompiler *c = w->l->c;
-    if (imm->uniform.buffer == SHADER_TABLE) hlsl_fatal(c, w->location, 4532, "a state's expression cannot index a literal array");
-    const ShaderVariable *variable = shader_variable_at(&lower_resource(w->l, imm->uniform.buffer)->shader, imm->uniform.word);
+    if (imm->uniform.buffer == SHADER_TABLE)
+        hlsl_fatal(c, w->location, 4532, "a state's expression cannot index a literal array");
+    const ShaderVariable *variable =
+        shader_variable_at(&lower_resource(w->l, imm->uniform.buffer)->shader, imm->uniform.word);
     uint32_t i = 0, count = DIVIDE_UP(variable->size, 16);
     while (i < w->constants.count && w->constants.items[i].name != variable->name) i++;
 
     if (i == w->constants.count) {
         if (w->registers + count > UINT16_MAX) hlsl_fatal(c, w->location, 3079, "a state's expression reads too much");
         ARENA_PUSH(&c->arena, w->constants,
-                   (Constant){variable->name, CONSTANT_FLOATS, (uint16_t)w->registers, (uint16_t)count, .type = variable->type});
+                   (Constant){variable->name, CONSTANT_FLOATS, (uint16_t)w->registers, (uint16_t)count,
+                              .type = variable->type});
         w->registers += count;
     }
     return (FxOperand){.bank = FX_PARAMETERS,
@@ -115,7 +118,8 @@ static FxOperand translate(ExpressionWriter *w, const IrInstruction *instruction
         element.index_bank = arguments[0].bank;
         element.index_offset = arguments[0].offset;
         return FX(MOV, element);
-    case IR_OUTPUT: return emit_to(w, (FxOperand){.bank = FX_FLOATS, .offset = instruction->imm.io.slot}, FX_MOV, arguments);
+    case IR_OUTPUT:
+        return emit_to(w, (FxOperand){.bank = FX_FLOATS, .offset = instruction->imm.io.slot}, FX_MOV, arguments);
     default: return emit_arithmetic(w, instruction->op, arguments, instruction->argument_count);
     }
 }
@@ -130,8 +134,9 @@ static void write_container(ExpressionWriter *w) {
     for (size_t i = 0; i < COUNT_OF(ending); i++) ARENA_PUSH(&c->arena, w->code, ending[i]);
     while (w->literals.items[0] % 4) literal(w, 0);
 
-    constant_table_write(&(ConstantTable){"rhw", "", EXPRESSION_VERSION, 0, w->constants.items, (uint32_t)w->constants.count},
-                         &c->scratch);
+    constant_table_write(
+        &(ConstantTable){"rhw", "", EXPRESSION_VERSION, 0, w->constants.items, (uint32_t)w->constants.count},
+        &c->scratch);
     text_add_bytes(&c->scratch, "\0\0\0", -c->scratch.length % 4);
     uint32_t size = (uint32_t)(c->scratch.length - sizeof(uint32_t));
     const uint8_t *table = (const uint8_t *)hlsl_take_scratch(c) + sizeof(uint32_t); /* It is written with its tag. */

@@ -73,7 +73,8 @@ static Effect4Shader shader_of(Effect4 *effect, const Expression *given, WantedS
     if (value->kind == EXPRESSION_VARIABLE ? is_object(value->type, OBJECT_SHADER) : effect_is_null(value))
         return (Effect4Shader){0};
     if (value->kind != EXPRESSION_SHADER || value->shader->kind == T_ASM)
-        hlsl_fatal(p->c, given->location, 3017, "a shader must come from CompileShader or from a variable that is no array");
+        hlsl_fatal(p->c, given->location, 3017,
+                   "a shader must come from CompileShader or from a variable that is no array");
 
     const Token *keyword = value->shader;
     bool adds_streams = parser_is_word(keyword, "ConstructGSWithSO");
@@ -93,7 +94,8 @@ static Effect4Shader shader_of(Effect4 *effect, const Expression *given, WantedS
         set_streams(effect, &shader, keyword, arguments);
     } else {
         shader.instance_count = (uint32_t)arguments.count - 1;
-        shader.instances = effect4_store_instances(effect, (const Expression *const *)arguments.items + 1, shader.instance_count);
+        shader.instances =
+            effect4_store_instances(effect, (const Expression *const *)arguments.items + 1, shader.instance_count);
     }
     return shader;
 }

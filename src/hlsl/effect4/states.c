@@ -39,7 +39,8 @@ static const Fx4State *find_state(const StateList *list, const char *name, Sourc
     const Effect4 *effect = list->effect;
     for (const Fx4State *state = fx4_states; state < fx4_states + FX4_STATE_COUNT; state++) {
         if (strcasecmp(state->name, name) != 0) continue;
-        if (state->block != list->block) hlsl_fatal(effect->c, location, 3000, "state '%s' belongs in another kind of block", name);
+        if (state->block != list->block)
+            hlsl_fatal(effect->c, location, 3000, "state '%s' belongs in another kind of block", name);
         if (state->is_new_in_5_0 && effect->header.version != FX_5_0)
             hlsl_fatal(effect->c, location, 3000, "state '%s' needs fx_5_0", name);
         return state;
@@ -76,7 +77,9 @@ static void read_call(StateList *list, const Token *name) {
     for (size_t n = 1; n <= arguments.count; n++) {
         size_t i = n % arguments.count;
         bool is_target = sets_targets && i + 1 < arguments.count;
-        const char *state = is_target ? "RenderTargetView" : sets_targets ? "DepthStencilView" : functions[row].states[i];
+        const char *state = is_target      ? "RenderTargetView"
+                            : sets_targets ? "DepthStencilView"
+                                           : functions[row].states[i];
         assign(list, find_state(list, state, name->location), is_target ? (uint32_t)i : 0, arguments.items[i]);
     }
 }
@@ -107,19 +110,22 @@ static void read_assignment(StateList *list, const StateAssignment *source) {
 
 /* Returns the uniform variable that an expression names, or null. */
 static const Variable *named_variable(const Expression *value) {
-    return value->kind == EXPRESSION_VARIABLE && value->variable->storage_class == STORAGE_UNIFORM ? value->variable : NULL;
+    return value->kind == EXPRESSION_VARIABLE && value->variable->storage_class == STORAGE_UNIFORM ? value->variable
+                                                                                                   : NULL;
 }
 
 /* The runtime copies a variable's bits, so it must be of the state's own type. */
 static bool is_plain_variable(const Expression *value, BaseType base) {
-    return named_variable(value) && is_numeric(value->type) && value->type->kind != TYPE_MATRIX && value->type->base == base;
+    return named_variable(value) && is_numeric(value->type) && value->type->kind != TYPE_MATRIX &&
+           value->type->base == base;
 }
 
 static void add_number(const StateList *list, const Fx4State *state, Expression *value) {
     Effect4 *effect = list->effect;
     uint32_t count = MAX(state->columns, 1), bits[4], words[1 + 2 * COUNT_OF(bits)] = {count};
     if (!is_numeric(value->type) || value->type->components != count)
-        hlsl_fatal(effect->c, value->location, 3017, "state '%s' takes %s", state->name, count > 1 ? "four numbers" : "one number");
+        hlsl_fatal(effect->c, value->location, 3017, "state '%s' takes %s", state->name,
+                   count > 1 ? "four numbers" : "one number");
 
     if (hlsl_evaluate(effect->p->unit, value, false, bits)) {
         for (uint32_t i = 0; i < count; i++) {
@@ -131,13 +137,15 @@ static void add_number(const StateList *list, const Fx4State *state, Expression 
     }
 
     if (list->block != D3D_SVT_VOID && !(effect->c->source->effect_flags & HLSL_EFFECT_SLOW_OPERATIONS))
-        hlsl_fatal(effect->c, value->location, 3000, "state '%s' must be a literal, unless slow operations are allowed (/Gdp)", state->name);
+        hlsl_fatal(effect->c, value->location, 3000,
+                   "state '%s' must be a literal, unless slow operations are allowed (/Gdp)", state->name);
     BaseType base = state->type == D3D_SVT_FLOAT ? BASE_FLOAT : state->type == D3D_SVT_BOOL ? BASE_BOOL : BASE_UINT;
     if ((state->type == D3D_SVT_FLOAT || state->type == D3D_SVT_UINT) && is_plain_variable(value, base))
         EFFECT4_ADD(effect, FX4_VARIABLE, effect4_store_name(effect, value->variable->name));
     else
         EFFECT4_ADD(effect, FX4_EXPRESSION,
-                    effect4_store_expression(effect, check_convert(effect->p, value, hlsl_vector_type(effect->c, base, count))));
+                    effect4_store_expression(
+                        effect, check_convert(effect->p, value, hlsl_vector_type(effect->c, base, count))));
 }
 
 static void add_inline_shader(Effect4 *effect, const Fx4State *state, const Expression *value) {
@@ -179,8 +187,10 @@ static void add_object(Effect4 *effect, const Fx4State *state, const Expression 
 
     const ObjectClass *object = value->type->kind == TYPE_OBJECT ? value->type->object : NULL;
     const Variable *variable = named_variable(value->kind == EXPRESSION_INDEX ? expression_whole(value) : value);
-    if (!variable || !object || (state->type == D3D_SVT_TEXTURE ? object->kind != OBJECT_SRV : object->reflected != state->type))
-        hlsl_fatal(effect->c, value->location, 3017, "state '%s' takes a variable of its own type, or an element of one", state->name);
+    if (!variable || !object ||
+        (state->type == D3D_SVT_TEXTURE ? object->kind != OBJECT_SRV : object->reflected != state->type))
+        hlsl_fatal(effect->c, value->location, 3017,
+                   "state '%s' takes a variable of its own type, or an element of one", state->name);
     if (value->kind == EXPRESSION_INDEX)
         add_element(effect, variable, expression_subscript(value));
     else

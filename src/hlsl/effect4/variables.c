@@ -1,7 +1,9 @@
 /* Writes an effect's constant buffers, objects and interfaces. */
 #include "hlsl/effect4/effect4.h"
 
-static bool is_interface(const Variable *variable) { return is_object(hlsl_innermost(variable->type), OBJECT_INTERFACE); }
+static bool is_interface(const Variable *variable) {
+    return is_object(hlsl_innermost(variable->type), OBJECT_INTERFACE);
+}
 
 static bool is_own_object(const Variable *variable) {
     return hlsl_innermost(variable->type)->object && !is_interface(variable);
@@ -28,9 +30,11 @@ static void add_buffer(Effect4 *effect, const BufferDeclaration *buffer, Fx4Vari
     for (size_t i = 0; i < buffer->variables.count; i++) {
         const Variable *variable = buffer->variables.items[i];
         if (hlsl_innermost(variable->type)->object && variable->buffer)
-            hlsl_fatal(c, variable->location, 3506, "'%s': an effect's buffers hold only numbers", variable->name->text);
+            hlsl_fatal(c, variable->location, 3506, "'%s': an effect's buffers hold only numbers",
+                       variable->name->text);
         if (variable->modifiers & MODIFIER_SHARED)
-            hlsl_fatal(c, variable->location, 3506, "'%s': share the buffer that holds it instead", variable->name->text);
+            hlsl_fatal(c, variable->location, 3506, "'%s': share the buffer that holds it instead",
+                       variable->name->text);
 
         bool is_explicit = variable->has_packoffset ||
                            (!variable->buffer && lower_bound_register(l, &variable->register_bindings, 'c').given);
@@ -53,7 +57,8 @@ static void add_buffer(Effect4 *effect, const BufferDeclaration *buffer, Fx4Vari
         const Variable *variable = number->variable;
         const HlslType *inner = hlsl_innermost(variable->type), *base = inner;
         add_heading(effect, variable, 0);
-        EFFECT4_ADD(effect, number->offset, is_in_pool ? 0 : effect4_store_initial_value(effect, variable), number->flags);
+        EFFECT4_ADD(effect, number->offset, is_in_pool ? 0 : effect4_store_initial_value(effect, variable),
+                    number->flags);
         if (!is_in_pool) effect4_add_annotations(effect, &variable->annotations);
 
         while (base && !base->interface_count) base = base->parent;
@@ -79,7 +84,8 @@ static void add_shaders(Effect4 *effect, const Variable *variable) {
 
     add_heading(effect, variable, kind);
     EFFECT4_ADD(effect, FX4_NO_INDEX);
-    size_t words = kind >= FX4_PIXEL_SHADER_5 ? sizeof *shaders / sizeof(uint32_t) : 1 + (kind == FX4_GEOMETRY_SHADER_WITH_OUTPUT);
+    size_t words =
+        kind >= FX4_PIXEL_SHADER_5 ? sizeof *shaders / sizeof(uint32_t) : 1 + (kind == FX4_GEOMETRY_SHADER_WITH_OUTPUT);
     for (uint32_t i = 0; i < count; i++) effect4_add(effect, (const uint32_t *)&shaders[i], words);
 }
 
@@ -87,8 +93,8 @@ static void add_state_objects(Effect4 *effect, const Variable *variable, D3D_SHA
     const Expression **values = effect4_list_objects(effect, variable);
     for (uint32_t i = 0; i < variable->type->components; i++) {
         const Expression *value = values[i] ? effect_initial_object(values[i]) : NULL;
-        effect4_add_states(effect, value && value->kind == EXPRESSION_STATES ? value->states : &(StateAssignments){0}, type,
-                           NULL);
+        effect4_add_states(effect, value && value->kind == EXPRESSION_STATES ? value->states : &(StateAssignments){0},
+                           type, NULL);
     }
 }
 
@@ -137,8 +143,9 @@ static void add_interface(Effect4 *effect, const Variable *variable) {
     effect->header.interface_elements += count;
     EFFECT4_ADD(effect, effect4_store_name(effect, variable->name));
     EFFECT4_ADD(effect, effect4_store_type(effect, variable, 0));
-    EFFECT4_ADD(effect,
-                variable->initializer ? effect4_store_instances(effect, effect4_list_objects(effect, variable), count) : 0, 0);
+    EFFECT4_ADD(
+        effect,
+        variable->initializer ? effect4_store_instances(effect, effect4_list_objects(effect, variable), count) : 0, 0);
     effect4_add_annotations(effect, &variable->annotations);
 }
 

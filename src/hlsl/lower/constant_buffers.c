@@ -13,7 +13,8 @@ enum { MAX_BUFFER_WORDS = 1 << 24 };
 static const void *initial_words(HlslLowering *l, const Variable *variable, const uint32_t *words, uint32_t size) {
     /* Microsoft's D3DX may refuse an effect whose constant tables have an array without an initial value, so there
      * anything larger than a register gets zeros. */
-    if (!variable->initial) return l->unit->is_effect && !l->has_integers && size > 4 ? NEW(l->c, uint32_t, ALIGN_UP(size, 4)) : NULL;
+    if (!variable->initial)
+        return l->unit->is_effect && !l->has_integers && size > 4 ? NEW(l->c, uint32_t, ALIGN_UP(size, 4)) : NULL;
 
     const uint8_t *bases = hlsl_base_types(l->c, variable->type);
     uint32_t *initial = NEW(l->c, uint32_t, ALIGN_UP(size, 4));

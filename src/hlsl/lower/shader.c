@@ -94,7 +94,9 @@ static HlslLowering *lower_attempt(TranslationUnit *unit, Function *entry, const
         Variable *parameter = entry->parameters.items[i];
         bool is_mixed = parameter->type->has_objects && parameter->type->has_numbers;
         parameter->resource_lvalue = NULL;
-        if (arguments ? is_uniform_parameter(parameter) && !is_effect_argument(parameter) : is_mixed || is_uniform_parameter(parameter)) ARENA_PUSH(&l->c->arena, uniforms, parameter);
+        if (arguments ? is_uniform_parameter(parameter) && !is_effect_argument(parameter)
+                      : is_mixed || is_uniform_parameter(parameter))
+            ARENA_PUSH(&l->c->arena, uniforms, parameter);
     }
 
     lower_declare_resources(l, &uniforms);
