@@ -126,7 +126,8 @@ HRESULT d3d9_format_check_use(const D3d9FormatTraits *format, D3DRESOURCETYPE ty
     if (format->traits & TRAIT_EXTENSION_QUERY) return type == D3DRTYPE_SURFACE ? D3D_OK : D3DERR_NOTAVAILABLE;
     if (traits_needed(type, usage) & ~format->traits) return D3DERR_NOTAVAILABLE;
 
-    bool can_generate = format->traits & TRAIT_TARGET && format->format;
+    /* One bit of alpha cannot hold an average, and cards commonly generate no levels for it. */
+    bool can_generate = format->traits & TRAIT_TARGET && format->format && format->name != D3DFMT_A1R5G5B5;
     return usage & D3DUSAGE_AUTOGENMIPMAP && !can_generate ? D3DOK_NOAUTOGEN : D3D_OK;
 }
 

@@ -255,8 +255,7 @@ TEST(copies_need_not_fit) {
     IDirect3DSurface9 *back, *plain;
     OK(device, GetRenderTarget, 0, &back);
     OK(device, CreateOffscreenPlainSurface, 8, 8, D3DFMT_A8R8G8B8, D3DPOOL_DEFAULT, &plain, NULL);
-    OK(device, StretchRect, back, NULL, plain, NULL, D3DTEXF_LINEAR);
-    assert_color(fixture_surface_pixel(plain, 7, 7), GREEN, 0);
+    REFUSED(device, StretchRect, back, NULL, plain, NULL, D3DTEXF_LINEAR);
 
     clear();
     OK(device, StretchRect, plain, &(RECT){3, 3, 3, 8}, back, NULL, D3DTEXF_NONE);

@@ -80,6 +80,7 @@ static void load_libraries(void) {
     print_path(LoadLibraryA("d3dx9_30"));
     print_path(LoadLibraryA("d3dx9_31.dll"));
     print_path(LoadLibraryA("C:\\Windows\\System32\\d3d9.dll"));
+    print_path(LoadLibraryA("d3d8.dll"));
     print_path(LoadLibraryW(L"C:/windows/system32/DXGI"));
     print_path(LoadLibraryExA("d3dcompiler_43.dll", NULL, LOAD_LIBRARY_SEARCH_SYSTEM32));
     SetDllDirectoryA("");

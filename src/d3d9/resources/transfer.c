@@ -51,12 +51,10 @@ static HRESULT check_depth_stretch(const D3d9Device *device, const D3d9Surface *
 
 static HRESULT check_color_stretch(const D3d9Device *device, const D3d9Surface *to, const D3d9Surface *from,
                                    bool scales) {
-    /* Despite the documentation, Windows scales to a plain surface from any other. Direct3D 9Ex can also copy, without
-     * scaling, to any surface in D3DPOOL_DEFAULT. */
-    bool is_allowed = scales ? is_plain(to) && !format_has_blocks(to->format->format)
-                             : (is_plain(to) && is_plain(from)) || device->is_ex;
+    /* Direct3D 9Ex can copy, without scaling, to any surface in D3DPOOL_DEFAULT. */
+    bool is_allowed = !scales && ((is_plain(to) && is_plain(from)) || device->is_ex);
     if (!(to->resource.usage & D3DUSAGE_RENDERTARGET) && !is_allowed)
-        return REFUSE("it writes to render targets, or from one plain surface to another");
+        return REFUSE("it writes to render targets, or without scaling from one plain surface to another");
     bool can_convert =
         !format_has_blocks(to->format->format) && !((to->format->traits | from->format->traits) & TRAIT_OPAQUE);
     if (to->format != from->format && !can_convert)

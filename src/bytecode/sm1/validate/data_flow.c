@@ -17,13 +17,13 @@ static uint32_t coordinate_positions(const Sm1Validator *validator, uint32_t sou
 static uint32_t positions_read(const Sm1Validator *validator, uint32_t source) {
     uint32_t opcode = validator->instruction->opcode, mask = validator->instruction->destination.mask;
     switch (opcode) {
+    case D3DSIO_NRM: /* It scales w too, but Windows doesn't count that as a read. */
     case D3DSIO_DP3: return SM1_XYZ;
     case D3DSIO_DP4: return SM1_XYZW;
     case D3DSIO_DP2ADD:
     case D3DSIO_BEM:
     case D3DSIO_TEXBEM:
     case D3DSIO_TEXBEML: return SM1_XY;
-    case D3DSIO_NRM: return SM1_XYZ | mask;
     case D3DSIO_LIT: return mask & SM1_Z ? SM1_XY | SM1_W : SM1_X;
     case D3DSIO_DST: return SM1_Y | (source ? SM1_W : SM1_Z);
     case D3DSIO_CRS: return mask & (mask - 1) ? SM1_XYZ : SM1_XYZ & ~mask;
