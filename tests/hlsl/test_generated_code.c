@@ -1,9 +1,9 @@
 /* Checks the instructions that common HLSL constructs compile to, and how each profile's limits are met. */
 #include "compile.h"
+#include <stdio.h>
 #include "bytecode/dxbc/container.h"
 #include "bytecode/sm1/sm1.h"
 #include <math.h>
-#include <stdio.h>
 
 #define PIXEL(body) "sampler s; float4 c, d; float4 main(float4 t : TEXCOORD0) : SV_Target {" body "}"
 #define VERTEX(body) "float4 c, a[8]; int n; bool b; float4 main(float4 v : POSITION) : SV_Position {" body "}"
@@ -67,6 +67,37 @@ TEST(branches_stay_or_go) {
     must_list(PIXEL("if (t.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "cmp oC0", NULL);
     must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw * 2); return t;"), "ps_3_0", 0, "cmp oC0", NULL);
     must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw); return t;"), "ps_3_0", 0, "if_lt", NULL);
+}
+
+/* The generator validates its own code, so it is enough that these compile, and give the values of unoptimised model 3. */
+TEST(direct3d_9_rules_are_kept) {
+    static const char *const cases[][2] = {
+        {"ps_2_0", "return v * t;"},
+        {"ps_3_0", "return c.x == 0 ? t : c.x;"},
+        {"ps_2_0", "float4 sum = 0; for (int i = 0; i < 16; i++) sum += tex2D(s, t.xy + list[i]); return sum;"},
+        {"ps_2_0", "float sum = 0; for (int i = 0; i < 12; i++) sum += tex2D(s, t.xy + list[i]).x > t.z; return sum;"},
+        {"ps_2_b", "for (int i = 0; i < 2; i++) { t = tex2D(s, t.xy) + tex2D(s, t.wz); clip(t.x + 2); } return t;"},
+        {"ps_3_0", "if (c.x > 0) return 0; return tex2D(s, t.xy * 2);"},
+        {"ps_3_0", "if (v.x > 0) { for (int i = 0; i < n; i++) t += tex2D(s, t.xy); } else t *= 2; return t;"},
+        {"ps_3_0", "for (int i = 0; i < 4; i++) { t += tex2D(s, t.xy); if (t.x > 1) break; } return t;"},
+        {"ps_3_0", "return saturate(frac(t)) + ddx(-t) + tex2D(s, -abs(t.xy));"},
+        {"vs_2_0", "if (v.x > 0) for (int i = 0; i < n; i++) t += list[i].xyxy; return t;"},
+        {"vs_2_0", "int i; for (i = 0; i < n; i++) { t *= 2; if (t.x > 1) break; t += 1; if (t.y < 0) return c; } return t + i;"},
+        {"vs_1_1", "for (int i = 0; i < 8; i++) t.x += lit(v.x + 0.01, saturate(t.x) + 0.01, c.x).z; return t;"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "sampler2D s; float4 c; float2 list[16]; int n; float4 main(float4 v : COLOR, float4 t : TEXCOORD) : %s { %s }",
+                 *cases[i][0] == 'p' ? "COLOR" : "POSITION", cases[i][1]);
+        for (uint32_t seed = 0; seed < 4; seed++) {
+            must_compile(source, *cases[i][0] == 'p' ? "ps_3_0" : "vs_3_0", HLSL_SKIP_OPTIMIZATION);
+            RunResult expected = run(seed);
+            must_compile(source, cases[i][0], 0);
+            RunResult actual = run(seed);
+            if (!run_results_match(&expected, &actual, 1e-4f)) fail_msg("%s differs", cases[i][1]);
+        }
+    }
 }
 
 static void assert_near(const char *source, const char *profile, float (*expected)(float), float tolerance) {
@@ -224,6 +255,7 @@ int main(void) {
                                        cmocka_unit_test(an_index_is_moved_to_a_temporary_once),
                                        cmocka_unit_test(a_choice_among_parts_of_one_uniform_is_an_address),
                                        cmocka_unit_test(branches_stay_or_go),
+cmocka_unit_test(direct3d_9_rules_are_kept),
                                        cmocka_unit_test(missing_functions_are_built_from_others),
                                        cmocka_unit_test(shader_model_4_converts_halves_as_5_does),
                                        cmocka_unit_test(elements_are_packed_as_other_compilers_pack_them),

@@ -29,8 +29,15 @@ static IrValue join_zero_tests(IrBuilder *builder, const IrInstruction *both, Ir
         if (!found) terms[count] = ir_left(side);
         count += MAX(found, 1u);
     }
-    return count > 4 ? 0
-                     : ir_emit(builder, test,
+    /* The components of a vector were made in order, and in that order they need no swizzle. */
+for (uint32_t i = 1; i < count; i++) {
+for (uint32_t j = i; j && terms[j] < terms[j - 1]; j--) {
+IrValue later = terms[j - 1];
+terms[j - 1] = terms[j];
+terms[j] = later;
+}
+}
+return count > 4 ? 0 : ir_emit(builder, test,
                                (const IrValue[]){ir_dot(builder, terms, terms, count), ir_bits(builder, 0)}, 2, NULL);
 }
 
@@ -43,6 +50,30 @@ static IrValue join_factors(IrBuilder *builder, const IrInstruction *product) {
 
     uint32_t joined = ir_evaluate(IR_MUL, 0, factors), exponent = joined >> 23 & 0xff;
     return exponent && exponent != 0xff ? IR(builder, MUL, ir_left(&inner), ir_bits(builder, joined)) : 0;
+}
+
+/* Splits a value into what it is a multiple of, and the factor. */
+static IrValue split_multiple(const IrProgram *program, IrValue value, float *factor) {
+    const IrInstruction *instruction = ir_at(program, value);
+    uint32_t bits = bits_of_float(2);
+    bool is_multiple = instruction->op == IR_MUL ? ir_is_constant(program, ir_right(instruction), &bits)
+                                                 : instruction->op == IR_ADD && ir_left(instruction) == ir_right(instruction);
+    *factor = is_multiple ? float_of_bits(bits) : 1;
+    return is_multiple ? ir_left(instruction) : value;
+}
+
+/* Joins (x + 1) + 2, and x * 3 + x, which unrolled loops leave. */
+static IrValue join_terms(IrBuilder *builder, const IrInstruction *sum) {
+    const IrProgram *program = &builder->program;
+    IrInstruction inner = *ir_at(program, ir_left(sum));
+    uint32_t terms[2];
+    if (inner.op == IR_ADD && ir_is_constant(program, ir_right(&inner), &terms[0]) && ir_is_constant(program, ir_right(sum), &terms[1]))
+        return IR(builder, ADD, ir_left(&inner), ir_bits(builder, ir_evaluate(IR_ADD, 0, terms)));
+
+    float factors[2];
+    IrValue base = split_multiple(program, ir_left(sum), &factors[0]);
+    if (ir_left(sum) == ir_right(sum) || base != split_multiple(program, ir_right(sum), &factors[1])) return 0;
+    return IR(builder, MUL, base, ir_float(builder, factors[0] + factors[1]));
 }
 
 /* a * (1 - t) + b * t is a LERP. */
@@ -98,7 +129,8 @@ static bool combine(void *context, const IrInstruction *instruction, IrValue *va
     if (op == IR_OR || op == IR_AND) combined = join_zero_tests(builder, instruction, op == IR_OR ? IR_NE : IR_EQ);
     if (op == IR_SELECT) combined = simplify_choice(builder, instruction);
     if (!combined && op == IR_MUL) combined = join_factors(builder, instruction);
-    if (!combined && op == IR_ADD) combined = find_lerp(builder, instruction);
+    if (!combined && op == IR_ADD) combined = join_terms(builder, instruction);
+if (!combined && op == IR_ADD) combined = find_lerp(builder, instruction);
     if (combined) *value = combined;
     return combined;
 }

@@ -234,7 +234,8 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     sm1_assign_io_registers(target);
     sm1_list_uniforms(target);
     sm1_prepare(target);
-    sm1_remove_branches(target);
+    sm1_remove_breaks(target);
+sm1_remove_branches(target);
     sm1_combine(target);
     if (target->profile.pixel && target->profile.version < SM1_2_0) {
         sm1_generate_ps_1_x(target);

@@ -61,6 +61,7 @@ static inline bool sm1_is_file(const MirOperand *operand, uint32_t type) {
 
 /* Rewrites in the IR what these models lack: arrays, continue, division, rounding and more. */
 void sm1_prepare(Sm1Target *target);
+void sm1_remove_breaks(Sm1Target *target);
 /* Flattens the branches that are cheap, and those that the profile does not allow. */
 void sm1_remove_branches(Sm1Target *target);
 /* Whether an instruction takes a gradient of a temporary, which cannot be done under dynamic flow control. */
