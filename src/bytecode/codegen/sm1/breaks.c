@@ -29,6 +29,7 @@ static void begin_loop(BreakRemover *remover) {
     remover->has_broken = ir_variables(&remover->builder, 1 + remover->stored_count);
     remover->saved = remover->has_broken + 1;
     remover->breaks = 0;
+ir_loop(&remover->builder);
 }
 
 static void save_if(BreakRemover *remover, IrValue condition) {
@@ -55,7 +56,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
     BreakRemover *remover = context;
     (void)value;
     switch (instruction->op) {
-    case IR_LOOP: begin_loop(remover); return false;
+    case IR_LOOP: begin_loop(remover); return true;
     case IR_END_LOOP: end_loop(remover); return true;
     case IR_BREAK:
         if (remover->breaks++) save_if(remover, ir_condition(instruction));

@@ -154,9 +154,12 @@ void sm1_separate_phases(Sm1Target *target);
 /* Orders the legal operations so that reusing registers makes no dependent read deeper than ps_2_0 allows. */
 void sm1_schedule_phases(Sm1Target *target);
 
+void sm1_use_nrm(MirProgram *mir);
+/* Reorders the operations of a shader that may run out of registers. */
+void sm1_relieve_pressure(Sm1Target *target);
 /* Rewrites the packed operations so that they keep Direct3D 9's rules on read ports, swizzles and addressing. */
 void sm1_legalize(Sm1Target *target);
-void sm1_use_nrm(MirProgram *mir);
+
 /* For profiles with few swizzles: pins the cells of each bundle to the components that leave the fewest sources
  * without one. */
 void sm1_choose_components(Sm1Target *target);
