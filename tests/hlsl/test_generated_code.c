@@ -69,7 +69,8 @@ TEST(branches_stay_or_go) {
     must_list(PIXEL("if (c.x > 0) t = tex2D(s, t.zw); return t;"), "ps_3_0", 0, "if_lt", NULL);
 }
 
-/* The generator validates its own code, so it is enough that these compile, and give the values of unoptimised model 3. */
+/* The generator validates its own code, so it is enough that these compile, and give the values of unoptimised model 3.
+ */
 TEST(direct3d_9_rules_are_kept) {
     static const char *const cases[][2] = {
         {"ps_2_0", "return v * t;"},
@@ -82,13 +83,15 @@ TEST(direct3d_9_rules_are_kept) {
         {"ps_3_0", "for (int i = 0; i < 4; i++) { t += tex2D(s, t.xy); if (t.x > 1) break; } return t;"},
         {"ps_3_0", "return saturate(frac(t)) + ddx(-t) + tex2D(s, -abs(t.xy));"},
         {"vs_2_0", "if (v.x > 0) for (int i = 0; i < n; i++) t += list[i].xyxy; return t;"},
-        {"vs_2_0", "int i; for (i = 0; i < n; i++) { t *= 2; if (t.x > 1) break; t += 1; if (t.y < 0) return c; } return t + i;"},
+        {"vs_2_0",
+         "int i; for (i = 0; i < n; i++) { t *= 2; if (t.x > 1) break; t += 1; if (t.y < 0) return c; } return t + i;"},
         {"vs_1_1", "for (int i = 0; i < 8; i++) t.x += lit(v.x + 0.01, saturate(t.x) + 0.01, c.x).z; return t;"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char source[512];
         snprintf(source, sizeof source,
-                 "sampler2D s; float4 c; float2 list[16]; int n; float4 main(float4 v : COLOR, float4 t : TEXCOORD) : %s { %s }",
+                 "sampler2D s; float4 c; float2 list[16]; int n; float4 main(float4 v : COLOR, float4 t : TEXCOORD) : "
+                 "%s { %s }",
                  *cases[i][0] == 'p' ? "COLOR" : "POSITION", cases[i][1]);
         for (uint32_t seed = 0; seed < 4; seed++) {
             must_compile(source, *cases[i][0] == 'p' ? "ps_3_0" : "vs_3_0", HLSL_SKIP_OPTIMIZATION);
@@ -255,7 +258,7 @@ int main(void) {
                                        cmocka_unit_test(an_index_is_moved_to_a_temporary_once),
                                        cmocka_unit_test(a_choice_among_parts_of_one_uniform_is_an_address),
                                        cmocka_unit_test(branches_stay_or_go),
-cmocka_unit_test(direct3d_9_rules_are_kept),
+                                       cmocka_unit_test(direct3d_9_rules_are_kept),
                                        cmocka_unit_test(missing_functions_are_built_from_others),
                                        cmocka_unit_test(shader_model_4_converts_halves_as_5_does),
                                        cmocka_unit_test(elements_are_packed_as_other_compilers_pack_them),

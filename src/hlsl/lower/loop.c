@@ -7,6 +7,7 @@
  */
 enum {
     TRIAL_ITERATIONS = 32,
+    SAMPLING_TRIAL_ITERATIONS = 4,
     SHORT_ARRAY = 4,
     SHORT_TRIAL_LENGTH = 100,
     TRIAL_LENGTH = 600,
@@ -125,8 +126,11 @@ static bool trial_has_failed(const HlslLowering *l, const UnrollProgress *start,
     if (start->has_left && l->gradients == start->gradients && profile_has(l, PROFILE_DYNAMIC_FLOW)) return true;
 
     size_t length = l->builder.program.code.count - start->length;
-    if (needs_unrolling && (l->gradients != start->gradients || start->subscripts != l->subscripts))
+    if (needs_unrolling &&
+        ((start->has_left && l->gradients != start->gradients) || start->subscripts != l->subscripts))
         return iterations > LONG_TRIAL_ITERATIONS || length > LONG_TRIAL_LENGTH;
+    /* fxc keeps any other loop that samples, so only a short one is unrolled. */
+    if (needs_unrolling && l->gradients != start->gradients) return iterations > SAMPLING_TRIAL_ITERATIONS;
     /* From shader model 4 on, a rolled loop is cheap, unless it makes a local array be indexed at run time. */
     bool is_cheap = l->has_integers && start->subscripts == l->subscripts;
     return iterations > TRIAL_ITERATIONS || length > (is_cheap ? SHORT_TRIAL_LENGTH : TRIAL_LENGTH);

@@ -1,6 +1,6 @@
 /* Removes the breaks from the loops of vs_2_0, which has `rep` but no way to leave it. Such a loop runs to its count
- * whatever happens. At the first break that is taken it saves its variables, and those come back after the loop. What it
- * computes in between is thrown away, which does no harm since a vertex shader has no side effects. */
+ * whatever happens. At the first break that is taken it saves its variables, and those come back after the loop. What
+ * it computes in between is thrown away, which does no harm since a vertex shader has no side effects. */
 #include "bytecode/codegen/sm1/target.h"
 
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
 static void begin_loop(BreakRemover *remover) {
     const IrProgram *source = remover->source;
     while (ir_at(source, ++remover->loop)->op != IR_LOOP) continue;
-    for (; remover->stored_count; remover->stored_count--) remover->is_listed[remover->stored[remover->stored_count - 1]] = false;
+    for (; remover->stored_count; remover->stored_count--)
+        remover->is_listed[remover->stored[remover->stored_count - 1]] = false;
 
     for (IrValue value = remover->loop, end = ir_bracket_end(source, value); value < end; value++) {
         IrVariable variable = ir_at(source, value)->imm.variable;
@@ -29,7 +30,7 @@ static void begin_loop(BreakRemover *remover) {
     remover->has_broken = ir_variables(&remover->builder, 1 + remover->stored_count);
     remover->saved = remover->has_broken + 1;
     remover->breaks = 0;
-ir_loop(&remover->builder);
+    ir_loop(&remover->builder);
 }
 
 static void save_if(BreakRemover *remover, IrValue condition) {
@@ -47,7 +48,8 @@ static void end_loop(BreakRemover *remover) {
     ir_end_loop(builder);
     for (uint32_t i = 0; i < remover->stored_count && remover->breaks > 1; i++) {
         IrValue has_broken = ir_load(builder, remover->has_broken), saved = ir_load(builder, remover->saved + i);
-        ir_store(builder, remover->stored[i], IR(builder, SELECT, has_broken, saved, ir_load(builder, remover->stored[i])));
+        ir_store(builder, remover->stored[i],
+                 IR(builder, SELECT, has_broken, saved, ir_load(builder, remover->stored[i])));
     }
 }
 

@@ -30,14 +30,15 @@ static IrValue join_zero_tests(IrBuilder *builder, const IrInstruction *both, Ir
         count += MAX(found, 1u);
     }
     /* The components of a vector were made in order, and in that order they need no swizzle. */
-for (uint32_t i = 1; i < count; i++) {
-for (uint32_t j = i; j && terms[j] < terms[j - 1]; j--) {
-IrValue later = terms[j - 1];
-terms[j - 1] = terms[j];
-terms[j] = later;
-}
-}
-return count > 4 ? 0 : ir_emit(builder, test,
+    for (uint32_t i = 1; i < count; i++) {
+        for (uint32_t j = i; j && terms[j] < terms[j - 1]; j--) {
+            IrValue later = terms[j - 1];
+            terms[j - 1] = terms[j];
+            terms[j] = later;
+        }
+    }
+    return count > 4 ? 0
+                     : ir_emit(builder, test,
                                (const IrValue[]){ir_dot(builder, terms, terms, count), ir_bits(builder, 0)}, 2, NULL);
 }
 
@@ -56,8 +57,9 @@ static IrValue join_factors(IrBuilder *builder, const IrInstruction *product) {
 static IrValue split_multiple(const IrProgram *program, IrValue value, float *factor) {
     const IrInstruction *instruction = ir_at(program, value);
     uint32_t bits = bits_of_float(2);
-    bool is_multiple = instruction->op == IR_MUL ? ir_is_constant(program, ir_right(instruction), &bits)
-                                                 : instruction->op == IR_ADD && ir_left(instruction) == ir_right(instruction);
+    bool is_multiple = instruction->op == IR_MUL
+                           ? ir_is_constant(program, ir_right(instruction), &bits)
+                           : instruction->op == IR_ADD && ir_left(instruction) == ir_right(instruction);
     *factor = is_multiple ? float_of_bits(bits) : 1;
     return is_multiple ? ir_left(instruction) : value;
 }
@@ -67,7 +69,8 @@ static IrValue join_terms(IrBuilder *builder, const IrInstruction *sum) {
     const IrProgram *program = &builder->program;
     IrInstruction inner = *ir_at(program, ir_left(sum));
     uint32_t terms[2];
-    if (inner.op == IR_ADD && ir_is_constant(program, ir_right(&inner), &terms[0]) && ir_is_constant(program, ir_right(sum), &terms[1]))
+    if (inner.op == IR_ADD && ir_is_constant(program, ir_right(&inner), &terms[0]) &&
+        ir_is_constant(program, ir_right(sum), &terms[1]))
         return IR(builder, ADD, ir_left(&inner), ir_bits(builder, ir_evaluate(IR_ADD, 0, terms)));
 
     float factors[2];
@@ -130,7 +133,7 @@ static bool combine(void *context, const IrInstruction *instruction, IrValue *va
     if (op == IR_SELECT) combined = simplify_choice(builder, instruction);
     if (!combined && op == IR_MUL) combined = join_factors(builder, instruction);
     if (!combined && op == IR_ADD) combined = join_terms(builder, instruction);
-if (!combined && op == IR_ADD) combined = find_lerp(builder, instruction);
+    if (!combined && op == IR_ADD) combined = find_lerp(builder, instruction);
     if (combined) *value = combined;
     return combined;
 }

@@ -235,7 +235,7 @@ static void compile(Codegen *codegen, Sm1Target *target) {
     sm1_list_uniforms(target);
     sm1_prepare(target);
     sm1_remove_breaks(target);
-sm1_remove_branches(target);
+    sm1_remove_branches(target);
     sm1_combine(target);
     if (target->profile.pixel && target->profile.version < SM1_2_0) {
         sm1_generate_ps_1_x(target);
@@ -246,8 +246,8 @@ sm1_remove_branches(target);
     sm1_separate_phases(target);
     mir_pack(&target->mir);
     if (target->profile.version >= SM1_2_0) sm1_use_nrm(&target->mir);
-sm1_relieve_pressure(target);
-sm1_legalize(target);
+    sm1_relieve_pressure(target);
+    sm1_legalize(target);
     sm1_schedule_phases(target);
     mir_allocate(&target->mir);
     sm1_assign_constants(target);

@@ -350,7 +350,7 @@ static void add_legally(Legalizer *legalizer, MirOperation operation) {
 
 void sm1_legalize(Sm1Target *target) {
     MirProgram *mir = &target->mir;
-    
+
     if (!sm1_has(target, PROFILE_ANY_SWIZZLE)) sm1_choose_components(target);
 
     Legalizer legalizer = {.target = target,

@@ -1,6 +1,6 @@
-/* Lowers the number of registers that a shader needs at once, since there is nowhere to spill to. An operation that is the
- * last to read at least as many cells as it writes moves up to where its sources are ready. So a sum that the source takes
- * at its end is gathered as its terms arrive. */
+/* Lowers the number of registers that a shader needs at once, since there is nowhere to spill to. An operation that is
+ * the last to read at least as many cells as it writes moves up to where its sources are ready. So a sum that the
+ * source takes at its end is gathered as its terms arrive. */
 #include "bytecode/codegen/sm1/target.h"
 
 typedef struct CellReader {
@@ -31,22 +31,25 @@ static void count_reads(PressureScheduler *scheduler) {
     }
 }
 
-/* The most cells that are live at once in the program's own order. */
-static uint32_t find_peak(const MirProgram *mir) {
+uint32_t sm1_peak_pressure(const MirProgram *mir) {
     bool *is_live = CODEGEN_NEW(mir->codegen, bool, mir->cells.count);
-    uint32_t live = 0, peak = 0;
+    uint8_t *live_cells = CODEGEN_NEW(mir->codegen, uint8_t, mir->bundles.count);
+    uint32_t pressure = 0, peak = 0;
     for (size_t i = mir->operations.count; i--;) {
         const MirOperation *operation = mir->operations.items[i];
-        MirCell reads[MIR_MAX_READS];
-        for (uint32_t j = mir_write_count(operation); j--;) {
-            live -= is_live[operation->result.lanes[j]];
-            is_live[operation->result.lanes[j]] = false;
+        MirCell cells[MIR_MAX_READS + 4];
+        uint32_t reads = mir_cells_read(operation, cells), count = reads;
+        for (uint32_t j = mir_write_count(operation); j--;) cells[count++] = operation->result.lanes[j];
+
+        for (uint32_t j = count; j--;) {
+            uint8_t *live = &live_cells[cell_info(mir, cells[j])->bundle];
+            uint32_t size = cell_bundle(mir, cells[j])->count > 1 ? 4 : 1;
+            if (is_live[cells[j]] == (j < reads)) continue;
+            is_live[cells[j]] = j < reads;
+            if (j < reads && !(*live)++) pressure += size;
+            if (j >= reads && !--*live) pressure -= size;
         }
-        for (uint32_t j = mir_cells_read(operation, reads); j--;) {
-            live += !is_live[reads[j]];
-            is_live[reads[j]] = true;
-        }
-        peak = MAX(peak, live);
+        peak = MAX(peak, pressure);
     }
     return peak;
 }
@@ -89,15 +92,16 @@ static void place_followers(PressureScheduler *scheduler, const MirOperation *pl
         while (*first && !scheduler->operations.items[(*first)->position]) *first = (*first)->next;
         uint32_t seen = 0;
         for (const CellReader *reader = *first; reader && seen++ < MOST_READERS; reader = reader->next)
-            if (reader->position < scheduler->block_end && should_move_up(scheduler, scheduler->operations.items[reader->position]))
+            if (reader->position < scheduler->block_end &&
+                should_move_up(scheduler, scheduler->operations.items[reader->position]))
                 place(scheduler, reader->position);
     }
 }
 
 void sm1_relieve_pressure(Sm1Target *target) {
     MirProgram *mir = &target->mir;
-    /* Registers are seldom full, and phases take more of them, so a third of the cells is enough to act on. */
-    if (3 * find_peak(mir) < 4u * mir->codegen->profile->temporaries) return;
+    /* Legalization and phases take more registers, so half of them is enough to act on. */
+    if (sm1_peak_pressure(mir) < 2u * mir->codegen->profile->temporaries) return;
 
     PressureScheduler scheduler = {.mir = mir,
                                    .readers = CODEGEN_NEW(mir->codegen, CellReader *, mir->cells.count),
@@ -112,8 +116,11 @@ void sm1_relieve_pressure(Sm1Target *target) {
         place(&scheduler, i);
         if (scheduler.block_end <= i) {
             scheduler.block_end = i + 1;
-            while (scheduler.block_end < scheduler.operations.count && !(operations[scheduler.block_end]->traits & MIR_FLOW)) scheduler.block_end++;
+            while (scheduler.block_end < scheduler.operations.count &&
+                   !(operations[scheduler.block_end]->traits & MIR_FLOW))
+                scheduler.block_end++;
         }
-        for (; followed < mir->operations.count; followed++) place_followers(&scheduler, mir->operations.items[followed]);
+        for (; followed < mir->operations.count; followed++)
+            place_followers(&scheduler, mir->operations.items[followed]);
     }
 }

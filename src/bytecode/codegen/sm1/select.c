@@ -204,24 +204,29 @@ static MirOperand power_of_two(Selector *selector, const IrInstruction *instruct
     return SELECT(selector, D3DSIO_EXP, SCALAR, select_argument(selector, IR_OPERAND));
 }
 
-/* Selects the specular term of HLSL's lit, which is l > 0 && h > 0 ? pow(h, m) : 0 at one place in the source. Returns an
- * operand of FILE_NONE for any other SELECT. */
+/* Selects the specular term of HLSL's lit, which is l > 0 && h > 0 ? pow(h, m) : 0 at one place in the source. Returns
+ * an operand of FILE_NONE for any other SELECT. */
 static MirOperand specular(Selector *selector, const IrInstruction *choice) {
-    const IrInstruction *both = select_at(selector, ir_condition(choice)), *power = select_sole(selector, choice->arguments[IR_SELECT_IF_TRUE], IR_EXP2);
+    const IrInstruction *both = select_at(selector, ir_condition(choice)),
+                        *power = select_sole(selector, choice->arguments[IR_SELECT_IF_TRUE], IR_EXP2);
     const IrInstruction *product = power ? select_sole(selector, ir_operand(power), IR_MUL) : NULL;
     if (is_pixel(selector) || both->op != IR_AND || !product || power->location != choice->location ||
         !is_literal(&selector->values[choice->arguments[IR_SELECT_IF_FALSE]], 0))
         return (MirOperand){0};
 
     for (uint32_t i = 0; i < 4; i++) {
-        const IrInstruction *light = select_at(selector, both->arguments[i % 2]), *half = select_at(selector, both->arguments[!(i % 2)]),
+        const IrInstruction *light = select_at(selector, both->arguments[i % 2]),
+                            *half = select_at(selector, both->arguments[!(i % 2)]),
                             *logarithm = select_at(selector, product->arguments[i / 2]);
-        if (light->op != IR_LT || half->op != IR_LT || logarithm->op != IR_LOG2 || ir_operand(logarithm) != ir_right(half) ||
-            ir_left(light) != ir_left(half) || !is_literal(&selector->values[ir_left(half)], 0))
+        if (light->op != IR_LT || half->op != IR_LT || logarithm->op != IR_LOG2 ||
+            ir_operand(logarithm) != ir_right(half) || ir_left(light) != ir_left(half) ||
+            !is_literal(&selector->values[ir_left(half)], 0))
             continue;
 
         const IrValue terms[] = {ir_right(light), ir_right(half), ir_right(half), product->arguments[!(i / 2)]};
-        MirOperation operation = {.opcode = D3DSIO_LIT, .traits = MIR_TUPLE | MIR_UNSWIZZLED, .source_count = 1,
+        MirOperation operation = {.opcode = D3DSIO_LIT,
+                                  .traits = MIR_TUPLE | MIR_UNSWIZZLED,
+                                  .source_count = 1,
                                   .sources = {select_gather_values(selector, terms, 4, GATHER_FLOATS)}};
         MirOperand results = select_operation(selector, &operation, 4);
         return operand_lane(&results, 2);
@@ -343,7 +348,7 @@ static bool select_arithmetic(Selector *selector, const IrInstruction *instructi
     case IR_XOR: *result = compare(selector, instruction->op); break;
     case IR_SELECT:
         *result = specular(selector, instruction);
-if (!result->file) *result = conditional_sum(selector, instruction);
+        if (!result->file) *result = conditional_sum(selector, instruction);
         if (!result->file)
             *result =
                 choose(selector, arguments[IR_SELECT_CONDITION], b, select_argument(selector, IR_SELECT_IF_FALSE));

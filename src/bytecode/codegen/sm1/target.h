@@ -155,6 +155,8 @@ void sm1_separate_phases(Sm1Target *target);
 void sm1_schedule_phases(Sm1Target *target);
 
 void sm1_use_nrm(MirProgram *mir);
+/* Estimates the most components of temporaries that are in use at once. */
+uint32_t sm1_peak_pressure(const MirProgram *mir);
 /* Reorders the operations of a shader that may run out of registers. */
 void sm1_relieve_pressure(Sm1Target *target);
 /* Rewrites the packed operations so that they keep Direct3D 9's rules on read ports, swizzles and addressing. */
