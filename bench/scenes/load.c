@@ -4,6 +4,7 @@
 #include "kit11.h"
 #include "scene.h"
 
+#include <stddef.h>
 #include <stdio.h>
 
 enum { BUFFER_BYTES = 16 << 20, CHUNK_QUADS = 64 };
