@@ -60,6 +60,8 @@ Renderer *render_create(void) {
 void render_destroy(Renderer *renderer) {
     if (!renderer) return;
 
+    /* Deferred rounds may be reading the stages' memory. */
+    pool_wait(&renderer->pool, renderer->deferred_rounds);
     render_shader_release(renderer->blit_vertex_shader);
     for (uint32_t i = 0; i < BLIT_PIXEL_SHADERS; i++) render_shader_release(renderer->blit_pixel_shaders[i]);
     for (uint32_t i = 0; i < GEOMETRY_STAGES; i++) {

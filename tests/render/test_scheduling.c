@@ -244,6 +244,24 @@ static void part_updates_of_a_large_buffer_share_one_pass(void **state) {
     for (uint32_t i = 0; i < CANVAS_WIDTH; i++) assert_true((*picture)[0][i][0] == (float)i + 1);
 }
 
+static void a_large_update_of_a_busy_buffer_arrives_whole(void **state) {
+    (void)state;
+    enum { WORDS = 700000 };
+    RenderBuffer *buffer = stages_buffer((WORDS + 2) * sizeof(uint32_t), NULL), *before = stages_buffer(1 << 20, NULL);
+    uint32_t *words = memory_allocate(WORDS * sizeof *words);
+    for (uint32_t i = 0; i < WORDS; i++) words[i] = i + 1;
+
+    atomic_bool is_released = false;
+    submit_reader(canvas.renderer, (Job){"hold", hold_until_told, &is_released, .end = 1}, buffer->storage);
+    render_copy_buffer(canvas.renderer, before, 0, buffer, 0, 1 << 20);
+    render_buffer_write(buffer, sizeof *words, words, WORDS * sizeof *words);
+    is_released = true;
+
+    assert_memory_equal(stages_words(buffer) + 1, words, WORDS * sizeof *words);
+    assert_int_equal(stages_words(buffer)[WORDS + 1] | stages_words(before)[1], 0);
+    memory_free(words);
+}
+
 /* Draws a point with each of `count` pipelines, and returns how many had to be compiled. */
 static uint32_t draw_with_pipelines(uint32_t count) {
     uint32_t before = canvas.renderer->pipelines.additions;
@@ -355,6 +373,7 @@ int main(void) {
         cmocka_unit_test(overlapping_work_gives_what_work_in_order_does),
         STAGES_TEST(deferred_rounds_draw_what_awaited_rounds_do),
         CANVAS_TEST(part_updates_of_a_large_buffer_share_one_pass),
+        STAGES_TEST(a_large_update_of_a_busy_buffer_arrives_whole),
         CANVAS_TEST(a_few_pipelines_too_many_cost_a_few_compilations),
         CANVAS_TEST(a_pass_without_memory_for_bins_is_drawn_in_parts),
         CANVAS_TEST(a_draw_is_tried_again_and_then_reported),

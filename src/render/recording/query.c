@@ -112,6 +112,7 @@ static bool take_snapshot(RenderQuery *query, QuerySnapshot *snapshot) {
     interval->snapshot = snapshot;
     snapshot->statistics = query->renderer->statistics;
     query->last_pass = query->renderer->pass->number;
+    query->polled_at = 0;
     return true;
 }
 
@@ -137,6 +138,7 @@ void render_query_stamp(RenderQuery *query) {
     if (renderer->pass->piece_count) pass_end(renderer);
     pass_submit(renderer, &(Job){"timestamp", read_clock, query, .end = 1, .after = pool_all_jobs(&renderer->pool)});
     query->last_pass = renderer->pass->number;
+    query->polled_at = 0;
 }
 
 uint64_t render_query_time(RenderQuery *query) {
@@ -150,8 +152,9 @@ static bool must_be_repeatable(void) {
     return wanted->out || wanted->expect || run_state()->clock_rate || settings_ask_to_inspect();
 }
 
+/* Returns a number that rises with each draw, clear, copy or dispatch. */
 static uint64_t recording_position(const Renderer *renderer) {
-    return renderer->pass->number * (PASS_PIECES + 1) + renderer->pass->piece_count;
+    return renderer->pass->number * (PASS_PIECES + 1) + renderer->pass->piece_count + renderer->pool.submitted;
 }
 
 bool render_query_poll(RenderQuery *query, bool may_flush) {

@@ -30,6 +30,9 @@ void render_copy_buffer(Renderer *renderer, RenderBuffer *to, uint32_t to_offset
                    (uint32_t)MIN(size, MIN(target->size - to_offset, source->size - from_offset)));
 }
 
+/* A larger write is staged in parts, so that the limits on passes bound its memory. */
+enum { LARGEST_STAGED = 1 << 20 };
+
 /* Bytes from the application that wait for their turn to be written. */
 typedef struct {
     uint8_t *to;
@@ -64,9 +67,14 @@ void render_buffer_write(RenderBuffer *buffer, uint32_t offset, const void *byte
     bool is_whole = size == storage->size;
     bool would_wait = !is_whole && storage_has_users(renderer, storage) &&
                       (!storage_is_worth_copying(storage) || storage_has_writers(renderer, storage));
-    if (would_wait && stage_write(renderer, storage, offset, bytes, size)) return;
+    const uint8_t *rest = bytes;
+    for (uint32_t part; would_wait && size; offset += part, rest += part, size -= part) {
+        part = MIN(size, LARGEST_STAGED);
+        if (!stage_write(renderer, storage, offset, rest, part)) break;
+    }
+    if (!size) return;
 
-    memmove((uint8_t *)render_buffer_map(buffer, is_whole ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE) + offset, bytes,
+    memmove((uint8_t *)render_buffer_map(buffer, is_whole ? RENDER_MAP_DISCARD : RENDER_MAP_WRITE) + offset, rest,
             size);
     render_buffer_unmap(buffer);
 }
