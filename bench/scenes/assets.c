@@ -52,7 +52,8 @@ static D3D11_SUBRESOURCE_DATA make_blocks(UINT side, DXGI_FORMAT format, float p
     UINT count = (side + 3) / 4, words = format == DXGI_FORMAT_BC1_UNORM ? 1 : 2;
     UINT64 *blocks = allocate((size_t)count * count * words, sizeof *blocks);
     for (UINT i = 0; i < count * count; i++) {
-        DWORD color = wave_texel((i % count + .5f) / count, (i / count + .5f) / count, phase);
+        UINT x = i % count, y = i / count;
+        DWORD color = wave_texel((x + .5f) / count, (y + .5f) / count, phase);
         if (format == DXGI_FORMAT_BC7_UNORM)
             store_bc7_block(blocks + 2 * (size_t)i, color);
         else

@@ -35,13 +35,13 @@ ALWAYS_INLINE bool reads_rectangles(const RowLoad *load, const TextureUnit *unit
 
 /* `by_place` has the results in the order of the texel's channels in memory. */
 MAY_RACE ALWAYS_INLINE void load_as(TupleResults by_place, RowLoad load, LaneOrder order, TexelKind kind) {
-    const size_t bytes = kind == FOUR_HALVES ? 8 : 4;
+    const size_t bytes = kind == FOUR_HALVES ? 8 : 4, last_row = Y_OF_LANE(order, LANES - 1u);
     FOR_EACH_BIT (vector, load.vectors) {
         const uint8_t *first =
             load.texels + word_load(&load.y[vector]) * load.pitch + word_load(&load.x[vector]) * bytes;
 
         /* A tile's rows are too short for the processor's own prefetcher to learn what the blocks further down load. */
-        UNROLL for (size_t row = 0; row <= Y_OF_LANE(order, LANES - 1u); row++) {
+        UNROLL for (size_t row = 0; row <= last_row; row++) {
             __builtin_prefetch(
                 (const void *)((uintptr_t)first +
                                (order == IN_QUADS ? (8 + row) * load.pitch : row * load.pitch + 2 * CACHE_LINE)));

@@ -141,7 +141,8 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
     /* These tables are indexed by mip level. Being local copies, they can stay in registers while the loop below
      * stores. A size has 16 bits for each axis. */
     int32_t sizes[TEXTURE_LEVELS], pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS];
-    UNROLL for (uint32_t first = 0; first < (has_one_level ? 0 : TEXTURE_LEVELS); first += LANES) {
+    UNROLL for (uint32_t first = 0; first < TEXTURE_LEVELS; first += LANES) {
+        if (has_one_level) continue;
         v_store(sizes + first, v_load(layout->size[0] + first) | v_load(layout->size[1] + first) << 16);
         v_store(pitches + first, v_load(layout->row_pitch + first));
         v_store(starts + first, v_load(layout->offset + first));

@@ -207,7 +207,8 @@ ALWAYS_INLINE VUint pick_texel(const VUint window[WINDOW_REGISTERS], VUint index
     /* Each row is permuted once, for both rows of the footprint. */
     VInt x = (VInt)(index + column);
     VUint texel = (VUint)v_pick((VInt)window[row], x);
-    UNROLL for (uint32_t i = 1; i <= (uses_upper_half ? 1 : WINDOW_ROWS - rows); i++) {
+    const uint32_t last_start = uses_upper_half ? 1 : WINDOW_ROWS - rows;
+    UNROLL for (uint32_t i = 1; i <= last_start; i++) {
         texel = v_choose_bits((VInt)index >= (int32_t)i << 16, (VUint)v_pick((VInt)window[row + i], x), texel);
     }
     return texel;
