@@ -232,7 +232,8 @@ static void control_flow_tests_bits(IGNORED void **state) {
         {"old = 0; [forcecase] switch (zero + 5) { case 1: old = 1; break; default: old = 2; break; case 9: old = 3; "
          "break; }",
          "old", 2},
-        {"old = 0; [loop] for (uint i = zero; i < 5; i++) { [forcecase] switch (i) { case 1: continue; case 3: break; "
+        {"old = 0; [loop] for (uint i = zero; i < 5; i++) { [forcecase] switch (i) { case 1: old--; break; case 3: "
+         "break; "
          "default: old += 10; break; } old++; }",
          "old", 34},
         {"old = 0; [loop] for (uint i = zero; i < 3; i++) [loop] for (uint k = 0;; k++) { if (k > i) break; old++; }",

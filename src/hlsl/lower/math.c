@@ -368,7 +368,7 @@ INTRINSIC_LOWERING(math_color_to_bytes) {
     Rvalue scaled = EACH(MUL, swizzle(l, x, "2103"), REAL(255.001953f));
     /* As in fxc's code for Direct3D 9, the result keeps its fraction, which is rounded off when it is moved to the
      * address register. */
-    return l->has_integers ? EACH(FTOI, scaled) : scaled;
+    return l->has_integers ? EACH(FTOI, scaled) : lower_all_constant(l, x) ? EACH(TRUNC, scaled) : scaled;
 }
 
 static Rvalue matrix_column(HlslLowering *l, Rvalue matrix, uint32_t columns, uint32_t index) {

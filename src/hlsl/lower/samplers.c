@@ -109,6 +109,11 @@ void lower_bind_sample(HlslLowering *l, IrSample *sample, uint32_t texture, uint
         sample->ddy[1] = sample->ddy[0];
     }
 
+    /* As in fxc, a literal bias is clamped to the range that Direct3D 10 defines. */
+    uint32_t bias;
+    if (l->has_integers && sample->mode == IR_SAMPLE_BIAS && lower_is_constant(l, sample->lod, &bias))
+        sample->lod = ir_float(l->ir, CLAMP(float_of_bits(bias), -16, 15.99f));
+
     sample->sampler = sampler;
     sample->texture = !l->has_integers ? sampler : texture ? texture : implied_texture(l, sampler, sample->dimension);
 }
