@@ -1,10 +1,18 @@
-/* Times the HLSL compiler on a lit, shadowed, normal-mapped pixel shader of 100 lines, and on shaders with 10 and 100
- * times its functions. With a file name it writes the first shader there instead, for other compilers. */
+/* Times the HLSL compiler: on a lit, shadowed, normal-mapped pixel shader of 100 lines and on shaders with 10 and 100
+ * times its functions, and then in every profile on a small shader and on shaders that grow in several ways.
+ *
+ *   micro_compile              times rhw
+ *   micro_compile --peer DLL   on Windows, also times the D3DCompile of another d3dcompiler
+ *   micro_compile FILE         writes the first shader there, for other compilers */
 #include "base/system/file.h"
-#include "base/system/thread.h"
 #include "hlsl/hlsl.h"
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+#ifdef _WIN32
+#include <d3dcompiler.h>
+#endif
 
 static const char declarations[] = "struct Light {\n"
                                    "    float3 position;\n"
@@ -102,18 +110,22 @@ static const char functions[] =
     "    return lerp(colour, fog_colour, fog);\n"
     "}\n";
 
+static void add_copies(Text *source, const char *pattern, uint32_t copies) {
+    for (uint32_t i = 0; i < copies; i++) {
+        for (const char *at = pattern; *at; at++) {
+            if (*at == '#')
+                text_print(source, "%u", i);
+            else
+                text_add_bytes(source, at, 1);
+        }
+    }
+}
+
 /* Each copy starts from the last one's result, so that they share little work. */
 static Text make_source(uint32_t copies) {
     Text source = {0};
     text_add(&source, declarations);
-    for (uint32_t i = 0; i < copies; i++) {
-        for (const char *at = functions; *at; at++) {
-            if (*at == '#')
-                text_print(&source, "%u", i);
-            else
-                text_add_bytes(&source, at, 1);
-        }
-    }
+    add_copies(&source, functions, copies);
     text_add(&source, "float4 main(Input input) : SV_Target {\n    float3 colour = shade0(input);\n");
     for (uint32_t i = 1; i < copies; i++)
         text_print(&source, "    input.world += colour; colour = shade%u(input);\n", i);
@@ -124,42 +136,166 @@ static Text make_source(uint32_t copies) {
     return source;
 }
 
-static int by_size(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+/* A way for a shader to grow. The parts that have a # are repeated, and all of them work on `v`. */
+typedef struct {
+    const char *name, *globals, *first, *second;
+} Shape;
+
+static const Shape shapes[] = {
+    {"sums", "", "v = frac(v * k + v.wzyx);\n", ""},
+    {"branches", "", "if (v.x > k.x) v = v * v + k; else v.xy += k.zw;\n", ""},
+    {"variables", "", "float4 a# = v * k; if (v.y < k.y) a# += k; v += a#;\n", "v = v * k + a#;\n"},
+    {"loops", "", "for (int i# = 0; i# < 3; i#++) v = v * v + k;\n", ""},
+    {"calls", "float4 f#(float4 a, inout float4 b) { b *= a; return a + k; }\n", "float4 b# = k; v = f#(v, b#); v += b#;\n", ""},
+};
+
+static const char *entry_point(const char *profile) {
+    bool is_old = profile[3] < '4';
+    switch (*profile) {
+    case 'v':
+        return is_old ? "float4 main(float4 v : POSITION) : POSITION { return work(v); }"
+                      : "float4 main(float4 v : POSITION) : SV_Position { return work(v); }";
+    case 'p':
+        return is_old ? "float4 main(float4 v : TEXCOORD) : COLOR { return work(v); }"
+                      : "float4 main(float4 v : TEXCOORD) : SV_Target { return work(v); }";
+    case 'g':
+        return "[maxvertexcount(1)] void main(point Point p[1], inout PointStream<Point> s) { Point o = {work(p[0].v)}; s.Append(o); }";
+    case 'h':
+        return "void factors(out float f[2] : SV_TessFactor) { f[0] = f[1] = 4; }\n"
+               "[domain(\"isoline\")] [partitioning(\"integer\")] [outputtopology(\"line\")] [outputcontrolpoints(1)]\n"
+               "[patchconstantfunc(\"factors\")] float4 main(InputPatch<Point, 1> p) : P { return work(p[0].v); }";
+    case 'd':
+        return "[domain(\"isoline\")] float4 main(OutputPatch<Point, 1> p, float f[2] : SV_TessFactor) : SV_Position { return work(p[0].v); }";
+    default:
+        return "RWStructuredBuffer<float4> b;\n"
+               "[numthreads(1, 1, 1)] void main(uint i : SV_DispatchThreadID) { b[i] = work(b[i]); }";
+    }
 }
 
-static bool measure(uint32_t copies, const char *profile) {
-    uint64_t times[201];
-    size_t runs = 200 / copies + 1, lines = 0;
-    Text source = make_source(copies), code = {0}, messages = {0};
-    for (size_t i = 0; i < source.length; i++) lines += source.characters[i] == '\n';
-    bool compiled = true;
-    for (size_t run = 0; run < runs && compiled; run++) {
-        text_free(&code);
-        uint64_t start = clock_nanoseconds();
-        compiled = hlsl_compile(&(HlslSource){.text = source.characters, .size = source.length}, "main", profile, 0,
-                                &code, &messages) == STATUS_OK;
-        times[run] = clock_nanoseconds() - start;
+/* Makes a shader with so many copies of each of the shapes. */
+static Text make_shaped(const Shape *first, const Shape *end, uint32_t copies, const char *profile) {
+    Text source = {0};
+    text_add(&source, "float4 k;\nstruct Point { float4 v : P; };\n");
+    for (const Shape *shape = first; shape < end; shape++) add_copies(&source, shape->globals, copies);
+    text_add(&source, "float4 work(float4 v) {\n");
+    for (const Shape *shape = first; shape < end; shape++) {
+        add_copies(&source, shape->first, copies);
+        add_copies(&source, shape->second, copies);
     }
-    if (compiled) {
-        qsort(times, runs, sizeof *times, by_size);
-        uint64_t median = times[runs / 2];
-        printf("%-7s %5zu lines  %8.3f ms  %7zu bytes\n", profile, lines, (double)median / 1e6, code.length);
-    }
-    fputs(text_string(&messages), stderr);
-    text_free(&source);
+    text_print(&source, "return v;\n}\n%s\n", entry_point(profile));
+    return source;
+}
+
+typedef bool Compiler(const Text *source, const char *profile);
+
+static bool compile_with_rhw(const Text *source, const char *profile) {
+    Text code = {0}, messages = {0};
+    StatusCode status = hlsl_compile(&(HlslSource){.text = source->characters, .size = source->length}, "main", profile, 0, &code, &messages);
     text_free(&code);
     text_free(&messages);
-    return compiled;
+    return status == STATUS_OK;
+}
+
+/* The clock is the processor time, so that other work on the machine matters little. */
+#ifdef _WIN32
+static pD3DCompile peer_function;
+
+static bool compile_with_peer(const Text *source, const char *profile) {
+    ID3DBlob *code = NULL;
+    peer_function(source->characters, source->length, NULL, NULL, NULL, "main", profile, 0, 0, &code, NULL);
+    if (code) code->lpVtbl->Release(code);
+    return code;
+}
+
+static Compiler *load_peer(const char *path) {
+    HMODULE module = LoadLibraryA(path);
+    peer_function = module ? (pD3DCompile)(void (*)(void))GetProcAddress(module, "D3DCompile") : NULL;
+    return peer_function ? compile_with_peer : NULL;
+}
+
+static double milliseconds(void) {
+    FILETIME unused, kernel, user;
+    GetProcessTimes(GetCurrentProcess(), &unused, &unused, &kernel, &user);
+    return ((double)kernel.dwLowDateTime + user.dwLowDateTime) / 1e4;
+}
+enum { SHORTEST_MEASUREMENT = 100 };
+#else
+static Compiler *load_peer(const char *path) {
+    (void)path;
+    return NULL;
+}
+
+static double milliseconds(void) { return 1e3 * (double)clock() / CLOCKS_PER_SEC; }
+enum { SHORTEST_MEASUREMENT = 20 };
+#endif
+
+/* Returns the mean time of a compilation, which is negative if the shader is refused. */
+static double measure(Compiler *compile, const Text *source, const char *profile) {
+    double start = milliseconds(), taken;
+    bool compiled;
+    int runs = 0;
+    do {
+        compiled = compile(source, profile);
+        runs++;
+    } while ((taken = milliseconds() - start) < SHORTEST_MEASUREMENT);
+    return (compiled ? taken : -taken) / runs;
+}
+
+/* Prints the start of a row, and frees the source. Returns whether rhw compiled it. */
+static bool compare(Text source, const char *profile, Compiler *peer) {
+    size_t lines = 0;
+    for (size_t i = 0; i < source.length; i++) lines += source.characters[i] == '\n';
+    double ours = measure(compile_with_rhw, &source, profile), theirs = peer ? measure(peer, &source, profile) : 0;
+    printf("%-16s %5zu lines %8.3f ms", profile, lines, ours);
+    if (theirs > 0) printf("  peer %8.2f ms %5.0fx", theirs, theirs / ours);
+    text_free(&source);
+    return ours > 0;
+}
+
+/* Prints how many times longer each shape takes when it is ten times as large. */
+static void print_growth(const char *profile) {
+    for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
+        Text small = make_shaped(shape, shape + 1, 100, profile), large = make_shaped(shape, shape + 1, 1000, profile);
+        double before = measure(compile_with_rhw, &small, profile), after = measure(compile_with_rhw, &large, profile);
+        printf("  %s %4.1f%c", shape->name, fabs(after / before), after < 0 ? '*' : ' ');
+        text_free(&small);
+        text_free(&large);
+    }
 }
 
 int main(int argc, char **argv) {
-    if (argc > 1) {
+    static const char *const profiles[] = {
+        "vs_1_1", "vs_2_0", "vs_2_a", "vs_2_sw", "vs_3_0", "vs_3_sw", "ps_2_0", "ps_2_a", "ps_2_b", "ps_2_sw", "ps_3_0", "ps_3_sw",
+        "vs_4_0_level_9_1", "vs_4_0_level_9_3", "ps_4_0_level_9_1", "ps_4_0_level_9_3", "vs_4_0", "vs_4_1", "vs_5_0", "vs_5_1",
+        "ps_4_0", "ps_4_1", "ps_5_0", "ps_5_1", "gs_4_0", "gs_4_1", "gs_5_0", "gs_5_1", "hs_5_0", "hs_5_1", "ds_5_0", "ds_5_1", "cs_4_0", "cs_4_1", "cs_5_0", "cs_5_1"};
+    if (argc == 2) {
         Text source = make_source(1);
         bool written = file_write(argv[1], source.characters, source.length);
         text_free(&source);
         return !written;
     }
-    return !(measure(1, "ps_5_0") && measure(10, "ps_5_0") && measure(100, "ps_5_0") && measure(1, "ps_3_0") &&
-             measure(10, "ps_3_0"));
+
+    Compiler *peer = argc == 3 && !strcmp(argv[1], "--peer") ? load_peer(argv[2]) : NULL;
+    if (argc > 1 && !peer) {
+        fputs("micro_compile: --peer needs a Windows build, and a DLL that has D3DCompile\n", stderr);
+        return 2;
+    }
+
+    bool compiled = true;
+    for (uint32_t copies = 1; copies <= 100; copies *= 10) {
+        compiled &= compare(make_source(copies), "ps_5_0", copies < 100 ? peer : NULL);
+        puts("");
+        if (copies == 100) break;
+        compiled &= compare(make_source(copies), "ps_3_0", peer);
+        puts("");
+    }
+
+    if (!peer) puts("\nGrowth is the time for 1,000 copies over that for 100. A * marks a shader that is refused as too long.");
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        compiled &= compare(make_shaped(shapes, shapes + COUNT_OF(shapes), 3, profiles[i]), profiles[i], peer);
+        if (!peer) print_growth(profiles[i]);
+        puts("");
+        fflush(stdout);
+    }
+    return !compiled;
 }

@@ -1,6 +1,7 @@
 /* Any bytes as a DXBC shader: read, listed, reflected, validated, lowered and optimised. */
 #include "d3dcompiler/reflect.h"
 #include "bytecode/constant_table.h"
+#include "bytecode/dxbc/classes.h"
 #include "bytecode/dxbc/list/list.h"
 #include "bytecode/dxbc/lower/lower.h"
 #include <stdlib.h>
@@ -20,6 +21,18 @@ static void list_as_constant_table(const uint8_t *data, size_t size, Text *text)
     arena_free(&arena);
 }
 
+/* Lowers the shader with the first class that suits each interface slot. */
+static Status lower_linked(DxbcShader *shader, IrShader *lowered) {
+    DxbcBoundClass bound[DXBC_MAX_INTERFACE_SLOTS] = {0};
+    DxbcClasses classes;
+    Status status = dxbc_read_classes(&shader->container, &shader->code.arena, &classes);
+    if (status_failed(status)) return status;
+    for (uint32_t i = 0, slot = 0; i < classes.range_count; i++)
+        for (uint32_t j = 0; j < classes.ranges[i].slot_count && slot < COUNT_OF(bound); j++)
+            bound[slot++].table = classes.ranges[i].class_count ? *classes.ranges[i].tables : 0;
+    return dxbc_lower_linked(shader, bound, lowered);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Text text = {0};
     if (dxbc_list(data, size, 0, &text).message) list_as_constant_table(data, size, &text);
@@ -34,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     DxbcShader shader;
     IrShader lowered;
-    if (!dxbc_read(data, size, &shader).message && !dxbc_validate(&shader) && !dxbc_lower(&shader, &lowered).message) {
+    if (!dxbc_read(data, size, &shader).message && !dxbc_validate(&shader) && !lower_linked(&shader, &lowered).message) {
         check_program(&lowered.program);
         check_program(&lowered.patch_program);
     }

@@ -41,14 +41,14 @@ static void check_shader(const Text *code) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const profiles[] = {"ps_2_0", "ps_3_0", "ps_4_0", "ps_5_0",          "vs_1_1", "vs_2_0",
                                            "vs_3_0", "vs_5_0", "gs_5_0", "hs_5_0",          "ds_5_0", "cs_5_0",
-                                           "fx_2_0", "ps_4_1", "ps_2_a", "ps_4_0_level_9_1"};
+                                           "fx_2_0", "ps_5_1", "ps_2_a", "ps_4_0_level_9_1"};
     if (!size) return 0;
     uint8_t choice = data[size - 1];
     const char *profile = profiles[choice % COUNT_OF(profiles)];
     bool is_effect4 = *profile == 'f' && choice & 128;
     if (is_effect4) profile = choice & 32 ? "fx_5_0" : "fx_4_0";
     uint32_t flags = (choice & 16 ? HLSL_BACKWARDS_COMPATIBLE : 0) | (choice & 32 ? HLSL_SKIP_OPTIMIZATION : 0) |
-                     (choice & 64 ? HLSL_ROW_MAJOR : 0);
+                     (choice & 64 ? HLSL_ROW_MAJOR : 0) | (choice & 128 ? HLSL_DEBUG : 0);
     Text code = {0}, messages = {0};
     HlslSource source = {.text = data, .size = size - 1, .effect_flags = HLSL_EFFECT_SLOW_OPERATIONS};
     bool is_accepted = hlsl_compile(&source, "main", profile, flags, &code, &messages) == STATUS_OK;

@@ -3,6 +3,7 @@
 #include "base/system/cpu.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/definitions.h"
+#include "bytecode/dxbc/classes.h"
 #include "bytecode/dxbc/lower/lower.h"
 #include "bytecode/sm1/lower.h"
 #include <ctype.h>
@@ -500,6 +501,29 @@ static const char *run_tokens(World *world, const uint32_t *tokens, size_t count
     return error;
 }
 
+/* Binds a class to each interface slot. The seed picks it by its name, so that two compilers' orders make no difference. */
+static Status lower_with_classes(World *world, Arena *arena, IrShader *lowered) {
+    DxbcBoundClass bound[DXBC_MAX_INTERFACE_SLOTS] = {0};
+    DxbcClasses classes;
+    Status status = dxbc_read_classes(&world->dxbc->container, arena, &classes);
+    if (status_failed(status)) return status;
+
+    for (uint32_t i = 0, slot = 0; i < classes.range_count; i++) {
+        const DxbcSlotRange *range = &classes.ranges[i];
+        float best = -INFINITY;
+        uint32_t table = 0;
+        for (uint32_t j = 0; j < range->class_count * classes.type_count; j++) {
+            const DxbcClassType *type = &classes.types[j % classes.type_count];
+            float rank = run_input(world->seed, type->name, 0, 0);
+            if (type->id != range->types[j / classes.type_count] || rank <= best) continue;
+            best = rank;
+            table = range->tables[j / classes.type_count];
+        }
+        for (uint32_t j = 0; j < range->slot_count && slot < COUNT_OF(bound); j++) bound[slot++].table = table;
+    }
+    return dxbc_lower_linked(world->dxbc, bound, lowered);
+}
+
 static const char *run_lowered(World *world, bool runs_companion) {
     const DxbcChunk *companion = dxbc_find_chunk(&world->dxbc->container, DXBC_COMPANION_TAG);
     if (runs_companion) {
@@ -508,7 +532,9 @@ static const char *run_lowered(World *world, bool runs_companion) {
         return run_tokens(world, words + words[3] / 4, words[2] / 4);
     }
     IrShader lowered;
-    const char *error = dxbc_lower(world->dxbc, &lowered).message;
+    Arena arena = {0};
+    const char *error = lower_with_classes(world, &arena, &lowered).message;
+    arena_free(&arena);
     if (error) return error;
     if (!(error = ir_validate(&lowered.program).message)) interpret(world, &lowered.program);
     world->in_patch_program = true;

@@ -155,7 +155,7 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
 
     /* Counts the subscripts that unrolling would make cheaper: see trial_has_failed in loop.c. */
     bool has_addresses =
-        l->has_integers && (whole.storage->kind == STORED_IN_MEMORY ||
+        l->has_integers && (whole.storage->kind == STORED_IN_MEMORY || whole.storage->kind == STORED_IN_VERTICES ||
                             (whole.storage->kind == STORED_IN_UNIFORM && whole.type->kind == TYPE_ARRAY));
     l->subscripts += !has_addresses && expression_subscript(part)->kind != EXPRESSION_LITERAL;
 

@@ -1,6 +1,7 @@
 /* Drives lowering. It lowers a whole shader, with as many attempts as it takes, and hands the IR to the code generator.
  * It also evaluates constant expressions for the parser. */
 #include "hlsl/lower/lower.h"
+#include "bytecode/dxbc/container.h"
 #include "bytecode/shader.h"
 #include "hlsl/effect/effect.h"
 
@@ -162,6 +163,44 @@ static const Profile *larger_profile(const Profile *profile, const ShaderError *
     return NULL;
 }
 
+/* Puts the companion of one level_9 shader into the other, provided that both have the same constants, slots and
+ * signatures. */
+static bool take_companion(const DxbcContainer *from, const DxbcContainer *to, DxbcContainer *joined) {
+    *joined = *from;
+    for (uint32_t i = 0; i < to->count && from->count == to->count + 1; i++) {
+        const DxbcChunk *chunk = &to->chunks[i], *other = &from->chunks[i + 1];
+        bool is_code = chunk->tag == DXBC_TAG('S', 'H', 'D', 'R') || chunk->tag == DXBC_STATISTICS_TAG;
+        if (!is_code && (chunk->size != other->size || memcmp(chunk->bytes, other->bytes, chunk->size) != 0)) return false;
+        joined->chunks[i + 1] = *chunk;
+    }
+    return from->count == to->count + 1;
+}
+
+/* Only the companion of a level_9 shader needs its loops unrolled. This compiles the model 4 code again with loops, and
+ * swaps it in if it is shorter. */
+static void roll_model_4_loops(TranslationUnit *unit, Function *entry, const Profile *profile,
+                               const Expressions *arguments, Text *bytecode, size_t start) {
+    Profile *plain = arena_duplicate(&unit->c->arena, profile, sizeof *profile);
+    plain->companion = NULL;
+    plain->features |= PROFILE_STATIC_FLOW | PROFILE_DYNAMIC_FLOW;
+    forget_loops(unit);
+    unit->steps = 0;
+    Shader *shader = lower_shader(unit, entry, plain, arguments);
+
+    Text rolled = {0}, result = {0};
+    DxbcContainer from, to, joined;
+    if (unit->lowering->rolled.count && shader_generate(shader, &rolled, &(ShaderError){0}) && !rolled.failed &&
+        !dxbc_read_container(bytecode->characters + start, bytecode->length - start, &from) &&
+        !dxbc_read_container(rolled.characters, rolled.length, &to) && take_companion(&from, &to, &joined))
+        dxbc_write_container(&joined, &result);
+    if (result.length && !result.failed && result.length < bytecode->length - start) {
+        bytecode->length = start;
+        text_add_bytes(bytecode, result.characters, result.length);
+    }
+    text_free(&rolled);
+    text_free(&result);
+}
+
 void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profile, const Expressions *arguments,
                    Text *bytecode) {
     HlslCompiler *c = unit->c;
@@ -179,6 +218,8 @@ void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profil
         if (bytecode->failed || (!generated && !error.code)) hlsl_fatal_out_of_memory(c);
         if (generated && c->flags & HLSL_DEBUG) lower_attach_debug_info(unit->lowering, entry, bytecode, start);
         if (generated && results && results->used) effect_attach_preshader(unit->lowering, results, entry->location);
+        if (generated && profile->companion && unit->loops.count && !(c->flags & HLSL_DEBUG))
+            roll_model_4_loops(unit, entry, profile, arguments, bytecode, start);
         if (generated) return;
 
         /* Before the error is reported, unrolling is tried. In an effect, so are a shader without a

@@ -97,7 +97,8 @@ static uint32_t find_features(const DxbcTarget *target) {
     const Shader *shader = target->codegen->shader;
     const DxbcSignature *outputs = &target->signatures[DXBC_OUTPUTS];
     IrStage stage = target->code.stage;
-    uint32_t features = target->code.major < 5 && uses_untyped_buffers(target) ? DXBC_NEEDS_RAW_BUFFERS_IN_4 : 0;
+    bool is_cs_4_1 = stage == IR_COMPUTE && target->code.minor;
+    uint32_t features = target->code.major < 5 && !is_cs_4_1 && uses_untyped_buffers(target) ? DXBC_NEEDS_RAW_BUFFERS_IN_4 : 0;
     if (target->double_flags)
         features |=
             DXBC_NEEDS_DOUBLES | (target->double_flags & DXBC_DOUBLE_EXTENSIONS ? DXBC_NEEDS_DOUBLE_EXTENSIONS : 0);

@@ -27,22 +27,11 @@ static bool *find_bindable_classes(DxbcTarget *target) {
     return is_bindable;
 }
 
-static uint32_t first_call(const DxbcInterfaceUse *use) {
-    return use->first_bodies.count ? use->first_bodies.items[0] : UINT32_MAX;
-}
-
-/* As in fxc, the interfaces get their slots in the order of their first calls. */
 void dxbc_assign_interface_slots(DxbcTarget *target) {
     const Shader *shader = target->codegen->shader;
-    for (size_t i = 0; i < shader->interfaces.count; i++) {
-        DxbcInterfaceUse *use = &target->interfaces[i];
-        if (!use->is_used) continue;
-        for (size_t j = 0; j < shader->interfaces.count; j++) {
-            const DxbcInterfaceUse *other = &target->interfaces[j];
-            if (other->is_used &&
-                (first_call(other) < first_call(use) || (first_call(other) == first_call(use) && j < i)))
-                use->slot += shader->interfaces.items[j].slot_count;
-        }
+    for (size_t rank = 0; rank < target->used_interfaces.count; rank++) {
+        uint32_t i = target->used_interfaces.items[rank];
+        target->interfaces[i].slot = target->classes.slot_count;
         target->classes.slot_count += shader->interfaces.items[i].slot_count;
         if (target->classes.slot_count > DXBC_MAX_INTERFACE_SLOTS)
             codegen_fail(target->codegen, 0, ERROR_TOO_MANY_RESOURCES, "there are over %d interface slots",
@@ -91,8 +80,8 @@ void dxbc_declare_interfaces(DxbcTarget *target) {
         declare_words(target, DXBC_DCL_FUNCTION_BODY, 0, &body, 1);
 
     for (int round = 0; round < 2; round++) {
-        for (uint32_t i = 0, tables = 0; i < shader->interfaces.count; i++) {
-            if (!target->interfaces[i].is_used) continue;
+        for (uint32_t rank = 0, tables = 0; rank < target->used_interfaces.count; rank++) {
+            uint32_t i = target->used_interfaces.items[rank];
             (round ? declare_interface : declare_tables)(target, &shader->interfaces.items[i], &target->interfaces[i],
                                                          tables);
             tables += shader->interfaces.items[i].class_count;
@@ -170,9 +159,8 @@ void dxbc_describe_classes(DxbcTarget *target, DxbcDefinitions *definitions) {
     }
 
     classes->ranges = CODEGEN_NEW(codegen, DxbcSlotRange, shader->interfaces.count);
-    for (uint32_t i = 0, tables = 0; i < shader->interfaces.count; i++) {
-        const ShaderInterface *variable = &shader->interfaces.items[i];
-        if (!target->interfaces[i].is_used) continue;
+    for (uint32_t rank = 0, tables = 0; rank < target->used_interfaces.count; rank++) {
+        const ShaderInterface *variable = &shader->interfaces.items[target->used_interfaces.items[rank]];
         DxbcSlotRange *range = &classes->ranges[classes->range_count++];
         *range = (DxbcSlotRange){variable->slot_count, variable->class_count,
                                  CODEGEN_NEW(codegen, uint16_t, variable->class_count),

@@ -46,6 +46,11 @@ static void note_constants(DxbcTarget *target, const MirOperand *operand) {
     binding->extent = MAX(binding->extent, extent);
 }
 
+static void use_interface(DxbcTarget *target, uint32_t index) {
+    if (!target->interfaces[index].is_used) ARENA_PUSH(&target->codegen->arena, target->used_interfaces, index);
+    target->interfaces[index].is_used = true;
+}
+
 void dxbc_note_resources(DxbcTarget *target, const MirProgram *mir) {
     for (size_t i = 0; i < mir->operations.count; i++) {
         const MirOperation *operation = mir->operations.items[i];
@@ -60,7 +65,7 @@ void dxbc_note_resources(DxbcTarget *target, const MirProgram *mir) {
             if (source->file == FILE_OF_TARGET + DXBC_CBUFFER && source->index != SHADER_MEMBERS)
                 note_constants(target, source);
             if (source->file == FILE_OF_TARGET + DXBC_THIS || source->file == FILE_OF_TARGET + DXBC_INTERFACE)
-                target->interfaces[source->index].is_used = true;
+                use_interface(target, source->index);
             target->uses_table |= source->file == FILE_OF_TARGET + DXBC_ICB;
         }
     }

@@ -107,13 +107,14 @@ static bool is_generated(uint32_t name) { return name >= D3D_NAME_VERTEX_ID && n
 
 /* Puts an element in the emptiest register that suits it, unless it has to start a new one. */
 static void pack(SignaturePacker *packer, const ShaderElement *element, uint32_t name, DxbcIoRegister *io) {
-    enum { DISTANCES = 8, PATCH };
+    enum { DISTANCES = 8, PATCH, RASTERIZED };
     SignatureRegister *rows = packer->rows[io->stream], *best = NULL;
     bool is_distance = name == D3D_NAME_CLIP_DISTANCE || name == D3D_NAME_CULL_DISTANCE;
     bool is_alone = (packer->stage == IR_VERTEX && !packer->is_output) || name == D3D_NAME_POSITION;
     bool starts = is_alone || (element->in_array && !is_distance) || is_tessellation_factor(name);
     uint8_t group = is_distance ? DISTANCES : io->interpolation;
     if (packer->kind == DXBC_PATCH_CONSTANTS) group = PATCH;
+    if (packer->stage == IR_PIXEL && (name == D3D_NAME_IS_FRONT_FACE || name == D3D_NAME_SAMPLE_INDEX)) group = RASTERIZED;
 
     uint32_t count = 0;
     for (; count < DXBC_MAX_REGISTERS && rows[count].taken; count++)

@@ -42,6 +42,7 @@ typedef struct {
     DxbcSignature signatures[DXBC_SIGNATURE_KINDS];
     DxbcResourceUse *bindings; /* By resource. */
     DxbcInterfaceUse *interfaces;
+    ARRAY_OF(uint32_t) used_interfaces; /* In the order of their first use, which is that of their slots. */
     uint32_t body_count;
     DxbcClasses classes;
     bool uses_table;       /* The code reads the immediate constant buffer. */
