@@ -41,6 +41,19 @@ TEST(many_call_sites_take_the_long_form_of_a_table) {
               "ps_5_0", 0, "fb257, fb259}", "dcl_interface fp0[1][130] = {ft0, ft1}", "fcall fp0[0][129]", NULL);
 }
 
+TEST(interface_slots_follow_their_first_use) {
+    must_list(CLASSES "I first[2], second;" MAIN("return first[1].f(second.f(v.x));"), "ps_5_0", 0,
+              "dcl_interface fp0[1][1]", "dcl_interface fp1[2][1]", NULL);
+}
+
+TEST(level_9_keeps_loops_in_model_4_and_compares) {
+    must_list("Texture2D t; SamplerComparisonState s; float4 k[12];"
+              "float4 main(float2 uv : TEXCOORD) : SV_Target { float4 sum = 0;"
+              "  for (int i = 0; i < 12; i++) sum += k[i] * t.SampleCmpLevelZero(s, uv + k[i].xy, 0.5);"
+              "  return sum; }",
+              "ps_4_0_level_9_3", 0, "endloop", "sample_c_lz", NULL);
+}
+
 TEST(a_switch_stays_a_switch) {
     static const char source[] =
         "float4 main(float x : X) : SV_Target { float r = x;"
@@ -139,7 +152,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(an_interface_refers_to_a_known_object_in_any_model),
                                        cmocka_unit_test(misused_interfaces_are_refused),
                                        cmocka_unit_test(many_call_sites_take_the_long_form_of_a_table),
-                                       cmocka_unit_test(a_switch_stays_a_switch),
+                                       cmocka_unit_test(interface_slots_follow_their_first_use), cmocka_unit_test(level_9_keeps_loops_in_model_4_and_compares), cmocka_unit_test(a_switch_stays_a_switch),
                                        cmocka_unit_test(messages_are_kept_with_their_values),
                                        cmocka_unit_test(model_5_1_has_spaces_and_indexes_resources),
                                        cmocka_unit_test(each_instruction_has_its_line_and_the_code_is_the_same),

@@ -163,17 +163,17 @@ static const Profile *larger_profile(const Profile *profile, const ShaderError *
     return NULL;
 }
 
-/* Puts the companion of one level_9 shader into the other, provided that both have the same constants, slots and
- * signatures. */
-static bool take_companion(const DxbcContainer *from, const DxbcContainer *to, DxbcContainer *joined) {
-    *joined = *from;
-    for (uint32_t i = 0; i < to->count && from->count == to->count + 1; i++) {
-        const DxbcChunk *chunk = &to->chunks[i], *other = &from->chunks[i + 1];
-        bool is_code = chunk->tag == DXBC_TAG('S', 'H', 'D', 'R') || chunk->tag == DXBC_STATISTICS_TAG;
-        if (!is_code && (chunk->size != other->size || memcmp(chunk->bytes, other->bytes, chunk->size) != 0)) return false;
-        joined->chunks[i + 1] = *chunk;
+/* Swaps another shader's code into a container, provided that both have the same constants, slots and signatures. */
+static bool take_code(DxbcContainer *container, const DxbcContainer *other) {
+    for (DxbcChunk *chunk = container->chunks; chunk < container->chunks + container->count; chunk++) {
+        const DxbcChunk *match = dxbc_find_chunk(other, chunk->tag);
+        if (!match) continue;
+        if (chunk->tag == DXBC_TAG('S', 'H', 'D', 'R') || chunk->tag == DXBC_STATISTICS_TAG)
+            *chunk = *match;
+        else if (chunk->size != match->size || memcmp(chunk->bytes, match->bytes, chunk->size) != 0)
+            return false;
     }
-    return from->count == to->count + 1;
+    return true;
 }
 
 /* Only the companion of a level_9 shader needs its loops unrolled. This compiles the model 4 code again with loops, and
@@ -188,10 +188,10 @@ static void roll_model_4_loops(TranslationUnit *unit, Function *entry, const Pro
     Shader *shader = lower_shader(unit, entry, plain, arguments);
 
     Text rolled = {0}, result = {0};
-    DxbcContainer from, to, joined;
+    DxbcContainer joined, other;
     if (unit->lowering->rolled.count && shader_generate(shader, &rolled, &(ShaderError){0}) && !rolled.failed &&
-        !dxbc_read_container(bytecode->characters + start, bytecode->length - start, &from) &&
-        !dxbc_read_container(rolled.characters, rolled.length, &to) && take_companion(&from, &to, &joined))
+        !dxbc_read_container(bytecode->characters + start, bytecode->length - start, &joined) &&
+        !dxbc_read_container(rolled.characters, rolled.length, &other) && take_code(&joined, &other))
         dxbc_write_container(&joined, &result);
     if (result.length && !result.failed && result.length < bytecode->length - start) {
         bytecode->length = start;
