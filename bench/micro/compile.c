@@ -146,7 +146,8 @@ static const Shape shapes[] = {
     {"branches", "", "if (v.x > k.x) v = v * v + k; else v.xy += k.zw;\n", ""},
     {"variables", "", "float4 a# = v * k; if (v.y < k.y) a# += k; v += a#;\n", "v = v * k + a#;\n"},
     {"loops", "", "for (int i# = 0; i# < 3; i#++) v = v * v + k;\n", ""},
-    {"calls", "float4 f#(float4 a, inout float4 b) { b *= a; return a + k; }\n", "float4 b# = k; v = f#(v, b#); v += b#;\n", ""},
+    {"calls", "float4 f#(float4 a, inout float4 b) { b *= a; return a + k; }\n",
+     "float4 b# = k; v = f#(v, b#); v += b#;\n", ""},
 };
 
 static const char *entry_point(const char *profile) {
@@ -159,13 +160,15 @@ static const char *entry_point(const char *profile) {
         return is_old ? "float4 main(float4 v : TEXCOORD) : COLOR { return work(v); }"
                       : "float4 main(float4 v : TEXCOORD) : SV_Target { return work(v); }";
     case 'g':
-        return "[maxvertexcount(1)] void main(point Point p[1], inout PointStream<Point> s) { Point o = {work(p[0].v)}; s.Append(o); }";
+        return "[maxvertexcount(1)] void main(point Point p[1], inout PointStream<Point> s) { Point o = "
+               "{work(p[0].v)}; s.Append(o); }";
     case 'h':
         return "void factors(out float f[2] : SV_TessFactor) { f[0] = f[1] = 4; }\n"
                "[domain(\"isoline\")] [partitioning(\"integer\")] [outputtopology(\"line\")] [outputcontrolpoints(1)]\n"
                "[patchconstantfunc(\"factors\")] float4 main(InputPatch<Point, 1> p) : P { return work(p[0].v); }";
     case 'd':
-        return "[domain(\"isoline\")] float4 main(OutputPatch<Point, 1> p, float f[2] : SV_TessFactor) : SV_Position { return work(p[0].v); }";
+        return "[domain(\"isoline\")] float4 main(OutputPatch<Point, 1> p, float f[2] : SV_TessFactor) : SV_Position { "
+               "return work(p[0].v); }";
     default:
         return "RWStructuredBuffer<float4> b;\n"
                "[numthreads(1, 1, 1)] void main(uint i : SV_DispatchThreadID) { b[i] = work(b[i]); }";
@@ -190,7 +193,8 @@ typedef bool Compiler(const Text *source, const char *profile);
 
 static bool compile_with_rhw(const Text *source, const char *profile) {
     Text code = {0}, messages = {0};
-    StatusCode status = hlsl_compile(&(HlslSource){.text = source->characters, .size = source->length}, "main", profile, 0, &code, &messages);
+    StatusCode status = hlsl_compile(&(HlslSource){.text = source->characters, .size = source->length}, "main", profile,
+                                     0, &code, &messages);
     text_free(&code);
     text_free(&messages);
     return status == STATUS_OK;
@@ -265,9 +269,12 @@ static void print_growth(const char *profile) {
 
 int main(int argc, char **argv) {
     static const char *const profiles[] = {
-        "vs_1_1", "vs_2_0", "vs_2_a", "vs_2_sw", "vs_3_0", "vs_3_sw", "ps_2_0", "ps_2_a", "ps_2_b", "ps_2_sw", "ps_3_0", "ps_3_sw",
-        "vs_4_0_level_9_1", "vs_4_0_level_9_3", "ps_4_0_level_9_1", "ps_4_0_level_9_3", "vs_4_0", "vs_4_1", "vs_5_0", "vs_5_1",
-        "ps_4_0", "ps_4_1", "ps_5_0", "ps_5_1", "gs_4_0", "gs_4_1", "gs_5_0", "gs_5_1", "hs_5_0", "hs_5_1", "ds_5_0", "ds_5_1", "cs_4_0", "cs_4_1", "cs_5_0", "cs_5_1"};
+        "vs_1_1",           "vs_2_0",           "vs_2_a",           "vs_2_sw",          "vs_3_0", "vs_3_sw",
+        "ps_2_0",           "ps_2_a",           "ps_2_b",           "ps_2_sw",          "ps_3_0", "ps_3_sw",
+        "vs_4_0_level_9_1", "vs_4_0_level_9_3", "ps_4_0_level_9_1", "ps_4_0_level_9_3", "vs_4_0", "vs_4_1",
+        "vs_5_0",           "vs_5_1",           "ps_4_0",           "ps_4_1",           "ps_5_0", "ps_5_1",
+        "gs_4_0",           "gs_4_1",           "gs_5_0",           "gs_5_1",           "hs_5_0", "hs_5_1",
+        "ds_5_0",           "ds_5_1",           "cs_4_0",           "cs_4_1",           "cs_5_0", "cs_5_1"};
     if (argc == 2) {
         Text source = make_source(1);
         bool written = file_write(argv[1], source.characters, source.length);
@@ -290,7 +297,9 @@ int main(int argc, char **argv) {
         puts("");
     }
 
-    if (!peer) puts("\nGrowth is the time for 1,000 copies over that for 100. A * marks a shader that is refused as too long.");
+    if (!peer)
+        puts(
+            "\nGrowth is the time for 1,000 copies over that for 100. A * marks a shader that is refused as too long.");
     for (size_t i = 0; i < COUNT_OF(profiles); i++) {
         compiled &= compare(make_shaped(shapes, shapes + COUNT_OF(shapes), 3, profiles[i]), profiles[i], peer);
         if (!peer) print_growth(profiles[i]);

@@ -47,7 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     DxbcShader shader;
     IrShader lowered;
-    if (!dxbc_read(data, size, &shader).message && !dxbc_validate(&shader) && !lower_linked(&shader, &lowered).message) {
+    if (!dxbc_read(data, size, &shader).message && !dxbc_validate(&shader) &&
+        !lower_linked(&shader, &lowered).message) {
         check_program(&lowered.program);
         check_program(&lowered.patch_program);
     }

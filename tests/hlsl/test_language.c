@@ -54,6 +54,14 @@ TEST(level_9_keeps_loops_in_model_4_and_compares) {
               "ps_4_0_level_9_3", 0, "endloop", "sample_c_lz", NULL);
 }
 
+TEST(a_hull_shader_limits_its_factors_and_passes_points_through) {
+    must_list(
+        "struct P { float3 p : PLACE; }; float k; void factors(out float f[2] : SV_TessFactor) { f[0] = f[1] = k; }"
+        "[domain(\"isoline\")] [partitioning(\"integer\")] [outputtopology(\"line\")] [outputcontrolpoints(2)]"
+        "[patchconstantfunc(\"factors\")] [maxtessfactor(9)] void main(InputPatch<P, 2> points) {}",
+        "hs_5_0", 0, "PLACE 0 xyz 0 NONE float xyz \n//\nhs_5_0", "l(9.000000)", NULL);
+}
+
 TEST(a_switch_stays_a_switch) {
     static const char source[] =
         "float4 main(float x : X) : SV_Target { float r = x;"
@@ -152,7 +160,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(an_interface_refers_to_a_known_object_in_any_model),
                                        cmocka_unit_test(misused_interfaces_are_refused),
                                        cmocka_unit_test(many_call_sites_take_the_long_form_of_a_table),
-                                       cmocka_unit_test(interface_slots_follow_their_first_use), cmocka_unit_test(level_9_keeps_loops_in_model_4_and_compares), cmocka_unit_test(a_switch_stays_a_switch),
+                                       cmocka_unit_test(interface_slots_follow_their_first_use),
+                                       cmocka_unit_test(level_9_keeps_loops_in_model_4_and_compares),
+                                       cmocka_unit_test(a_hull_shader_limits_its_factors_and_passes_points_through),
+                                       cmocka_unit_test(a_switch_stays_a_switch),
                                        cmocka_unit_test(messages_are_kept_with_their_values),
                                        cmocka_unit_test(model_5_1_has_spaces_and_indexes_resources),
                                        cmocka_unit_test(each_instruction_has_its_line_and_the_code_is_the_same),

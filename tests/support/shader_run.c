@@ -501,7 +501,8 @@ static const char *run_tokens(World *world, const uint32_t *tokens, size_t count
     return error;
 }
 
-/* Binds a class to each interface slot. The seed picks it by its name, so that two compilers' orders make no difference. */
+/* Binds a class to each interface slot. The seed picks it by its name, so that two compilers' orders make no
+ * difference. */
 static Status lower_with_classes(World *world, Arena *arena, IrShader *lowered) {
     DxbcBoundClass bound[DXBC_MAX_INTERFACE_SLOTS] = {0};
     DxbcClasses classes;
@@ -536,7 +537,8 @@ static const char *run_lowered(World *world, bool runs_companion) {
     const char *error = lower_with_classes(world, &arena, &lowered).message;
     arena_free(&arena);
     if (error) return error;
-    if (!(error = ir_validate(&lowered.program).message)) interpret(world, &lowered.program);
+    if (lowered.program.code.count && !(error = ir_validate(&lowered.program).message))
+        interpret(world, &lowered.program);
     world->in_patch_program = true;
     if (!error && world->is_loose && lowered.patch_program.code.count) interpret(world, &lowered.patch_program);
     ir_free(&lowered.program);

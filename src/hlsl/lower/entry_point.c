@@ -288,12 +288,28 @@ static void bind_parameter(HlslLowering *l, Variable *parameter, const Expressio
     }
 }
 
+/* Applies [maxtessfactor] to the tessellation factors among these patch constants, as the domain shader sees them. */
+static Rvalue limit_factors(HlslLowering *l, const SignatureSlot *slots, const HlslType *type, Rvalue value) {
+    const uint8_t *bases = hlsl_base_types(l->c, type);
+    Rvalue limited = lower_new_rvalue(l, value.count);
+    for (uint32_t i = 0; i < value.count; i++) {
+        const char *semantic = l->patch_constants.items[slots[i].element].semantic;
+        bool is_factor = !strcasecmp(semantic, "SV_TessFactor") || !strcasecmp(semantic, "SV_InsideTessFactor");
+        limited.at[i] = is_factor && is_floating(bases[i])
+                            ? IR(l->ir, MIN, value.at[i], ir_float(l->ir, l->shader.layout.max_tessellation))
+                            : value.at[i];
+    }
+    return limited;
+}
+
 static void write_result(HlslLowering *l, ElementList *elements, const Variable *variable, Rvalue value) {
     if (l->profile->stage == IR_GEOMETRY && value.count)
         fatal_parameter(l, variable, "a geometry shader's outputs go to its streams");
     const SignatureSlot *slots =
         declare_elements(l, (SignatureWalk){.elements = elements, .is_output = true}, variable, variable->type);
     l->builder.location = variable->location;
+    if (elements == &l->patch_constants && l->shader.layout.max_tessellation != 0)
+        value = limit_factors(l, slots, variable->type, value);
     lower_write_outputs(l, slots, variable->type, value);
 }
 

@@ -92,13 +92,56 @@ static void emit_program(DxbcTarget *target, const IrProgram *program, const Mir
     dxbc_emit_operations(target, mir, is_patch_program);
 }
 
+/* Whether a hull shader's own program writes no outputs, or only copies each point to the same registers. */
+static bool only_copies_points(const DxbcTarget *target) {
+    const Shader *shader = target->codegen->shader;
+    const IrProgram *program = &shader->program;
+    if (shader->layout.output_points != shader->layout.input_points) return false;
+    if (!shader->outputs.count) return true;
+
+    const DxbcSignature *inputs = &target->signatures[DXBC_INPUTS], *outputs = &target->signatures[DXBC_OUTPUTS];
+    if (inputs->count != outputs->count) return false;
+    for (uint32_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i].register_index != outputs->items[i].register_index ||
+            inputs->items[i].mask != outputs->items[i].mask)
+            return false;
+
+    const DxbcIoRegister *reads = target->io_registers[DXBC_INPUTS], *writes = target->io_registers[DXBC_OUTPUTS];
+    for (IrValue value = 1; value < program->code.count; value++) {
+        const IrInstruction *write = ir_at(program, value);
+        if (write->op == IR_NOP || write->op == IR_INPUT || write->op == IR_VERTEX_INPUT) continue;
+        if (write->op != IR_OUTPUT) return false;
+
+        const IrInstruction *read = ir_at(program, ir_stored_value(write));
+        if (read->op != IR_VERTEX_INPUT || read->imm.io.component != write->imm.io.component) return false;
+        const IrInstruction *point = ir_at(program, read->arguments[IR_OPERAND]);
+        const DxbcIoRegister *from = &reads[read->imm.io.slot], *to = &writes[write->imm.io.slot];
+        if (from->index != to->index || from->first != to->first || point->op != IR_INPUT ||
+            reads[point->imm.io.slot].type != DXBC_POINT_ID)
+            return false;
+    }
+    return true;
+}
+
+/* Completes the signatures of a hull shader that has no control point phase, whose input points pass through. */
+static void pass_points_through(DxbcTarget *target) {
+    DxbcSignature *inputs = &target->signatures[DXBC_INPUTS], *outputs = &target->signatures[DXBC_OUTPUTS];
+    if (!outputs->count) {
+        outputs->items = arena_duplicate(&target->codegen->arena, inputs->items, inputs->count * sizeof *inputs->items);
+        outputs->count = inputs->count;
+    }
+    for (uint32_t i = 0; i < inputs->count; i++) inputs->items[i].use_mask = inputs->items[i].mask;
+    for (uint32_t i = 0; i < outputs->count; i++) outputs->items[i].use_mask = outputs->items[i].mask ^ 0xf;
+}
+
 /* The flags of the SFI0 chunk: what the shader needs beyond its feature level. */
 static uint32_t find_features(const DxbcTarget *target) {
     const Shader *shader = target->codegen->shader;
     const DxbcSignature *outputs = &target->signatures[DXBC_OUTPUTS];
     IrStage stage = target->code.stage;
     bool is_cs_4_1 = stage == IR_COMPUTE && target->code.minor;
-    uint32_t features = target->code.major < 5 && !is_cs_4_1 && uses_untyped_buffers(target) ? DXBC_NEEDS_RAW_BUFFERS_IN_4 : 0;
+    uint32_t features =
+        target->code.major < 5 && !is_cs_4_1 && uses_untyped_buffers(target) ? DXBC_NEEDS_RAW_BUFFERS_IN_4 : 0;
     if (target->double_flags)
         features |=
             DXBC_NEEDS_DOUBLES | (target->double_flags & DXBC_DOUBLE_EXTENSIONS ? DXBC_NEEDS_DOUBLE_EXTENSIONS : 0);
@@ -228,8 +271,11 @@ void generate_dxbc(Codegen *codegen, Text *bytecode) {
     declare_flags(&target);
     dxbc_declare_resources(&target);
     dxbc_declare_interfaces(&target);
-    if (stage != IR_HULL || shader->outputs.count) emit_program(&target, &shader->program, &mir, false);
+    bool passes_through = stage == IR_HULL && only_copies_points(&target);
+    if (stage != IR_HULL || (shader->outputs.count && !passes_through))
+        emit_program(&target, &shader->program, &mir, false);
     if (stage == IR_HULL) emit_program(&target, &shader->patch_program, &patch, true);
+    if (passes_through) pass_points_through(&target);
 
     DxbcDefinitions definitions;
     dxbc_describe_resources(&target, &definitions);

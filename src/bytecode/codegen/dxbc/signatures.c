@@ -114,7 +114,8 @@ static void pack(SignaturePacker *packer, const ShaderElement *element, uint32_t
     bool starts = is_alone || (element->in_array && !is_distance) || is_tessellation_factor(name);
     uint8_t group = is_distance ? DISTANCES : io->interpolation;
     if (packer->kind == DXBC_PATCH_CONSTANTS) group = PATCH;
-    if (packer->stage == IR_PIXEL && (name == D3D_NAME_IS_FRONT_FACE || name == D3D_NAME_SAMPLE_INDEX)) group = RASTERIZED;
+    if (packer->stage == IR_PIXEL && (name == D3D_NAME_IS_FRONT_FACE || name == D3D_NAME_SAMPLE_INDEX))
+        group = RASTERIZED;
 
     uint32_t count = 0;
     for (; count < DXBC_MAX_REGISTERS && rows[count].taken; count++)
