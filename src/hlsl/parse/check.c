@@ -1,6 +1,7 @@
 /* The type checker: HLSL's rules for implicit conversions, casts, operators, lvalues, members, swizzles and subscripts.
  * Calls are in overload.c and intrinsic_call.c. */
 #include "hlsl/parse/parser.h"
+#include <math.h>
 
 Expression *check_new_node(HlslParser *p, ExpressionKind kind, SourceLocation location, const HlslType *type,
                            Expression *const *operands, uint32_t count) {
@@ -221,6 +222,33 @@ static bool is_signed_variable(const Expression *value) {
            !(value->variable->modifiers & MODIFIER_CONST);
 }
 
+/* Reads an unsuffixed literal, perhaps with a minus before it, at its full precision. */
+static bool read_literal(const Expression *value, double *number) {
+    bool is_negated = value->kind == EXPRESSION_UNARY && value->op == '-';
+    if (is_negated) value = expression_operand(value);
+    if (value->kind != EXPRESSION_LITERAL || !value->is_unsuffixed) return false;
+    *number = (is_floating(value->type->base) ? value->real : (int32_t)value->bits) * (is_negated ? -1 : 1);
+    return true;
+}
+
+/* As in fxc, arithmetic on unsuffixed literals is done in double precision. Returns null for
+ * any other operation. */
+static Expression *fold_literals(HlslParser *p, SourceLocation location, unsigned op, const Expression *left,
+                                 const Expression *right) {
+    double a, b;
+    if (!read_literal(left, &a) || !read_literal(right, &b)) return NULL;
+    if (op == T_EQ || op == T_NE)
+        return check_literal(p, location, BASE_BOOL, (a == b) == (op == T_EQ) ? UINT32_MAX : 0);
+    if (op != '+' && op != '-' && op != '*' && (op != '/' || b == 0)) return NULL;
+
+    double result = op == '+' ? a + b : op == '-' ? a - b : op == '*' ? a * b : a / b;
+    if (isnan(result)) return NULL; /* Its sign would depend on the processor. */
+    Expression *literal = check_literal(p, location, BASE_FLOAT, bits_of_float((float)result));
+    literal->real = result;
+    literal->is_unsuffixed = true;
+    return literal;
+}
+
 Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Expression *left, Expression *right) {
     Expression *operands[] = {left, right};
     const HlslType *first = check_numeric(p, left),
@@ -229,6 +257,9 @@ Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Ex
     bool bitwise = op == '&' || op == '|' || op == '^';
 
     BaseType base = check_common_base(operands, 2);
+    Expression *folded = is_floating(base) ? fold_literals(p, location, op, left, right) : NULL;
+    if (folded) return folded;
+
     if (shifts || bitwise) require_integer(p, location, base);
     if (shifts) base = first->base;
     if (op == T_AND || op == T_OR)
