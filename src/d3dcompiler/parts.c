@@ -5,6 +5,7 @@
 #include "bytecode/dxbc/container.h"
 #include "bytecode/dxbc/list/list.h"
 #include "bytecode/effect/effect.h"
+#include "bytecode/effect/expression.h"
 #include "bytecode/sm1/sm1.h"
 
 enum { HEADER_SIZE = 32 }; /* The size of a DXBC container's header. D3DStripShader refuses anything shorter. */
@@ -62,10 +63,18 @@ const char *bytecode_list_tokens(const void *bytes, size_t size, Text *listing) 
     return convert_sm1(bytes, size, true, listing);
 }
 
+static const char *list_texture_shader(const void *bytes, size_t size, Text *listing) {
+    uint32_t *tokens = memory_duplicate(bytes, size);
+    const char *problem = tokens ? fx_expression_list(tokens, size / 4, listing) : status_out_of_memory().message;
+    memory_free(tokens);
+    return problem;
+}
+
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
     if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_VERSION_TOKEN}, 4))
         return bytecode_list_effect(bytes, size, listing);
-    return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing).message
+    if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_TEXTURE_SHADER_TOKEN}, 4)) return list_texture_shader(bytes, size, listing);
+return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing).message
                                           : bytecode_list_tokens(bytes, size, listing);
 }
 
