@@ -73,8 +73,9 @@ static const char *list_texture_shader(const void *bytes, size_t size, Text *lis
 const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
     if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_VERSION_TOKEN}, 4))
         return bytecode_list_effect(bytes, size, listing);
-    if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_TEXTURE_SHADER_TOKEN}, 4)) return list_texture_shader(bytes, size, listing);
-return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing).message
+    if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_TEXTURE_SHADER_TOKEN}, 4))
+        return list_texture_shader(bytes, size, listing);
+    return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing).message
                                           : bytecode_list_tokens(bytes, size, listing);
 }
 

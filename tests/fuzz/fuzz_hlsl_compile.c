@@ -39,9 +39,9 @@ static void check_shader(const Text *code) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const profiles[] = {"ps_2_0", "ps_3_0", "ps_4_0", "ps_5_0",          "vs_1_1", "vs_2_0",
-                                           "vs_3_0", "vs_5_0", "gs_5_0", "hs_5_0",          "ds_5_0", "cs_5_0",
-                                           "fx_2_0", "ps_5_1", "ps_2_a", "ps_4_0_level_9_1"};
+    static const char *const profiles[] = {"ps_2_0", "ps_3_0", "ps_4_0", "ps_5_0",           "vs_1_1", "vs_2_0",
+                                           "vs_3_0", "vs_5_0", "gs_5_0", "hs_5_0",           "ds_5_0", "cs_5_0",
+                                           "fx_2_0", "ps_5_1", "ps_2_a", "ps_4_0_level_9_1", "ps_1_1", "ps_1_4"};
     if (!size) return 0;
     uint8_t choice = data[size - 1];
     const char *profile = profiles[choice % COUNT_OF(profiles)];

@@ -155,14 +155,14 @@ static FxOperand emit_arithmetic(PreshaderWriter *w, IrOp op, const FxOperand *a
     }
 }
 
-/* A shader takes 0 times infinity as 0, and a preshader does not. It also takes the logarithm of 0 as 0. So what has been
- * moved out of a shader gives the largest float instead of an infinity. */
+/* A shader takes 0 times infinity as 0, and a preshader does not. It also takes the logarithm of 0 as 0. So what has
+ * been moved out of a shader gives the largest float instead of an infinity. */
 static FxOperand emit_without_infinity(PreshaderWriter *w, IrOp op, FxOperand x) {
     FxOperand result = emit_arithmetic(w, op, (FxOperand[2]){x}, 1);
     if (op == IR_LOG2) {
-FxOperand sign = FX(NEG, FX(MUL, x, x));
-return FX(CMP, sign, literal(w, -FLT_MAX), result);
-}
+        FxOperand sign = FX(NEG, FX(MUL, x, x));
+        return FX(CMP, sign, literal(w, -FLT_MAX), result);
+    }
     result = FX(MIN, result, literal(w, FLT_MAX));
     return op == IR_RCP ? FX(MAX, result, literal(w, -FLT_MAX)) : result;
 }
@@ -255,9 +255,11 @@ static FxOperand translate(PreshaderWriter *w, const IrProgram *program, const I
     case IR_IADD:
     case IR_IMUL: return index_arithmetic(w, program, instruction, args);
     case IR_RCP:
-case IR_RSQ:
-case IR_LOG2: return w->results ? emit_without_infinity(w, instruction->op, args[IR_OPERAND]) : emit_arithmetic(w, instruction->op, args, 1);
-case IR_LOAD: return variable_of(w, imm->variable);
+    case IR_RSQ:
+    case IR_LOG2:
+        return w->results ? emit_without_infinity(w, instruction->op, args[IR_OPERAND])
+                          : emit_arithmetic(w, instruction->op, args, 1);
+    case IR_LOAD: return variable_of(w, imm->variable);
     case IR_STORE:
         return w->variables[imm->variable] = emit_arithmetic(
                    w, IR_SELECT,

@@ -81,6 +81,7 @@ typedef struct {
     uint8_t coordinate_stages; /* The texture coordinates that the program reads. */
     PsAttempt attempt;
     jmp_buf escape;
+    bool came_close; /* An attempt has selected the whole shader, so that more of them may find one that fits. */
     const char *failure;
     uint32_t failure_location;
 } PsGenerator;

@@ -73,6 +73,7 @@ static uint32_t try_once(PsGenerator *generator, const PsVector *colour, uint32_
     ps_begin_textures(generator);
     generator->attempt.result = ps_add_temporary(generator, 0);
     ps_compute(generator, generator->attempt.result, *colour);
+    generator->came_close = true;
     ps_finish(generator, shader);
 
     Sm1Fault fault = sm1_find_fault(shader, SM1_STANDARD_RULES);
@@ -108,7 +109,8 @@ void sm1_generate_ps_1_x(Sm1Target *target) {
                         .code.items =
                             CODEGEN_NEW(codegen, Sm1Instruction, PS_MAX_INSTRUCTIONS + codegen->profile->constants)};
     uint32_t fewest = UINT32_MAX;
-    for (uint32_t seed = 0; seed < (fewest == UINT32_MAX ? MOST_ATTEMPTS : USUAL_ATTEMPTS); seed++) {
+    for (uint32_t seed = 0; seed < (fewest == UINT32_MAX && generator->came_close ? MOST_ATTEMPTS : USUAL_ATTEMPTS);
+         seed++) {
         uint32_t slots = try_once(generator, &colour, seed, &shader);
         if (!slots || slots >= fewest) continue;
         fewest = slots;

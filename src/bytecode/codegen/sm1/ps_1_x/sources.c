@@ -35,7 +35,7 @@ static int swizzle_for(const PsGenerator *generator, const uint8_t candidates[4]
 
 /* The swizzle that reads a vector from the input, uniform or texel that all its lanes belong to, or -1. */
 static int leaf_swizzle(const PsGenerator *generator, const PsVector *vector, IrValue *leaf) {
-    uint8_t candidates[4];
+    uint8_t candidates[4] = {0};
     uint32_t used = 0;
     *leaf = 0;
     FOR_EACH_BIT (i, vector->mask) {
@@ -54,6 +54,8 @@ static int leaf_swizzle(const PsGenerator *generator, const PsVector *vector, Ir
 static bool find_computed(const PsGenerator *generator, const PsVector *vector, PsSource *source) {
     for (uint32_t reg = generator->attempt.register_count; reg--;) {
         const PsRegister *holder = &generator->attempt.registers[reg];
+        if (holder->origin || !holder->contents.mask) continue;
+
         uint8_t candidates[4] = {0};
         uint32_t used = 0;
         FOR_EACH_BIT (i, vector->mask) {
@@ -62,7 +64,7 @@ static bool find_computed(const PsGenerator *generator, const PsVector *vector, 
                 candidates[i] |= is_same_lane(vector->lanes[i], holder->contents.lanes[j]) << j;
         }
 
-        int swizzle = holder->origin ? -1 : swizzle_for(generator, candidates, used, vector->mask);
+        int swizzle = swizzle_for(generator, candidates, used, vector->mask);
         *source = (PsSource){(uint8_t)reg, (uint8_t)swizzle, SM1_PLAIN};
         if (swizzle >= 0 && (swizzle != SM1_NO_SWIZZLE || !(vector->mask & ~holder->contents.mask))) return true;
     }
