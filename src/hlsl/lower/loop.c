@@ -9,6 +9,7 @@ enum {
     TRIAL_ITERATIONS = 32,
     SAMPLING_TRIAL_ITERATIONS = 4,
     SHORT_ARRAY = 4,
+    EMITTING_TRIAL_LENGTH = 25,
     SHORT_TRIAL_LENGTH = 100,
     TRIAL_LENGTH = 600,
     LONG_TRIAL_ITERATIONS = 255,
@@ -110,7 +111,7 @@ static void renew_guard(HlslLowering *l, const Statement *loop, uint32_t guards)
 
 /* The lowering's counts when it began to unroll a loop, against which the loop's growth is measured. */
 typedef struct {
-    uint32_t gradients, subscripts;
+    uint32_t gradients, subscripts, emits;
     size_t length;
     bool has_left; /* An iteration has had an exit whose condition is known only at run time. */
 } UnrollProgress;
@@ -133,6 +134,8 @@ static bool trial_has_failed(const HlslLowering *l, const UnrollProgress *start,
     if (needs_unrolling && l->gradients != start->gradients) return iterations > SAMPLING_TRIAL_ITERATIONS;
     /* From shader model 4 on, a rolled loop is cheap, unless it makes a local array be indexed at run time. */
     bool is_cheap = l->has_integers && start->subscripts == l->subscripts;
+    /* A loop that emits vertices repeats all their outputs, and gains nothing by being unrolled. */
+    if (l->emits != start->emits) return length > EMITTING_TRIAL_LENGTH;
     return iterations > TRIAL_ITERATIONS || length > (is_cheap ? SHORT_TRIAL_LENGTH : TRIAL_LENGTH);
 }
 
@@ -164,8 +167,10 @@ static bool may_run_off_short_array(const HlslLowering *l, const UnrollProgress 
 }
 
 static void unroll(HlslLowering *l, Statement *loop, Breakable *breakable, bool on_trial) {
-    UnrollProgress start = {
-        .gradients = l->gradients, .subscripts = l->subscripts, .length = l->builder.program.code.count};
+    UnrollProgress start = {.gradients = l->gradients,
+                            .subscripts = l->subscripts,
+                            .emits = l->emits,
+                            .length = l->builder.program.code.count};
     uint32_t guards = l->guards.count, truth;
     for (uint32_t iteration = 0; !loop->max_iterations || iteration < loop->max_iterations; iteration++) {
         bool tests = loop->value && (iteration || !loop->tests_last);

@@ -150,8 +150,9 @@ struct HlslLowering {
     bool reachable;
     unsigned pending;         /* The ExitKind bits of the exits that may have been taken, and have no guard yet. */
     ARRAY_OF(uint8_t) guards; /* For each open guard, the ExitKind bits that it guards against. */
-    /* Running counts of derivatives, implicit ones included, and of subscripts that are not literals. */
-    uint32_t gradients, subscripts;
+    /* Running counts of derivatives, implicit ones included, of subscripts that are not literals, and of emitted
+     * vertices. */
+    uint32_t gradients, subscripts, emits;
     /* If a constant subscript was out of bounds, the least depth of IR brackets at which one was, plus one. Otherwise
      * 0. */
     uint32_t ran_off_array;

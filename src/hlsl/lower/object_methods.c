@@ -223,6 +223,7 @@ static INTRINSIC_LOWERING(counter_method) {
 
 /* Lowers the Append and RestartStrip of a geometry shader's stream. */
 static INTRINSIC_LOWERING(stream_method) {
+    l->emits += call->intrinsic->detail == IR_EMIT;
     uint32_t stream = lower_object_id(l, args[METHOD_OBJECT]) - 1;
     if (stream >= l->stream_count) return lower_new_rvalue(l, 0);
     if (call->count > 1) {
