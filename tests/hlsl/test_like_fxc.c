@@ -17,6 +17,8 @@ TEST(values_at_the_edges) {
         {"ps_5_0", "return -(int)n < 0x1;", 0},
         {"ps_5_0", "return -(int)n < 010 || -(int)n > 00;", 0},
         {"ps_3_0", "return (0.1 + 0.2 == 0.3) + 1e38 * 10 / -1e38;", -10},
+        {"ps_3_0", "return tanh(-256) + normalize(float2(0, -0.0)).x;", -1},
+        {"ps_5_0", "return float2(min((float1)n, a.xyz), 0).x;", -0.5f},
         {"ps_5_0", "return ~(n > 1);", -2},
         {"ps_5_0", "return abs(n > 1) / 2;", 0.5f},
         {"ps_5_0", "return reversebits((int)n - 1) >> 31;", 1},

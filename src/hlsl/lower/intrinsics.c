@@ -275,7 +275,8 @@ static bool fold_exactly(HlslLowering *l, const Expression *call, const Rvalue *
         double (*one)(double), (*two)(double, double);
     } functions[] = {{"acos", acos, NULL}, {"asin", asin, NULL}, {"atan", atan, NULL}, {"atan2", NULL, atan2},
                      {"cos", cos, NULL},   {"exp", exp, NULL},   {"log", log, NULL},   {"log10", log10, NULL},
-                     {"log2", log2, NULL}, {"pow", NULL, pow},   {"sin", sin, NULL},   {"tan", tan, NULL}};
+                     {"log2", log2, NULL}, {"pow", NULL, pow},   {"sin", sin, NULL},   {"tan", tan, NULL},
+                     {"sinh", sinh, NULL}, {"cosh", cosh, NULL}, {"tanh", tanh, NULL}};
     if (!call->count) return false;
     Rvalue first = args[0], last = args[call->count - 1];
     if (!first.at || !lower_all_constant(l, first) || !lower_all_constant(l, last)) return false;

@@ -303,8 +303,8 @@ INTRINSIC_LOWERING(math_distance) {
 
 INTRINSIC_LOWERING(math_normalize) {
     Rvalue x = args[0];
-    float constant;
-    if (is_one_constant(l, x, &constant) && constant == 0) return x;
+    float square;
+    if (lower_all_constant(l, x) && is_one_constant(l, float_dot(l, x, x), &square) && square == 0) return x;
     if (x.count == 1 && !l->has_integers) return math_sign(l, call, args);
     return EACH(MUL, x, EACH(RSQ, float_dot(l, x, x)));
 }

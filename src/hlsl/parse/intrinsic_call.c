@@ -73,8 +73,10 @@ static bool match_overload(IntrinsicCall *call, const Intrinsic *overload) {
 }
 
 /* Returns the shape to which two arguments of an intrinsic are converted. Unlike operators, intrinsics truncate two
- * matrices to the rows and columns that both have, and never mix a matrix with a vector. */
+ * matrices to the rows and columns that both have, never mix a matrix with a vector, and do not replicate a vector of
+ * one. */
 static const HlslType *common_shape(const IntrinsicCall *call, const HlslType *a, const HlslType *b) {
+    if (a->kind == TYPE_VECTOR && b->kind == TYPE_VECTOR) return a->columns < b->columns ? a : b;
     if (a->kind != TYPE_MATRIX && b->kind != TYPE_MATRIX) return check_common_shape(call->p, call->location, a, b);
     if (a->kind == TYPE_VECTOR || b->kind == TYPE_VECTOR) fatal_call(call, "it cannot mix vectors and matrices");
     if (a->components == 1 || b->components == 1) return a->components == 1 ? b : a;
