@@ -81,12 +81,12 @@ HRESULT WINAPI d3d11_set_fullscreen(D3d11SwapChain *chain, BOOL is_fullscreen, I
 
 HRESULT WINAPI d3d11_resize_target(D3d11SwapChain *chain, const DXGI_MODE_DESC *mode) {
     if (!mode) return INVALID_CALL("ResizeTarget needs a mode");
-    if (!mode->Width || !mode->Height) return S_OK;
     if (!chain->output) {
         window_resize(chain->window, mode->Width, mode->Height);
         return S_OK;
     }
 
+    if (!mode->Width || !mode->Height) return S_OK;
     if (atomic_exchange(&chain->is_changing_mode, true)) return DXGI_STATUS_MODE_CHANGE_IN_PROGRESS;
     if (chain->output) cover_display(chain, *mode);
     chain->is_changing_mode = false;

@@ -155,7 +155,7 @@ static HRESULT WINAPI get_gamma_capabilities(DxgiOutput *output, DXGI_GAMMA_CONT
 }
 
 static uint16_t gamma_level(float value) {
-    return value > 0 ? (uint16_t)(MIN(value, 1) * (double)UINT16_MAX + 0.5) : 0;
+    return value > 0 ? (uint16_t)(((uint32_t)(MIN(value, 1) * 2.0 * UINT16_MAX) + 1) / 2) : 0;
 }
 
 static HRESULT WINAPI set_gamma(DxgiOutput *output, const DXGI_GAMMA_CONTROL *gamma) {

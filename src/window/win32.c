@@ -16,7 +16,7 @@ void window_resize(void *window, uint32_t width, uint32_t height) {
     RECT outer = {0, 0, (LONG)width, (LONG)height};
     if (!window) return;
 
-    AdjustWindowRectEx(&outer, (DWORD)GetWindowLongW(window, GWL_STYLE), GetMenu(window) != NULL,
+    AdjustWindowRectEx(&outer, (DWORD)GetWindowLongW(window, GWL_STYLE), FALSE,
                        (DWORD)GetWindowLongW(window, GWL_EXSTYLE));
     SetWindowPos(window, NULL, 0, 0, outer.right - outer.left, outer.bottom - outer.top,
                  SWP_NOMOVE | SWP_NOZORDER | SWP_NOACTIVATE);

@@ -80,7 +80,7 @@ void window_output_release(WindowOutput *output);
 /* Gets the size of the window's client area. Returns false, and a size of zero, if the window does not exist. */
 bool window_client_size(void *window, uint32_t *width, uint32_t *height);
 
-/* Gives the window's client area this size. */
+/* Gives the window's client area this size. As in DXGI, a menu bar counts as part of that area. */
 void window_resize(void *window, uint32_t width, uint32_t height);
 
 /* The display's HMONITOR. */

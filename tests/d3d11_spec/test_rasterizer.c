@@ -45,9 +45,9 @@ static uint32_t covered_samples(const SceneVertex corners[3], UINT samples, int 
     uint32_t mask = (1u << samples) - 1;
     for (UINT i = 0; i < 3 * samples; i++) {
         SceneVertex from = corners[i % 3], to = corners[(i + 1) % 3];
+        const int8_t *position = patterns[samples][i / 3];
         double a = from.y - to.y, b = to.x - from.x;
-        double side = a * (x + 0.5 + patterns[samples][i / 3][0] / 16.0 - from.x) +
-                      b * (y + 0.5 + patterns[samples][i / 3][1] / 16.0 - from.y);
+        double side = a * (x + 0.5 + position[0] / 16.0 - from.x) + b * (y + 0.5 + position[1] / 16.0 - from.y);
         if (side < 0 || (side == 0 && !(a > 0 || (a == 0 && b > 0)))) mask &= ~(1u << i / 3);
     }
     return mask;

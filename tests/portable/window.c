@@ -160,11 +160,13 @@ static void post_and_handle(UINT kind, WPARAM first, LPARAM second) {
 static void alt_enter_switches_dxgi_unless_forbidden(void) {
     IDXGIFactory2 *factory;
     IDXGISwapChain2 *chain = make_dxgi_chain(DXGI_SWAP_EFFECT_DISCARD, 0, &factory);
+    RECT windowed;
+    GetClientRect(window, &windowed);
     for (int press = 0; press < 3; press++) {
         if (press == 2) factory->lpVtbl->MakeWindowAssociation(factory, window, DXGI_MWA_NO_ALT_ENTER);
         post_and_handle(WM_SYSKEYDOWN, VK_RETURN, KF_ALTDOWN << 16);
         if (press)
-            expect_client_size(SIDE, SIDE);
+            expect_client_size(windowed.right, windowed.bottom);
         else
             expect_client_size(GetSystemMetrics(SM_CXSCREEN), GetSystemMetrics(SM_CYSCREEN));
     }
