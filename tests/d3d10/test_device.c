@@ -190,6 +190,17 @@ static void descriptions_come_back_as_they_were_given(IGNORED void **state) {
     GIVES(E_INVALIDARG, DO(CreateQuery, &(D3D10_QUERY_DESC){(int)D3D11_QUERY_SO_STATISTICS_STREAM0, 0}, NULL));
 }
 
+static void the_factory_is_of_dxgi_1_0(IGNORED void **state) {
+    IDXGIDevice *device = query(gpu, &IID_IDXGIDevice);
+    IDXGIAdapter *adapter;
+    void *factory;
+    GIVES(S_OK, CALL(device, GetAdapter, &adapter));
+    keep(adapter);
+    GIVES(E_NOINTERFACE, CALL(adapter, GetParent, &IID_IDXGIFactory1, &factory));
+    GIVES(S_OK, CALL(adapter, GetParent, &IID_IDXGIFactory, &factory));
+    keep(factory);
+}
+
 /* A geometry shader turns one point into a triangle over the viewport, and streams its corners out too. */
 static void a_frame_is_drawn_counted_and_streamed_out(IGNORED void **state) {
     ID3D10Blob *vs = compile("float4 main(float4 p : P) : P { return p; }", D3D10GetVertexShaderProfile(NULL));
@@ -264,7 +275,7 @@ static void a_frame_is_drawn_counted_and_streamed_out(IGNORED void **state) {
     assert_int_equal(desc.GSMaxOutputVertexCount, 3);
 }
 
-static void a_released_object_reads_as_unbound(IGNORED void **state) {
+static void a_released_object_is_unbound_but_for_a_rasterizer_state(IGNORED void **state) {
     ID3D10Buffer *buffers[2] = {make_buffer(D3D10_USAGE_DEFAULT, D3D10_BIND_CONSTANT_BUFFER, 0),
                                 make_buffer(D3D10_USAGE_DEFAULT, D3D10_BIND_CONSTANT_BUFFER, 0)},
                  *bound[2];
@@ -272,6 +283,14 @@ static void a_released_object_reads_as_unbound(IGNORED void **state) {
     com_release(kept[--kept_count]);
     DO(GSGetConstantBuffers, 3, 2, bound);
     assert_true(keep(bound[0]) == buffers[0] && !bound[1]);
+
+    ID3D10RasterizerState *rasterizer, *bound_rasterizer;
+    MAKE(RasterizerState, &rasterizer,
+         &(D3D10_RASTERIZER_DESC){.FillMode = D3D10_FILL_SOLID, .CullMode = D3D10_CULL_NONE, .DepthClipEnable = TRUE});
+    DO(RSSetState, rasterizer);
+    com_release(kept[--kept_count]);
+    DO(RSGetState, &bound_rasterizer);
+    assert_ptr_equal(keep(bound_rasterizer), rasterizer);
 }
 
 static void a_state_block_restores_what_its_mask_names(IGNORED void **state) {
@@ -323,8 +342,9 @@ int main(void) {
                                        TEST(an_object_is_one_in_both_apis),
                                        TEST(a_direct3d_11_device_lends_only_its_children),
                                        TEST(descriptions_come_back_as_they_were_given),
+                                       TEST(the_factory_is_of_dxgi_1_0),
                                        TEST(a_frame_is_drawn_counted_and_streamed_out),
-                                       TEST(a_released_object_reads_as_unbound),
+                                       TEST(a_released_object_is_unbound_but_for_a_rasterizer_state),
                                        TEST(a_state_block_restores_what_its_mask_names)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

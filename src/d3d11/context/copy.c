@@ -65,6 +65,8 @@ static const char *check_pair(const D3d11Resource *to, const D3d11Resource *from
     if (to->desc.usage == D3D11_USAGE_IMMUTABLE) return "the destination is immutable";
     if (d3d11_is_buffer(to) != d3d11_is_buffer(from)) return "only one of the resources is a buffer";
     if (to->desc.samples.Count != from->desc.samples.Count) return "the counts of samples differ";
+    if (to->desc.bind & D3D11_BIND_DEPTH_STENCIL && to->object.device->level < D3D_FEATURE_LEVEL_10_1)
+        return "a depth buffer can be the destination only from feature level 10_1 on";
 
     DXGI_FORMAT to_family = format_from_dxgi(to->desc.format)->family,
                 from_family = format_from_dxgi(from->desc.format)->family;

@@ -108,9 +108,10 @@ static void WINAPI get_stream_outputs(D3d11Interface *self, UINT count, void **r
 
 static void WINAPI set_rasterizer(D3d11Interface *self, void *state) { FORWARD(RSSetState, d3d11_of(state)); }
 
+/* Windows makes an exception of a rasterizer state, which reads back even after its release. */
 static void WINAPI get_rasterizer(D3d11Interface *self, void **result) {
     FORWARD(RSGetState, (void *)result);
-    convert_results(result, 1);
+    if (result) *result = d3d10_of(*result);
 }
 
 static void WINAPI set_viewports(D3d11Interface *self, UINT count, const D3D10_VIEWPORT *given) {
