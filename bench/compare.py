@@ -12,6 +12,8 @@ from statistics import geometric_mean
 BUILD = Path(__file__).resolve().parent.parent / "build"
 WORK = BUILD / "compare"
 VISIBLE = 16  # A channel that differs by more than this makes its pixel differ.
+# llvmpipe compiles these scenes' shaders for minutes or hours.
+ONLY_BY_NAME = {"materials", "materials10"}
 MOST_DIFFERING = 0.03
 BMP_HEADER = 54
 
@@ -82,7 +84,8 @@ def choose_scenes(listing: str, wanted: list[str]) -> list[list[str]]:
     rows = [line.split()[:3] for line in listing.splitlines()]
     if unknown := set(wanted).difference(*(row[:2] for row in rows)):
         sys.exit(f"There is no scene or group named {', '.join(sorted(unknown))}. These exist:\n{listing}")
-    return [[scene, api] for scene, group, api in rows if not wanted or scene in wanted or group in wanted]
+    return [[scene, api] for scene, group, api in rows
+            if scene in wanted or (scene not in ONLY_BY_NAME and (not wanted or group in wanted))]
 
 
 def compare(args: argparse.Namespace) -> int:

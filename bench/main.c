@@ -14,7 +14,7 @@
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb/stb_image_write.h>
 
-enum { MIN_FRAMES = 5, MAX_FRAMES = 100000, MAX_SIZE = 8192 };
+enum { MIN_FRAMES = 5, MOST_OVERTIME_MS = 5000, MAX_FRAMES = 100000, MAX_SIZE = 8192 };
 
 static const struct {
     const char *name;
@@ -104,8 +104,8 @@ static int by_value(const void *a, const void *b) {
 static double median_frame(const Scene *scene, double seconds) {
     static double times[MAX_FRAMES];
     int frames = 0;
-    for (double end = now_ms() + 1e3 * seconds; frames < MAX_FRAMES && (frames < MIN_FRAMES || now_ms() < end);
-         frames++)
+    double end = now_ms() + 1e3 * seconds;
+    for (; frames < MAX_FRAMES && (!frames || now_ms() < end + (frames < MIN_FRAMES ? MOST_OVERTIME_MS : 0)); frames++)
         times[frames] = time_frame(scene, frames % 5 * .02f);
     qsort(times, frames, sizeof *times, by_value);
     return times[frames / 2];
