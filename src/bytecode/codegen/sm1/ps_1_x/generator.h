@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     uint16_t opcode;
     uint8_t reg, mask, source_count;
-    int8_t shift;
+    int shift;
     bool saturate, is_texture, in_second_phase, coissued;
     PsSource sources[3];
 } PsInstruction;

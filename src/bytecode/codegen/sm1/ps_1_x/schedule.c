@@ -201,10 +201,10 @@ void ps_finish(PsGenerator *generator, Sm1Shader *shader) {
         const PsInstruction *own = &schedule.code[i];
         if (i == first_phase) shader->code.items[shader->code.count++] = (Sm1Instruction){.opcode = D3DSIO_PHASE};
         Sm1Instruction *instruction = &shader->code.items[shader->code.count++];
-        *instruction = (Sm1Instruction){
-            .opcode = own->opcode,
-            .coissued = own->coissued,
-            .destination = {register_of(generator, own->reg), own->mask, own->saturate ? SM1_SATURATE : 0, own->shift}};
+        *instruction = (Sm1Instruction){.opcode = own->opcode,
+                                        .coissued = own->coissued,
+                                        .destination = {register_of(generator, own->reg), own->mask,
+                                                        own->saturate ? SM1_SATURATE : 0, (int8_t)own->shift}};
         for (uint32_t j = 0; j < own->source_count; j++)
             instruction->sources[j] = (Sm1Source){register_of(generator, own->sources[j].reg), own->sources[j].swizzle,
                                                   own->sources[j].modifier};
