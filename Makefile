@@ -15,7 +15,7 @@ demo:
 test:
 	@scripts/install-packages test
 	$(MAKE) --no-print-directory windows
-	$(call build,arm64)
+	$(call build,arm64) --target rules same_bits
 	$(call build,native)
 	ctest --test-dir build --parallel $(shell nproc) --no-tests=error --output-on-failure
 bench:
