@@ -56,6 +56,8 @@ target_precompile_headers(rhw_bytecode PRIVATE src/base/com.h <d3dcompiler.h>)
 target_precompile_headers(rhw_hlsl PRIVATE src/base/com.h <d3dcommon.h>)
 target_precompile_headers(rhw_d3d9 PRIVATE src/base/com.h <d3d9.h>)
 target_precompile_headers(rhw_d3dx9 PRIVATE src/base/com.h <d3dx9.h>)
+# The missing functions are defined with other types than the headers give them.
+set_property(SOURCE src/d3dx9/missing.c PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(rhw_d3d11 PRIVATE src/base/com.h <d3d11_4.h>)
 target_precompile_headers(rhw_d3dx11 PRIVATE src/base/com.h <d3d11.h>)
 if(WIN32)
