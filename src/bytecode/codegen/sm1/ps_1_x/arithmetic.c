@@ -163,7 +163,7 @@ static void add_sum(PsGenerator *generator, PsGroup *group, const PsVector terms
 
 /* Moves a power of two from the group's vector to its instruction's scale, as far as the profile allows. */
 static void take_shift(const PsGenerator *generator, PsGroup *group, int shift) {
-    int limit = generator->is_1_4 ? LARGEST_SHIFT : 2, old = group->instruction.shift;
+    int limit = generator->is_1_4 ? LARGEST_SHIFT : 2, old = (int)group->instruction.shift;
     group->instruction.shift = MIN(MAX(old + shift, generator->is_1_4 ? -LARGEST_SHIFT : -1), limit);
     group->vector = scaled(group->vector, float_of_bits((uint32_t)(127 + old - group->instruction.shift) << 23));
 }
