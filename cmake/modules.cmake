@@ -73,11 +73,13 @@ if(simd_sources)
     target_precompile_headers(rhw_kernels_${isa} PRIVATE src/base/simd.h)
     # The kernels say for themselves what is a vector; packing their scalars as well makes them slower.
     target_compile_options(rhw_kernels_${isa} PRIVATE ${RHW_FLAGS_${isa}} -fno-tree-slp-vectorize)
-    if(NOT RHW_SANITIZE)
-      target_compile_options(rhw_kernels_${isa} PRIVATE -O2)
-    elseif(RHW_SANITIZE MATCHES undefined AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    target_compile_options(rhw_kernels_${isa} PRIVATE $<IF:$<BOOL:${RHW_SANITIZE}>,-O1,-O2>)
+    if(RHW_SANITIZE MATCHES undefined AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
       # A failed check raises SIGILL here, since calls that report each one would make the build minutes longer.
       target_compile_options(rhw_kernels_${isa} PRIVATE -fsanitize-trap=undefined)
+      # The checks would make this one huge function take ten times as long to compile.
+      set_property(SOURCE src/kernels/simd/shader/arithmetic.c PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined)
+      set_property(SOURCE src/kernels/simd/shader/arithmetic.c PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
 endif()

@@ -59,7 +59,8 @@ static void mark_declared_slots(uint32_t *bits, const DxbcResource *resources, u
 
 /* Marks the slots that a program reads. A class's members may be in slots that the shader does not declare. */
 static void mark_used_slots(D3d11Shader *shader, const IrProgram *program) {
-    for (const IrInstruction *at = program->code.items; at < program->code.items + program->code.count; at++) {
+    for (IrValue value = 0; value < program->code.count; value++) {
+        const IrInstruction *at = ir_at(program, value);
         IrOp op = at->op;
         if ((op == IR_UNIFORM || op == IR_UNIFORM_AT) && at->imm.uniform.buffer < CONSTANT_SLOTS)
             shader->constant_slots |= 1u << at->imm.uniform.buffer;

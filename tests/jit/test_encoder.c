@@ -110,7 +110,9 @@ static void add_scalar_instructions(const X86Encoder *encoder, Text *expected) {
 }
 
 static void check_with_objdump(bool is_64_bit, bool is_avx512) {
-    Arena arena = {0};
+    jmp_buf escape;
+    Arena arena = {.escape = &escape};
+    if (setjmp(escape)) fail();
     JitBytes bytes = {0};
     X86Encoder encoder = {&arena, &bytes, is_64_bit, is_avx512};
     Text expected = {0}, command = {0};

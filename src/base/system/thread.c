@@ -12,7 +12,7 @@
 struct ThreadState {
     void (*run)(void *argument);
     void *argument;
-    HANDLE has_returned;
+    HANDLE has_returned, thread;
     atomic_bool is_claimed; /* By the thread when it calls the function, or by the join that cancels the call. */
     atomic_uint references;
 };
@@ -40,21 +40,31 @@ bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
     ThreadState *state = thread->state = memory_allocate(sizeof *state);
     if (!state) return false;
     *state = (ThreadState){run, argument, CreateEventW(NULL, TRUE, FALSE, NULL), .references = 2};
-    HANDLE handle = state->has_returned ? CreateThread(NULL, 0, enter, state, 0, NULL) : NULL;
-    if (handle) {
-        CloseHandle(handle);
-        return true;
-    }
+    state->thread = state->has_returned ? CreateThread(NULL, 0, enter, state, 0, NULL) : NULL;
+    if (state->thread) return true;
 
     if (state->has_returned) CloseHandle(state->has_returned);
     memory_free(state);
     return false;
 }
 
+/* Wine may crash if a process exits while one of its threads is beginning or ending, so a join gives the thread some time
+ * to end. If that runs out, the loader lock is probably held, and the joins that follow at once don't wait. */
+static void let_thread_end(HANDLE thread) {
+    enum { PATIENCE = 250 }; /* In milliseconds. */
+    static _Atomic(ULONGLONG) waits_again_at;
+    if (GetTickCount64() >= atomic_load(&waits_again_at) && WaitForSingleObject(thread, PATIENCE) == WAIT_TIMEOUT)
+        atomic_store(&waits_again_at, GetTickCount64() + PATIENCE);
+}
+
 void thread_join(Thread *thread) {
     ThreadState *state = thread->state;
-    if (atomic_exchange(&state->is_claimed, true) && !thread_is_last_survivor())
-        WaitForSingleObject(state->has_returned, INFINITE);
+    bool has_begun = atomic_exchange(&state->is_claimed, true);
+    if (!thread_is_last_survivor()) {
+        if (has_begun) WaitForSingleObject(state->has_returned, INFINITE);
+        let_thread_end(state->thread);
+    }
+    CloseHandle(state->thread);
     release_state(state);
 }
 

@@ -41,7 +41,8 @@ static const HlslStorage *declare_class(HlslLowering *l, const HlslType *type) {
 
     size_t first = l->resources.count;
     lower_declare_uniform(l, variable);
-    for (HlslResource *member = l->resources.items + first; first < l->resources.count; first++, member++) {
+    for (; first < l->resources.count; first++) {
+        HlslResource *member = &l->resources.items[first];
         member->shader.is_class_member = true;
         described.textures += is_object(member->type, OBJECT_SRV) * member->shader.count;
         described.samplers += is_object(member->type, OBJECT_SAMPLER) * member->shader.count;

@@ -103,6 +103,7 @@ static void submit_transfer(Renderer *renderer, const Transfer *transfer) {
 
 void transfer_record(Renderer *renderer, const Transfer *transfer) {
     if (!transfer->width || !transfer->height || !transfer->slices) return;
+    transfer->to.storage->was_written = true;
 
     /* This thread does a small transfer itself, if no recorded work is in the way. */
     size_t slice_bytes = format_row_bytes(transfer->to.format, transfer->width) * transfer->height;
