@@ -48,8 +48,8 @@ bool thread_start(Thread *thread, void (*run)(void *argument), void *argument) {
     return false;
 }
 
-/* Wine may crash if a process exits while one of its threads is beginning or ending, so a join gives the thread some time
- * to end. If that runs out, the loader lock is probably held, and the joins that follow at once don't wait. */
+/* Wine may crash if a process exits while one of its threads is beginning or ending, so a join gives the thread some
+ * time to end. If that runs out, the loader lock is probably held, and the joins that follow at once don't wait. */
 static void let_thread_end(HANDLE thread) {
     enum { PATIENCE = 250 }; /* In milliseconds. */
     static _Atomic(ULONGLONG) waits_again_at;
