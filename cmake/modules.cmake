@@ -67,13 +67,17 @@ if(WIN32)
 endif()
 
 if(simd_sources)
+  set(kernel_optimization -O2)
+  if(RHW_SANITIZE)
+    set(kernel_optimization -O1)
+  endif()
   foreach(isa IN LISTS RHW_ISAS)
     rhw_add_objects(rhw_kernels_${isa} ${simd_sources})
     target_compile_definitions(rhw_kernels_${isa} PRIVATE RHW_ISA=${isa})
     target_precompile_headers(rhw_kernels_${isa} PRIVATE src/base/simd.h)
     # The kernels say for themselves what is a vector; packing their scalars as well makes them slower.
     target_compile_options(rhw_kernels_${isa} PRIVATE ${RHW_FLAGS_${isa}} -fno-tree-slp-vectorize)
-    target_compile_options(rhw_kernels_${isa} PRIVATE $<IF:$<BOOL:${RHW_SANITIZE}>,-O1,-O2>)
+    target_compile_options(rhw_kernels_${isa} PRIVATE ${kernel_optimization})
     if(RHW_SANITIZE MATCHES undefined AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
       # A failed check raises SIGILL here, since calls that report each one would make the build minutes longer.
       target_compile_options(rhw_kernels_${isa} PRIVATE -fsanitize-trap=undefined)
