@@ -1,6 +1,7 @@
 /* Direct3D 10's own functions for compiling and reflecting shaders. They are the earliest form of d3dcompiler's, and
  * behave as d3dcompiler_33.dll does. */
 #include "d3dcompiler/reflect.h"
+#include "hlsl/hlsl.h"
 #include <d3d10_1.h>
 
 enum { COMPILER_VERSION = 33 };
@@ -19,8 +20,8 @@ HRESULT WINAPI D3D10CompileShader(const char *text, SIZE_T size, const char *nam
 HRESULT WINAPI D3D10CompileEffectFromMemory(void *text, SIZE_T size, const char *name, const D3D10_SHADER_MACRO *macros,
                                             ID3D10Include *include, UINT flags, UINT effect_flags, ID3D10Blob **code,
                                             ID3D10Blob **messages) {
-    return D3DCompile(text, size, name, macros, include, NULL, "fx_4_0", with_old_language(flags), effect_flags, code,
-                      messages);
+    return D3DCompile(text, size, name, macros, include, NULL, "fx_4_0", with_old_language(flags),
+                      effect_flags | HLSL_EFFECT_EMPTY_BUFFERS, code, messages);
 }
 
 HRESULT WINAPI D3D10PreprocessShader(const char *text, SIZE_T size, const char *name, const D3D10_SHADER_MACRO *macros,

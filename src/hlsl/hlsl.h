@@ -53,6 +53,8 @@ typedef struct {
 enum {
     HLSL_EFFECT_CHILD = 1 << 0,           /* Its shared variables lie in a pool. */
     HLSL_EFFECT_SLOW_OPERATIONS = 1 << 1, /* A state object may depend on variables. */
+    /* rhw's own flag. As in the compiler of d3d10.dll, buffers without variables are written too, even $Globals. */
+    HLSL_EFFECT_EMPTY_BUFFERS = 1 << 30,
 };
 
 /* The compile flags. They have the values of D3DCOMPILE_*, which D3DXSHADER_* shares up to 1 << 12. */

@@ -51,8 +51,7 @@ static bool read_operand(SectionCursor *words, FxExpression *expression, FxOpera
     return read_address(words, expression, &operand->bank, &operand->offset, components);
 }
 
-/* Whether the opcode exists and takes this many sources. */
-static bool has_source_count(uint32_t opcode, uint32_t sources) {
+bool fx_has_source_count(uint32_t opcode, uint32_t sources) {
     if (opcode == FX_DOT_SCALARS) return sources == 6 || sources == 8;
     if (opcode == FX_DOT) return sources == 2;
     if (opcode == FX_NOISE_SCALARS) return sources >= 1 && sources <= 4;
@@ -63,11 +62,11 @@ static bool has_source_count(uint32_t opcode, uint32_t sources) {
     return known && sources == opcode >> 8;
 }
 
-static const char *read_instruction(SectionCursor *words, Arena *arena, FxExpression *expression,
-                                    FxInstruction *instruction) {
+static const char *read_instruction(SectionCursor *words, FxOpcodeCheck *is_known, Arena *arena,
+                                    FxExpression *expression, FxInstruction *instruction) {
     uint32_t token = next_word(words), sources = next_word(words), components = token & 0xffff,
              opcode = token >> 20 & 0x7ff;
-    if (!has_source_count(opcode, sources) || components - 1 > 3) return "an expression has an unknown instruction";
+    if (!is_known(opcode, sources) || components - 1 > 3) return "an expression has an unknown instruction";
     *instruction = (FxInstruction){opcode, components, sources, token & FX_SCALAR,
                                    .sources = ARENA_NEW(arena, FxOperand, sources)};
 
@@ -81,6 +80,24 @@ static const char *read_instruction(SectionCursor *words, Arena *arena, FxExpres
                                                                                : "an expression has a bad operand";
 }
 
+static const char *read_code(SectionCursor words, FxOpcodeCheck *is_known, Arena *arena, FxExpression *expression) {
+    uint32_t instructions = next_word(&words);
+    if (!words.at || instructions > (size_t)(words.end - words.at) / 8) return "an expression's code is cut short";
+    expression->code = ARENA_NEW(arena, FxInstruction, instructions);
+
+    for (; expression->count < instructions; expression->count++) {
+        const char *problem =
+            read_instruction(&words, is_known, arena, expression, &expression->code[expression->count]);
+        if (problem) return problem;
+    }
+    return NULL;
+}
+
+const char *fx_read_code(const uint32_t *words, size_t count, FxOpcodeCheck *is_known, Arena *arena,
+                         FxExpression *expression) {
+    return read_code((SectionCursor){words, words + count}, is_known, arena, expression);
+}
+
 const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *arena, FxExpression *expression) {
     *expression = (FxExpression){0};
     SectionCursor words = find_section(tokens, count, MAKEFOURCC('C', 'L', 'I', 'T'));
@@ -91,15 +108,7 @@ const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *aren
     expression->sizes[FX_LITERALS] = literals;
 
     words = find_section(tokens, count, MAKEFOURCC('F', 'X', 'L', 'C'));
-    uint32_t instructions = next_word(&words);
-    if (!words.at || instructions > (size_t)(words.end - words.at) / 8) return "an expression's code is cut short";
-    expression->code = ARENA_NEW(arena, FxInstruction, instructions);
-
-    for (; expression->count < instructions; expression->count++) {
-        const char *problem = read_instruction(&words, arena, expression, &expression->code[expression->count]);
-        if (problem) return problem;
-    }
-    return NULL;
+    return read_code(words, fx_has_source_count, arena, expression);
 }
 
 static double value_at(const FxExpression *expression, void *const *banks, uint32_t bank, uint32_t offset) {

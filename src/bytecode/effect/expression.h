@@ -95,6 +95,12 @@ const uint32_t *fx_find_section(const uint32_t *tokens, size_t count, uint32_t t
 /* Decodes an expression. Returns null, or a message that says why the tokens are not an expression. The arena must have
  * its escape set. */
 const char *fx_expression_read(const uint32_t *tokens, size_t count, Arena *arena, FxExpression *expression);
+/* Whether an opcode exists and takes this many sources. */
+typedef bool FxOpcodeCheck(uint32_t opcode, uint32_t sources);
+FxOpcodeCheck fx_has_source_count;
+/* Decodes the contents of FXLC alone, for an expression whose count of literals is set. */
+const char *fx_read_code(const uint32_t *words, size_t count, FxOpcodeCheck *is_known, Arena *arena,
+                         FxExpression *expression);
 /* Runs an expression once. Each bank except FX_LITERALS must be an array of at least its size. FX_TEMPORARIES holds
  * doubles, FX_INTS and FX_BOOLS hold 32-bit integers, and the others hold floats. */
 void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANKS]);

@@ -13,6 +13,7 @@
 #define FX_4_1 0xfeff1011u
 #define FX_5_0 0xfeff2001u
 
+#define FX4_TAG 0x30315846u /* "FX10" */
 #define FX4_NO_INDEX UINT32_MAX
 
 typedef struct {
@@ -54,6 +55,8 @@ enum {
 
 /* Returns the number by which an effect knows a type of object, or 0 if it can hold none. */
 uint32_t fx4_object_kind(D3D_SHADER_VARIABLE_TYPE type);
+/* The reverse, for the kinds that fx_4_1 has. Returns D3D_SVT_VOID for any other. */
+D3D_SHADER_VARIABLE_TYPE fx4_object_type(uint32_t kind);
 
 /* Where a state gets its value, and what lies at the assignment's offset. */
 typedef enum {
@@ -62,10 +65,16 @@ typedef enum {
     FX4_CONSTANT_INDEX,   /* An array's name, and the index. */
     FX4_VARIABLE_INDEX,   /* An array's name, and that of the index. */
     FX4_EXPRESSION_INDEX, /* An array's name, and an expression. */
-    FX4_EXPRESSION,       /* Its size, and a DXBC container like the expressions of bytecode/effect/expression.h. */
+    FX4_EXPRESSION,       /* Its size, and an expression as in bytecode/effect4/expression.h. */
     FX4_INLINE_SHADER,    /* As FX4_GEOMETRY_SHADER_WITH_OUTPUT. */
     FX4_INLINE_SHADER_5,  /* As FX4_PIXEL_SHADER_5. */
 } Fx4Source;
+
+/* The numbers that a pass sets, under the names of their states. */
+typedef struct {
+    uint32_t DS_StencilRef, AB_SampleMask;
+    float AB_BlendFactor[4];
+} Fx4PassNumbers;
 
 /* A state, which an effect names by its index in fx4_states. */
 typedef struct {
@@ -73,11 +82,27 @@ typedef struct {
     D3D_SHADER_VARIABLE_TYPE block; /* The type of state object that has it, or D3D_SVT_VOID for a pass. */
     D3D_SHADER_VARIABLE_TYPE type;
     const FxWord *words;
+    /* Where a number lies in Direct3D 11's description of the state object, or in Fx4PassNumbers. With an index, this
+     * is its place for the first render target. */
+    uint8_t offset;
     uint8_t columns;       /* 0 counts as 1. */
     uint8_t indices;       /* How many there are of it, if more than one. */
     bool is_single_in_4_0; /* Without an index it sets them all, and fx_4_0 has only the first. */
     bool is_new_in_5_0;
 } Fx4State;
+
+/* The first states, by which a pass sets objects. */
+enum {
+    FX4_RASTERIZER_STATE,
+    FX4_DEPTH_STENCIL_STATE,
+    FX4_BLEND_STATE,
+    FX4_RENDER_TARGET_VIEW,
+    FX4_DEPTH_STENCIL_VIEW,
+    FX4_VERTEX_SHADER = 6,
+    FX4_PIXEL_SHADER,
+    FX4_GEOMETRY_SHADER,
+    FX4_PASS_OBJECTS
+};
 
 enum { FX4_STATE_COUNT = 59 };
 extern const Fx4State fx4_states[FX4_STATE_COUNT];

@@ -23,6 +23,13 @@ uint32_t fx4_object_kind(D3D_SHADER_VARIABLE_TYPE type) {
     return type < COUNT_OF(kinds) ? kinds[type] : 0;
 }
 
+D3D_SHADER_VARIABLE_TYPE fx4_object_type(uint32_t kind) {
+    if (kind == FX4_GEOMETRY_SHADER_WITH_OUTPUT) return D3D_SVT_GEOMETRYSHADER;
+    for (uint32_t type = D3D_SVT_STRING; kind && type <= D3D_SVT_TEXTURECUBEARRAY; type++)
+        if (fx4_object_kind(type) == kind) return type;
+    return D3D_SVT_VOID;
+}
+
 /* clang-format off */
 #define NAMED(prefix, name) {#name, D3D11_##prefix##_##name}
 
@@ -59,21 +66,26 @@ static const FxWord filters[] = {
 
 #define STATE(block_type, text, state_type, ...) {.name = text, .block = block_type, .type = state_type, __VA_ARGS__}
 #define PASS(name, type, ...) STATE(D3D_SVT_VOID, #name, D3D_SVT_##type, __VA_ARGS__)
-#define RASTER(name, type, ...) STATE(D3D_SVT_RASTERIZER, #name, D3D_SVT_##type, __VA_ARGS__)
-#define DEPTH(name, type, ...) STATE(D3D_SVT_DEPTHSTENCIL, #name, D3D_SVT_##type, __VA_ARGS__)
-#define BLEND(name, type, ...) STATE(D3D_SVT_BLEND, #name, D3D_SVT_##type, __VA_ARGS__)
-#define SAMPLER(name, type, ...) STATE(D3D_SVT_SAMPLER, #name, D3D_SVT_##type, __VA_ARGS__)
-#define EQUATION(name, list) BLEND(name, UINT, .words = list, .indices = 8, .is_single_in_4_0 = true)
+#define NUMBER(block, Description, field, name, type, ...) \
+    STATE(D3D_SVT_##block, #name, D3D_SVT_##type, .offset = offsetof(Description, field), __VA_ARGS__)
+#define PASS_NUMBER(name, ...) NUMBER(VOID, Fx4PassNumbers, name, name, __VA_ARGS__)
+#define RASTER(name, ...) NUMBER(RASTERIZER, D3D11_RASTERIZER_DESC, name, name, __VA_ARGS__)
+#define DEPTH(name, ...) NUMBER(DEPTHSTENCIL, D3D11_DEPTH_STENCIL_DESC, name, name, __VA_ARGS__)
+#define SAMPLER(name, ...) NUMBER(SAMPLER, D3D11_SAMPLER_DESC, name, name, __VA_ARGS__)
+#define TARGET(name, type, ...) NUMBER(BLEND, D3D11_BLEND_DESC, RenderTarget[0].name, name, type, .indices = 8, __VA_ARGS__)
+#define EQUATION(name, list) TARGET(name, UINT, .words = list, .is_single_in_4_0 = true)
+#define STENCIL(face, field, name, list) \
+    NUMBER(DEPTHSTENCIL, D3D11_DEPTH_STENCIL_DESC, face.field, face##name, UINT, .words = list)
 #define FACE(face) \
-    DEPTH(face##FaceStencilFail, UINT, .words = stencil_ops), DEPTH(face##FaceStencilDepthFail, UINT, .words = stencil_ops), \
-    DEPTH(face##FaceStencilPass, UINT, .words = stencil_ops), DEPTH(face##FaceStencilFunc, UINT, .words = comparisons)
+    STENCIL(face, StencilFailOp, StencilFail, stencil_ops), STENCIL(face, StencilDepthFailOp, StencilDepthFail, stencil_ops), \
+    STENCIL(face, StencilPassOp, StencilPass, stencil_ops), STENCIL(face, StencilFunc, StencilFunc, comparisons)
 
 const Fx4State fx4_states[FX4_STATE_COUNT] = {
     PASS(RasterizerState, RASTERIZER), PASS(DepthStencilState, DEPTHSTENCIL), PASS(BlendState, BLEND),
     PASS(RenderTargetView, RENDERTARGETVIEW, .indices = 8), PASS(DepthStencilView, DEPTHSTENCILVIEW),
     {.name = ""}, /* No compiler takes this one, GenerateMips. */
     PASS(VertexShader, VERTEXSHADER), PASS(PixelShader, PIXELSHADER), PASS(GeometryShader, GEOMETRYSHADER),
-    PASS(DS_StencilRef, UINT), PASS(AB_BlendFactor, FLOAT, .columns = 4), PASS(AB_SampleMask, UINT),
+    PASS_NUMBER(DS_StencilRef, UINT), PASS_NUMBER(AB_BlendFactor, FLOAT, .columns = 4), PASS_NUMBER(AB_SampleMask, UINT),
 
     RASTER(FillMode, UINT, .words = fills), RASTER(CullMode, UINT, .words = culls), RASTER(FrontCounterClockwise, BOOL),
     RASTER(DepthBias, UINT), RASTER(DepthBiasClamp, FLOAT), RASTER(SlopeScaledDepthBias, FLOAT),
@@ -82,16 +94,18 @@ const Fx4State fx4_states[FX4_STATE_COUNT] = {
 
     DEPTH(DepthEnable, BOOL), DEPTH(DepthWriteMask, UINT, .words = write_masks),
     DEPTH(DepthFunc, UINT, .words = comparisons), DEPTH(StencilEnable, BOOL), DEPTH(StencilReadMask, UINT8),
-    DEPTH(StencilWriteMask, UINT8), FACE(Front), FACE(Back),
+    DEPTH(StencilWriteMask, UINT8), FACE(FrontFace), FACE(BackFace),
 
-    BLEND(AlphaToCoverageEnable, BOOL), BLEND(BlendEnable, BOOL, .indices = 8), EQUATION(SrcBlend, blends),
+    NUMBER(BLEND, D3D11_BLEND_DESC, AlphaToCoverageEnable, AlphaToCoverageEnable, BOOL),
+    TARGET(BlendEnable, BOOL), EQUATION(SrcBlend, blends),
     EQUATION(DestBlend, blends), EQUATION(BlendOp, blend_ops), EQUATION(SrcBlendAlpha, blends),
-    EQUATION(DestBlendAlpha, blends), EQUATION(BlendOpAlpha, blend_ops), BLEND(RenderTargetWriteMask, UINT8, .indices = 8),
+    EQUATION(DestBlendAlpha, blends), EQUATION(BlendOpAlpha, blend_ops), TARGET(RenderTargetWriteMask, UINT8),
 
     SAMPLER(Filter, UINT, .words = filters), SAMPLER(AddressU, UINT, .words = addresses),
     SAMPLER(AddressV, UINT, .words = addresses), SAMPLER(AddressW, UINT, .words = addresses), SAMPLER(MipLODBias, FLOAT),
     SAMPLER(MaxAnisotropy, UINT), SAMPLER(ComparisonFunc, UINT, .words = comparisons),
-    SAMPLER(BorderColor, FLOAT, .columns = 4), SAMPLER(MinLOD, FLOAT), SAMPLER(MaxLOD, FLOAT), SAMPLER(Texture, TEXTURE),
+    SAMPLER(BorderColor, FLOAT, .columns = 4), SAMPLER(MinLOD, FLOAT), SAMPLER(MaxLOD, FLOAT),
+    STATE(D3D_SVT_SAMPLER, "Texture", D3D_SVT_TEXTURE),
 
     PASS(HullShader, HULLSHADER, .is_new_in_5_0 = true), PASS(DomainShader, DOMAINSHADER, .is_new_in_5_0 = true),
     PASS(ComputeShader, COMPUTESHADER, .is_new_in_5_0 = true),

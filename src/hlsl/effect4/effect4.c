@@ -74,7 +74,5 @@ void hlsl_compile_effect4(HlslParser *p, uint32_t version, Text *output) {
     if (whole->failed) hlsl_fatal_out_of_memory(c);
     if (whole != output)
         dxbc_write_container(
-            &(DxbcContainer){
-                {{DXBC_TAG('F', 'X', '1', '0'), (uint32_t)whole->length, (const uint8_t *)whole->characters}}, 1},
-            output);
+            &(DxbcContainer){{{FX4_TAG, (uint32_t)whole->length, (const uint8_t *)whole->characters}}, 1}, output);
 }

@@ -1,21 +1,13 @@
-/* Generates the expressions by which the runtime computes a state or an index from an effect's variables. They are laid
- * out like those of bytecode/effect/expression.h, but have integers, keep literals in 32 bits, and come as a DXBC
- * container. Each IR instruction becomes one or a few scalar instructions. */
+/* Generates the expressions by which the runtime computes a state or an index from an effect's variables. Their format
+ * is in bytecode/effect4/expression.h. Each IR instruction becomes one or a few scalar instructions. */
 #include "hlsl/effect4/effect4.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/container.h"
-#include "bytecode/effect/expression.h"
+#include "bytecode/effect4/expression.h"
 
 #define EXPRESSION_VERSION 0x46580400u
 
-/* The opcodes that fx_2_0 lacks. Their comparisons give all ones for true, where FX_LT and FX_GE give 1.0. */
 /* clang-format off */
-enum {
-    FX_SQRT = 0x112, FX_INEG = 0x120, FX_NOT, FX_ITOF = 0x130, FX_UTOF, FX_FTOU = 0x133, FX_FTOB = 0x137, FX_ROUND,
-    FX_FLOOR, FX_CEIL, FX_ILT = 0x210, FX_IGE, FX_IEQ, FX_INE, FX_UGE, FX_ULT, FX_IADD, FX_IMUL = 0x219, FX_UDIV, FX_UMOD,
-    FX_IMIN = 0x21d, FX_IMAX, FX_UMIN, FX_UMAX, FX_AND = 0x230, FX_OR, FX_XOR = 0x233, FX_SHL, FX_ISHR, FX_USHR,
-};
-
 #define SAME(op) [IR_##op] = FX_##op
 static const uint16_t opcodes[IR_SHADER_OP_COUNT] = {
     SAME(NEG), SAME(ADD), SAME(MUL), SAME(DIV), SAME(MIN), SAME(MAX), SAME(RCP), SAME(RSQ), SAME(SQRT), SAME(SIN),
@@ -141,8 +133,8 @@ static void write_container(ExpressionWriter *w) {
     uint32_t size = (uint32_t)(c->scratch.length - sizeof(uint32_t));
     const uint8_t *table = (const uint8_t *)hlsl_take_scratch(c) + sizeof(uint32_t); /* It is written with its tag. */
     dxbc_write_container(&(DxbcContainer){{{CONSTANT_TABLE_TAG, size, table},
-                                           chunk_of(DXBC_TAG('C', 'L', 'I', '4'), &w->literals),
-                                           chunk_of(DXBC_TAG('F', 'X', 'L', 'C'), &w->code)},
+                                           chunk_of(FX4_LITERALS_TAG, &w->literals),
+                                           chunk_of(FX4_CODE_TAG, &w->code)},
                                           3},
                          &c->object_code);
 }

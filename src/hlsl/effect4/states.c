@@ -98,6 +98,7 @@ static void read_assignment(StateList *list, const StateAssignment *source) {
     if (!state) return;
     uint32_t count = state->is_single_in_4_0 && list->effect->header.version == FX_4_0 ? 1 : MAX(state->indices, 1);
     bool has_index = name[1].kind == '[';
+    if (has_index && count == 1) hlsl_fatal(p->c, name->location, 3000, "state '%s' is not indexed", state->name);
     if (has_index ? source->index >= count : count > 1 && !state->is_single_in_4_0)
         hlsl_fatal(p->c, name->location, 3000, "state '%s' takes an index below %u", state->name, count);
 
@@ -123,11 +124,14 @@ static bool is_plain_variable(const Expression *value, BaseType base) {
 static void add_number(const StateList *list, const Fx4State *state, Expression *value) {
     Effect4 *effect = list->effect;
     uint32_t count = MAX(state->columns, 1), bits[4], words[1 + 2 * COUNT_OF(bits)] = {count};
-    if (!is_numeric(value->type) || value->type->components != count)
+    bool fits = is_numeric(value->type) && value->type->components <= COUNT_OF(bits);
+    bool is_constant = fits && hlsl_evaluate(effect->p->unit, value, false, bits);
+    /* As in fxc, only a value that depends on variables may be widened or truncated. */
+    if (!fits || (is_constant && value->type->components != count))
         hlsl_fatal(effect->c, value->location, 3017, "state '%s' takes %s", state->name,
                    count > 1 ? "four numbers" : "one number");
 
-    if (hlsl_evaluate(effect->p->unit, value, false, bits)) {
+    if (is_constant) {
         for (uint32_t i = 0; i < count; i++) {
             words[1 + 2 * i] = effect4_scalar(value->type->base);
             words[2 + 2 * i] = value->type->base == BASE_BOOL ? bits[i] != 0 : bits[i];
@@ -140,7 +144,8 @@ static void add_number(const StateList *list, const Fx4State *state, Expression 
         hlsl_fatal(effect->c, value->location, 3000,
                    "state '%s' must be a literal, unless slow operations are allowed (/Gdp)", state->name);
     BaseType base = state->type == D3D_SVT_FLOAT ? BASE_FLOAT : state->type == D3D_SVT_BOOL ? BASE_BOOL : BASE_UINT;
-    if ((state->type == D3D_SVT_FLOAT || state->type == D3D_SVT_UINT) && is_plain_variable(value, base))
+    if ((state->type == D3D_SVT_FLOAT || state->type == D3D_SVT_UINT) && is_plain_variable(value, base) &&
+        value->type->components == count)
         EFFECT4_ADD(effect, FX4_VARIABLE, effect4_store_name(effect, value->variable->name));
     else
         EFFECT4_ADD(effect, FX4_EXPRESSION,

@@ -42,9 +42,9 @@ static void add_buffer(Effect4 *effect, const BufferDeclaration *buffer, Fx4Vari
         ARENA_PUSH(&c->arena, numbers, (PlacedVariable){variable, offset, is_explicit ? FX4_EXPLICIT_OFFSET : 0});
         size = MAX(size, offset + 4 * hlsl_layout(c, variable->type, LAYOUT_CONSTANT_BUFFER)->size);
     }
-    if (!numbers.count) return;
-
     bool is_in_pool = counts == &effect->header.shared;
+    if (!numbers.count && (is_in_pool || !(c->source->effect_flags & HLSL_EFFECT_EMPTY_BUFFERS))) return;
+
     ShaderRegister slot = lower_bound_register(l, &buffer->register_bindings, buffer->is_texture_buffer ? 't' : 'b');
     counts->buffers++;
     counts->numbers += (uint32_t)numbers.count;
