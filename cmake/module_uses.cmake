@@ -39,6 +39,7 @@ rhw_module(d3d10 base ir bytecode hlsl d3dcompiler) # Its device is in d3d11.
 rhw_module(d3dx9 base format image ir bytecode hlsl d3dcompiler)
 rhw_module(d3dx8 base d3d8) # The exception: it converts rhw's own interfaces, and calls D3DX 9.
 rhw_module(d3dx11 base format image)
+rhw_module(d3dx10 base format image d3dx9 d3dx11) # A layer over the other two.
 rhw_module(versions)
 
 # The command, and what it puts into a program's processes.

@@ -1,7 +1,7 @@
 # Each folder of src/ is a module, made of every C file in it.
 
 include(${CMAKE_CURRENT_LIST_DIR}/module_uses.cmake)
-set(RHW_FRONT_ENDS d3d8 d3d9 dxgi d3d11 d3dcompiler d3d10 d3dx8 d3dx9 d3dx11)
+set(RHW_FRONT_ENDS d3d8 d3d9 dxgi d3d11 d3dcompiler d3d10 d3dx8 d3dx9 d3dx10 d3dx11)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.h)
 add_custom_command(
@@ -60,6 +60,7 @@ target_precompile_headers(rhw_d3dx9 PRIVATE src/base/com.h <d3dx9.h>)
 set_property(SOURCE src/d3dx9/missing.c PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(rhw_d3d11 PRIVATE src/base/com.h <d3d11_4.h>)
 target_precompile_headers(rhw_d3dx11 PRIVATE src/base/com.h <d3d11.h>)
+target_precompile_headers(rhw_d3dx10 PRIVATE src/base/com.h <d3dx9.h> <d3d11.h>)
 if(WIN32)
   foreach(module d3d8 dxgi d3dcompiler d3d10 image)
     target_precompile_headers(rhw_${module} PRIVATE src/base/com.h <objbase.h>)

@@ -44,6 +44,8 @@ if(WIN32)
     set_target_properties(${name}_dll PROPERTIES OUTPUT_NAME ${name} PREFIX "")
     if(module STREQUAL "d3d10") # Linked first, these keep a second copy of the renderer out.
       target_link_libraries(${name}_dll PRIVATE d3d11 dxgi)
+    elseif(module STREQUAL "d3dx10")
+      target_link_libraries(${name}_dll PRIVATE d3d10)
     endif()
     target_link_libraries(${name}_dll PRIVATE rhw_modules)
     target_link_options(${name}_dll PRIVATE LINKER:--kill-at LINKER:--enable-stdcall-fixup)

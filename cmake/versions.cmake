@@ -94,6 +94,12 @@ rhw_add_versions(d3dx9 24 42 43
   "D3DXGetTargetDescByName 24-30"
   "D3DXGetTargetDescByVersion 24-30")
 
+rhw_add_versions(d3dx10 33 42 43
+  "D3DX10CheckVersion 33-42 check_version"
+  "D3DX10DisassembleEffect 33-39 d3d10.D3D10DisassembleEffect"
+  "D3DX10DisassembleShader 33-39 d3d10.D3D10DisassembleShader"
+  "D3DX10ReflectShader 33-39 d3d10.D3D10ReflectShader")
+
 rhw_add_versions(d3dx11 42 42 43 "D3DX11CheckVersion 42-42 check_version")
 
 rhw_add_versions(d3dcompiler 33 46 47

@@ -10,4 +10,5 @@
 #include <d3d11_4.h>
 #include <dxgi1_6.h>
 #include <d3dcompiler.h>
+#include <d3dx10.h>
 #include <d3dx11.h>

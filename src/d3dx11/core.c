@@ -10,7 +10,7 @@ HRESULT WINAPI D3DX11CheckVersion(UINT d3d_version, UINT d3dx_version) {
 
 /* Unbinds every object from the context. Unlike ClearState, it keeps the viewports, scissor rectangles and topology. */
 HRESULT WINAPI D3DX11UnsetAllDeviceObjects(ID3D11DeviceContext *context) {
-    if (!context) return WRONG_ARGUMENT("D3DX11UnsetAllDeviceObjects needs a context");
+    if (!context) return WRONG_ARGUMENT("UnsetAllDeviceObjects: the device or context is null");
 
     D3D11_VIEWPORT viewports[D3D11_VIEWPORT_AND_SCISSORRECT_OBJECT_COUNT_PER_PIPELINE];
     D3D11_RECT scissors[COUNT_OF(viewports)];

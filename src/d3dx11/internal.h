@@ -1,4 +1,4 @@
-/* What the files of D3DX 11 share.
+/* What the files of D3DX 11 share with each other, and with D3DX 10.
  *
  * Every function that loads or compiles is built from the API's own asynchronous parts. An ID3DX11DataLoader brings
  * the bytes, and an ID3DX11DataProcessor makes a texture, a description or a shader of them. The two together are a
@@ -30,6 +30,46 @@ HRESULT work_item_start(HRESULT status, WorkItem item, ID3DX11ThreadPump *pump);
 HRESULT work_item_process(const WorkItem *item);
 /* Destroys the loader and the processor, and tells the program the result. */
 void work_item_finish(const WorkItem *item, HRESULT result);
+
+/* loader.c */
+
+HRESULT d3dx11_create_memory_loader(const void *data, SIZE_T size, ID3DX11DataLoader **loader);
+/* `not_found` is the error that Load gives if the file is missing. */
+HRESULT d3dx11_create_file_loader(const void *path, bool wide, HRESULT not_found, ID3DX11DataLoader **loader);
+HRESULT d3dx11_create_resource_loader(HMODULE module, const void *name, bool wide, ID3DX11DataLoader **loader);
+
+/* load.c */
+
+/* What a texture's processor makes. */
+typedef struct {
+    const IID *iid; /* The interface that the program gets, of Direct3D 10 or 11. */
+    bool is_view;
+    bool may_borrow; /* Whether the file's bytes last until the texture is created, and so need no copy. */
+} TextureProduct;
+
+HRESULT d3dx11_create_info_processor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor);
+HRESULT d3dx11_create_texture_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_INFO *asked,
+                                        TextureProduct product, ID3DX11DataProcessor **processor);
+
+/* compile.c */
+
+typedef struct {
+    const char *name;
+    const D3D_SHADER_MACRO *macros;
+    ID3DInclude *include;
+    bool only_preprocesses;
+    const char *entry, *profile;
+    UINT flags, effect_flags;
+    ID3DBlob **output, **messages;
+} ShaderRequest;
+
+/* `name` is the source's file name, for messages and includes, and may be null. */
+HRESULT d3dx11_create_shader_processor(ShaderRequest request, const void *name, bool wide,
+                                       ID3DX11DataProcessor **processor);
+/* Gives the item a processor for the request, and runs it or queues it in `pump`. `status` is the result of creating
+ * the item's loader. */
+HRESULT d3dx11_start_shader(HRESULT status, WorkItem item, const void *name, bool wide, ShaderRequest request,
+                            ID3DX11ThreadPump *pump);
 
 /* formats.c */
 

@@ -1,5 +1,5 @@
 /* D3DX11GetImageInfo*, D3DX11CreateTexture* and D3DX11CreateShaderResourceView*, and their ID3DX11DataProcessors. */
-#include "d3dx11/internal.h"
+#include "d3dx11/forms.h"
 
 typedef struct {
     ID3DX11DataProcessor iface;
@@ -22,7 +22,7 @@ static HRESULT WINAPI process_info(InfoProcessor *processor, void *bytes, SIZE_T
     D3DX11_IMAGE_INFO info;
     HRESULT result = d3dx11_image_open(&image, bytes, size, false, &info);
     if (SUCCEEDED(result) && is_newer_than_d3dx(&image))
-        result = FAILURE("as on Windows, D3DX 11 describes no DX10 header that has an alpha mode or 16-bit BGR pixels");
+        result = FAILURE("as on Windows, D3DX describes no DX10 header that has an alpha mode or 16-bit BGR pixels");
     if (SUCCEEDED(result) && processor->info) *processor->info = info;
     image_close(&image);
     return result;
@@ -35,8 +35,7 @@ static HRESULT WINAPI destroy_info(InfoProcessor *processor) {
     return S_OK;
 }
 
-HRESULT WINAPI D3DX11CreateAsyncTextureInfoProcessor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor) {
-    NAME_CALL("D3DX11CreateAsyncTextureInfoProcessor");
+HRESULT d3dx11_create_info_processor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor) {
     static const ID3DX11DataProcessorVtbl methods = {
         METHOD(ID3DX11DataProcessor, Process, process_info),
         METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_nothing),
@@ -51,8 +50,7 @@ typedef struct {
     ID3DX11DataProcessor iface;
     ID3D11Device *device;
     D3DX11_IMAGE_LOAD_INFO asked;
-    bool makes_view;
-    bool may_borrow; /* Whether the file's bytes last until the texture is created, and so need no copy. */
+    TextureProduct product;
     bool is_prepared;
     PreparedTexture prepared;
 } TextureProcessor;
@@ -61,7 +59,8 @@ static HRESULT WINAPI process_texture(TextureProcessor *processor, void *bytes, 
     if (!bytes) return FAILURE("there is no image file to load");
 
     d3dx11_free_prepared(&processor->prepared);
-    HRESULT result = d3dx11_prepare(&processor->prepared, bytes, size, &processor->asked, processor->may_borrow);
+    HRESULT result =
+        d3dx11_prepare(&processor->prepared, bytes, size, &processor->asked, processor->product.may_borrow);
     processor->is_prepared = SUCCEEDED(result);
     return result;
 }
@@ -75,11 +74,10 @@ static HRESULT WINAPI create_texture(TextureProcessor *processor, void **object)
         d3dx11_create_texture(processor->device, &processor->prepared.desc, processor->prepared.data, &texture);
     if (FAILED(result)) return result;
 
-    if (!processor->makes_view) {
-        *object = texture;
-        return S_OK;
-    }
-    result = d3dx11_create_view(processor->device, texture, (ID3D11ShaderResourceView **)object);
+    ID3D11ShaderResourceView *view = NULL;
+    if (processor->product.is_view) result = d3dx11_create_view(processor->device, texture, &view);
+    if (SUCCEEDED(result)) result = com_query(view ? (void *)view : texture, processor->product.iid, object);
+    RELEASE(view);
     RELEASE(texture);
     return result;
 }
@@ -91,8 +89,8 @@ static HRESULT WINAPI destroy_texture(TextureProcessor *processor) {
     return S_OK;
 }
 
-static HRESULT create_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_INFO *asked, bool makes_view,
-                                bool may_borrow, ID3DX11DataProcessor **result) {
+HRESULT d3dx11_create_texture_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_INFO *asked,
+                                        TextureProduct product, ID3DX11DataProcessor **result) {
     static const ID3DX11DataProcessorVtbl methods = {
         METHOD(ID3DX11DataProcessor, Process, process_texture),
         METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_texture),
@@ -107,8 +105,7 @@ static HRESULT create_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_IN
 
     processor->iface.lpVtbl = &methods;
     processor->device = com_retain(device);
-    processor->makes_view = makes_view;
-    processor->may_borrow = may_borrow;
+    processor->product = product;
     if (asked)
         processor->asked = *asked;
     else /* D3DX11_DEFAULT has all its bits set. */
@@ -116,47 +113,4 @@ static HRESULT create_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_IN
     return S_OK;
 }
 
-HRESULT WINAPI D3DX11CreateAsyncTextureProcessor(ID3D11Device *device, D3DX11_IMAGE_LOAD_INFO *load_info,
-                                                 ID3DX11DataProcessor **processor) {
-    NAME_CALL("D3DX11CreateAsyncTextureProcessor");
-    return create_processor(device, load_info, false, false, processor);
-}
-
-HRESULT WINAPI D3DX11CreateAsyncShaderResourceViewProcessor(ID3D11Device *device, D3DX11_IMAGE_LOAD_INFO *load_info,
-                                                            ID3DX11DataProcessor **processor) {
-    NAME_CALL("D3DX11CreateAsyncShaderResourceViewProcessor");
-    return create_processor(device, load_info, true, false, processor);
-}
-
-/* These two macros each define one function that reads an image, such as D3DX11GetImageInfoFromFileA. `source` is the
- * bracketed list of parameters that say where the file is. The arguments after `Loader` are passed to
- * D3DX11CreateAsync<Loader>. */
-#define DEFINE_INFO_FORM(name, source, Loader, ...) \
-    HRESULT WINAPI name(UNPACK source, ID3DX11ThreadPump *pump, D3DX11_IMAGE_INFO *info, HRESULT *result) { \
-        NAME_CALL(#name); \
-        WorkItem item = {.result = result}; \
-        HRESULT status = D3DX11CreateAsync##Loader(__VA_ARGS__, &item.loader); \
-        if (SUCCEEDED(status)) status = D3DX11CreateAsyncTextureInfoProcessor(info, &item.processor); \
-        return work_item_start(status, item, pump); \
-    }
-
-#define DEFINE_CREATE_FORM(name, Object, makes_view, source, Loader, ...) \
-    HRESULT WINAPI name(ID3D11Device *device, UNPACK source, D3DX11_IMAGE_LOAD_INFO *load_info, \
-                        ID3DX11ThreadPump *pump, Object **object, HRESULT *result) { \
-        NAME_CALL(#name); \
-        WorkItem item = {.result = result, .object = (void **)object}; \
-        HRESULT status = create_processor(device, load_info, makes_view, !pump, &item.processor); \
-        if (SUCCEEDED(status)) status = D3DX11CreateAsync##Loader(__VA_ARGS__, &item.loader); \
-        return work_item_start(status, item, pump); \
-    }
-
-#define DEFINE_FORMS(From, ...) \
-    DEFINE_INFO_FORM(D3DX11GetImageInfo##From, __VA_ARGS__) \
-    DEFINE_CREATE_FORM(D3DX11CreateTexture##From, ID3D11Resource, false, __VA_ARGS__) \
-    DEFINE_CREATE_FORM(D3DX11CreateShaderResourceView##From, ID3D11ShaderResourceView, true, __VA_ARGS__)
-
-DEFINE_FORMS(FromFileA, (LPCSTR path), FileLoaderA, path)
-DEFINE_FORMS(FromFileW, (LPCWSTR path), FileLoaderW, path)
-DEFINE_FORMS(FromResourceA, (HMODULE module, LPCSTR resource), ResourceLoaderA, module, resource)
-DEFINE_FORMS(FromResourceW, (HMODULE module, LPCWSTR resource), ResourceLoaderW, module, resource)
-DEFINE_FORMS(FromMemory, (const void *data, SIZE_T size), MemoryLoader, data, size)
+DEFINE_IMAGE_FORMS(11)

@@ -1,6 +1,6 @@
 /* ID3DX11DataLoader, which brings the bytes of a file, a resource or a block of memory. */
 #include "base/system/file.h"
-#include "d3dx11/internal.h"
+#include "d3dx11/forms.h"
 #include <errno.h>
 
 typedef struct {
@@ -8,6 +8,7 @@ typedef struct {
     const void *bytes; /* The data. In a loader for a file, this is null until Load succeeds. */
     size_t size;
     Text path, contents; /* The file's name and bytes. Both are empty for a resource or a block of memory. */
+    HRESULT not_found;   /* The error for a missing file, which differs between Direct3D 10 and 11. */
 } DataLoader;
 
 /* Implements Load: reads the loader's file, if it has one, afresh on each call. If that fails, the earlier contents
@@ -24,7 +25,7 @@ static HRESULT WINAPI load(ID3DX11DataLoader *self) {
     if (!is_read) {
         text_free(&contents);
         log_warning("cannot read %s: %s", loader->path.characters, strerror(error));
-        return error == ENOMEM ? E_OUTOFMEMORY : error == EFBIG ? E_FAIL : D3D11_ERROR_FILE_NOT_FOUND;
+        return error == ENOMEM ? E_OUTOFMEMORY : error == EFBIG ? E_FAIL : loader->not_found;
     }
 
     text_free(&loader->contents);
@@ -59,31 +60,20 @@ static HRESULT create(DataLoader loader, ID3DX11DataLoader **result) {
     return *result ? S_OK : E_OUTOFMEMORY;
 }
 
-HRESULT WINAPI D3DX11CreateAsyncMemoryLoader(const void *data, SIZE_T size, ID3DX11DataLoader **loader) {
-    NAME_CALL("D3DX11CreateAsyncMemoryLoader");
+HRESULT d3dx11_create_memory_loader(const void *data, SIZE_T size, ID3DX11DataLoader **loader) {
     if (!data || !loader) return FAILURE("there is no data to load, or no pointer to receive its loader");
     return create((DataLoader){.bytes = data, .size = size}, loader);
 }
 
-static HRESULT create_for_file(const void *path, bool wide, ID3DX11DataLoader **result) {
+HRESULT d3dx11_create_file_loader(const void *path, bool wide, HRESULT not_found, ID3DX11DataLoader **result) {
     if (!path || !result) return FAILURE("there is no file name to load, or no pointer to receive its loader");
-    DataLoader loader = {0};
+    DataLoader loader = {.not_found = not_found};
     text_add(&loader.path, ""); /* Even an empty path marks the loader as one for a file. */
     d3dx_add_path(&loader.path, path, wide);
     return create(loader, result);
 }
 
-HRESULT WINAPI D3DX11CreateAsyncFileLoaderA(LPCSTR path, ID3DX11DataLoader **loader) {
-    NAME_CALL("D3DX11CreateAsyncFileLoaderA");
-    return create_for_file(path, false, loader);
-}
-
-HRESULT WINAPI D3DX11CreateAsyncFileLoaderW(LPCWSTR path, ID3DX11DataLoader **loader) {
-    NAME_CALL("D3DX11CreateAsyncFileLoaderW");
-    return create_for_file(path, true, loader);
-}
-
-static HRESULT create_for_resource(HMODULE module, const void *name, bool wide, ID3DX11DataLoader **loader) {
+HRESULT d3dx11_create_resource_loader(HMODULE module, const void *name, bool wide, ID3DX11DataLoader **loader) {
     if (!loader) return FAILURE("there is no pointer to receive the resource's loader");
     const void *bytes;
     UINT size;
@@ -92,12 +82,4 @@ static HRESULT create_for_resource(HMODULE module, const void *name, bool wide, 
     return create((DataLoader){.bytes = bytes, .size = size}, loader);
 }
 
-HRESULT WINAPI D3DX11CreateAsyncResourceLoaderA(HMODULE module, LPCSTR resource, ID3DX11DataLoader **loader) {
-    NAME_CALL("D3DX11CreateAsyncResourceLoaderA");
-    return create_for_resource(module, resource, false, loader);
-}
-
-HRESULT WINAPI D3DX11CreateAsyncResourceLoaderW(HMODULE module, LPCWSTR resource, ID3DX11DataLoader **loader) {
-    NAME_CALL("D3DX11CreateAsyncResourceLoaderW");
-    return create_for_resource(module, resource, true, loader);
-}
+DEFINE_LOADERS(11)

@@ -10,11 +10,11 @@ HRESULT d3dx11_image_open(Image *image, const void *bytes, size_t size, bool wit
     ImageFileType file_type =
         image->file_type == IMAGE_DIB ? IMAGE_BMP : image->file_type; /* A bitmap resource is a DIB. */
     if (file_type == IMAGE_TGA || file_type == IMAGE_PPM || file_type == IMAGE_HDR || file_type == IMAGE_PFM)
-        return FAILURE("as on Windows, D3DX 11 reads no TGA, PPM, HDR or PFM file");
+        return FAILURE("as on Windows, D3DX 10 and 11 read no TGA, PPM, HDR or PFM file");
 
     d3dx11_reinterpret(image);
     DXGI_FORMAT format = d3dx11_format_of_image(image);
-    if (!format) return FAILURE("the DDS file has a pixel format that Direct3D 11 programs cannot load");
+    if (!format) return FAILURE("the DDS file has a pixel format that Direct3D 10 and 11 programs cannot load");
 
     const ImageShape *shape = &image->shape;
     *info = (D3DX11_IMAGE_INFO){.Width = shape->width,

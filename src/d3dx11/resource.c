@@ -91,7 +91,7 @@ static HRESULT create_copies(StagedTexture *staged, ID3D11Device *device) {
 
 HRESULT staged_open(StagedTexture *staged, ID3D11DeviceContext *context, ID3D11Resource *texture, bool writes) {
     *staged = (StagedTexture){.context = context, .texture = texture};
-    if (!context || !texture) return INVALID_CALL("the context or a texture is null");
+    if (!context || !texture) return INVALID_CALL("a texture or its context is null");
 
     HRESULT result = d3dx11_describe(texture, &staged->desc);
     if (FAILED(result)) return result;

@@ -67,11 +67,11 @@ static HRESULT write_picture(ID3DBlob **file, const StagedTexture *staged, Image
 /* Encodes the texture as a file in a new blob. The caller releases `*file`, if it was set, even if this fails. */
 static HRESULT write_texture(ID3DBlob **file, ID3D11DeviceContext *context, ID3D11Resource *texture,
                              D3DX11_IMAGE_FILE_FORMAT file_type) {
-    if (!context || !texture) return WRONG_ARGUMENT("saving needs a context and a texture");
+    if (!context || !texture) return WRONG_ARGUMENT("the texture to save, or its context, is null");
     if (file_type == D3DX11_IFF_WMP) return NOT_IMPLEMENTED("saving as Windows Media Photo");
     if (file_type != D3DX11_IFF_DDS && file_type != D3DX11_IFF_BMP && file_type != D3DX11_IFF_JPG &&
         file_type != D3DX11_IFF_PNG && file_type != D3DX11_IFF_TIFF)
-        return WRONG_ARGUMENT("D3DX 11 cannot save as file format %u", (unsigned)file_type);
+        return WRONG_ARGUMENT("D3DX cannot save as file format %u", (unsigned)file_type);
 
     StagedTexture staged;
     HRESULT result = staged_open(&staged, context, texture, false);

@@ -11,8 +11,10 @@ void libraries_note_module(const WCHAR *name) {
     static const struct {
         const WCHAR *file;
         const char *api;
-    } apis[] = {{L"ddraw.dll", "DirectDraw"},  {L"d3d10.dll", "Direct3D 10"}, {L"d3d10_1.dll", "Direct3D 10"},
-                {L"d3d12.dll", "Direct3D 12"}, {L"d2d1.dll", "Direct2D"},     {L"vulkan-1.dll", "Vulkan"},
+    } apis[] = {{L"ddraw.dll", "DirectDraw"},
+                {L"d3d12.dll", "Direct3D 12"},
+                {L"d2d1.dll", "Direct2D"},
+                {L"vulkan-1.dll", "Vulkan"},
                 {L"opengl32.dll", "OpenGL"}};
 
     /* Wine implements its other graphics APIs on OpenGL, so OpenGL is noted only if no other API has been loaded. */

@@ -1,23 +1,9 @@
 /* What the tests of D3DX 11 share. Each test gets a device, and fails if it leaves an object of that device alive. */
 #pragma once
-#include "base/com.h"
-#include "base/memory.h"
-#include "support/warnings.h"
+#include "support/d3dx.h"
 #include <d3dx11.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdlib.h>
 
-#include <cmocka.h>
-
-#define TEST(name) static void name(void **state __attribute__((unused)))
 #define DEVICE_TEST(name) cmocka_unit_test_setup_teardown(name, create_device, release_device)
-#define assert_ok(call) assert_int_equal((HRESULT)(call), S_OK)
-/* Also checks that the call logged a message with these words. */
-#define assert_refused(call, error, words) \
-    (assert_int_equal((HRESULT)(call), (HRESULT)(error)), assert_non_null(strstr(warnings_take(), words)))
-#define BYTES_OF(blob) (blob)->lpVtbl->GetBufferPointer(blob)
-#define SIZE_OF(blob) (blob)->lpVtbl->GetBufferSize(blob)
 #define RGBA DXGI_FORMAT_R8G8B8A8_UNORM
 
 static ID3D11Device *device;
@@ -32,18 +18,4 @@ static int create_device(void **state IGNORED) {
 static int release_device(void **state IGNORED) {
     com_release(context);
     return (int)CALL(device, Release);
-}
-
-/* A 2 x 1 BMP file: red and blue. */
-static const uint8_t small_bmp[62] = {
-    'B', 'M', [10] = 54, [14] = 40, [18] = 2, [22] = 1, [26] = 1, [28] = 24, [56] = 255, 255};
-
-/* Fails each allocation of `attempt` in turn. It must release what it makes, and return its first error. */
-static inline void survive_failed_allocations(HRESULT (*attempt)(void)) {
-    for (size_t nth = 1, left = 0; !left; nth++) {
-        memory_fail_nth(nth);
-        HRESULT result = attempt();
-        left = memory_fail_nth(0);
-        if (left || result != E_OUTOFMEMORY) assert_ok(result);
-    }
 }

@@ -1,6 +1,7 @@
 /* What the tests of text share. */
 #pragma once
 #include "common.h"
+#include "support/font_leaks.h"
 
 static inline ID3DXFont *create_font(const char *name, INT height, UINT levels) {
     ID3DXFont *font;
@@ -18,9 +19,3 @@ static inline void skip_without_liberation_1(void) {
     RELEASE(font);
     if (metrics.tmMaxCharWidth != 14) skip();
 }
-
-/* fontconfig keeps its configuration for good, partly by offsets that LeakSanitizer does not take for pointers. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) { return "leak:libfontconfig"; }
-// NOLINTEND(bugprone-reserved-identifier)

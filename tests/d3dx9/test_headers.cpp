@@ -4,6 +4,9 @@
 #include <d3d11.h>
 #include <d3dx9.h>
 
+/* Programs that support both versions include both. */
+#include <d3dx10.h>
+
 extern "C" {
 #include <cmocka.h>
 }

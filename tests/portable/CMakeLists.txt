@@ -16,7 +16,7 @@ if(WIN32)
   add_executable(lifetime lifetime.c)
   target_link_libraries(lifetime PRIVATE kit)
   add_executable(versions versions.c)
-  target_link_libraries(versions PRIVATE kit)
+  target_link_libraries(versions PRIVATE kit rhw_headers)
 endif()
 if(CMAKE_CROSSCOMPILING AND NOT WIN32)
   target_compile_definitions(same_bits PRIVATE THINNING=3) # It runs under an emulator.

@@ -3,6 +3,7 @@
 #include "expect.h"
 #include <d3d10_1.h>
 #include <d3dcompiler.h>
+#include <d3dx10.h>
 #include <d3dx11.h>
 #include <stddef.h>
 
@@ -150,6 +151,22 @@ static void d3dx9_versions(void) {
     for (int version = 24; version <= 43; version++) test_d3dx9(version);
 }
 
+static void d3dx10_versions(void) {
+    for (int version = 33; version <= 43; version++) {
+        HMODULE d3dx = load("d3dx10_%d.dll", version);
+        EXPECT(FIND(d3dx, D3DX10CheckVersion)(D3D10_SDK_VERSION, version) == S_OK);
+        EXPECT(FIND(d3dx, D3DX10CheckVersion)(D3D10_SDK_VERSION, version - 1) == E_FAIL);
+        EXPECT(!GetProcAddress(d3dx, "D3DX10ReflectShader") == (version > 39));
+
+        ID3D10Device *made;
+        ID3DX10Sprite *sprite;
+        check(FIND(d3dx, D3DX10CreateDevice)(NULL, D3D10_DRIVER_TYPE_HARDWARE, NULL, 0, &made), "D3DX10CreateDevice");
+        check(FIND(d3dx, D3DX10CreateSprite)(made, 1, &sprite), "D3DX10CreateSprite");
+        RELEASE(sprite);
+        RELEASE(made);
+    }
+}
+
 static void d3dx11_versions(void) {
     for (int version = 42; version <= 43; version++) {
         HMODULE d3dx = load("d3dx11_%d.dll", version);
@@ -171,7 +188,7 @@ static void compiler_versions(void) {
 static void open_small_device(void) { open_device(8, 8); }
 
 int main(void) {
-    static const Case cases[] = {CASE(d3dx9_versions), CASE(d3dx11_versions), CASE(compiler_versions),
-                                 CASE(system_exports)};
+    static const Case cases[] = {CASE(d3dx9_versions), CASE(d3dx10_versions), CASE(d3dx11_versions),
+                                 CASE(compiler_versions), CASE(system_exports)};
     return run_cases(cases, ARRAYSIZE(cases), open_small_device, close_device);
 }

@@ -1,18 +1,17 @@
 /* ID3DXSkinInfo: its bones and their influences. */
 #include "d3dx9/animation/skin.h"
 
-/* Limits on a skin that keep every size in bytes within 32 bits. */
-enum { MOST_VERTICES = 1 << 27, MOST_INFLUENCES = 1 << 27 };
-
-static void drop_sorted_influences(Skin *skin) { memory_free(atomic_exchange(&skin->for_skinning, NULL)); }
-
-static void destroy(Skin *skin) {
+void skin_free_bones(Skin *skin) {
     for (DWORD i = 0; i < skin->bone_count; i++) {
         memory_free(skin->bones[i].name);
         memory_free(skin->bones[i].vertices);
     }
-    drop_sorted_influences(skin);
+    skin_drop_sorted(skin);
     memory_free(skin->bones);
+}
+
+static void destroy(Skin *skin) {
+    skin_free_bones(skin);
     memory_free(skin);
 }
 
@@ -43,7 +42,7 @@ static HRESULT WINAPI set_influences(ID3DXSkinInfo *self, DWORD index, DWORD cou
 
     memory_free(bone->vertices);
     *bone = changed;
-    drop_sorted_influences(SKIN);
+    skin_drop_sorted(SKIN);
     return D3D_OK;
 }
 
@@ -68,7 +67,7 @@ static HRESULT WINAPI set_weight(ID3DXSkinInfo *self, DWORD index, DWORD influen
         return INVALID_CALL("SetBoneVertexInfluence: the skin has no such bone, or the bone has no such influence");
 
     bone->weights[influence] = weight;
-    drop_sorted_influences(SKIN);
+    skin_drop_sorted(SKIN);
     return D3D_OK;
 }
 
@@ -187,7 +186,7 @@ static float WINAPI get_least_weight(ID3DXSkinInfo *self) { return SKIN->least_w
 
 static HRESULT WINAPI set_least_weight(ID3DXSkinInfo *self, float weight) {
     SKIN->least_weight = weight;
-    drop_sorted_influences(SKIN);
+    skin_drop_sorted(SKIN);
     return D3D_OK;
 }
 
@@ -294,7 +293,7 @@ static HRESULT WINAPI remap(ID3DXSkinInfo *self, DWORD vertex_count, DWORD *old_
     if (!done) return E_OUTOFMEMORY;
 
     skin->vertex_count = vertex_count;
-    drop_sorted_influences(skin);
+    skin_drop_sorted(skin);
     return D3D_OK;
 }
 

@@ -3,6 +3,9 @@
 #pragma once
 #include "d3dx9/mesh/mesh.h"
 
+/* Limits on a skin that keep every size in bytes within 32 bits. */
+enum { MOST_VERTICES = 1 << 27, MOST_INFLUENCES = 1 << 27 };
+
 typedef struct {
     char *name;
     D3DXMATRIX offset;
@@ -34,7 +37,53 @@ typedef struct {
 
 #define SKIN ((Skin *)self)
 
+static inline void skin_drop_sorted(Skin *skin) { memory_free(atomic_exchange(&skin->for_skinning, NULL)); }
+
+/* Returns the weighted sum of a vertex's bone matrices. A vertex without influences gets a matrix of zeros, and so ends
+ * up at the origin, as on Windows. */
+ALWAYS_INLINE MatrixRows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex) {
+    MatrixRows sum = {0};
+    for (DWORD i = sorted->first[vertex]; i < sorted->first[vertex + 1]; i++) {
+        Influence influence = sorted->influences[i];
+        MatrixRows bone = load_rows(&bones[influence.bone]);
+        for (int row = 0; row < 4; row++) sum.row[row] += bone.row[row] * influence.weight;
+    }
+    return sum;
+}
+
+/* Multiplies an element by the upper 3 x 3 of a matrix. The element may be unaligned. */
+ALWAYS_INLINE Float4 rotate(const uint8_t *element, const MatrixRows *matrix) {
+    float v[3];
+    memcpy(v, element, sizeof v);
+    return matrix->row[0] * v[0] + matrix->row[1] * v[1] + matrix->row[2] * v[2];
+}
+
+ALWAYS_INLINE void store_vector(uint8_t *element, Float4 value) { memcpy(element, &value, 3 * sizeof(float)); }
+
+/* Skins a position one bone at a time, dividing each bone's result by its own w. Matrices that project cannot be
+ * blended first. */
+static inline Float4 project_position(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex,
+                                      const uint8_t *element) {
+    Float4 sum = {0};
+    for (DWORD i = sorted->first[vertex]; i < sorted->first[vertex + 1]; i++) {
+        Influence influence = sorted->influences[i];
+        MatrixRows bone = load_rows(&bones[influence.bone]);
+        Float4 moved = rotate(element, &bone) + bone.row[3];
+        sum += moved / moved[3] * influence.weight;
+    }
+    return sum;
+}
+
+/* Whether any bone matrix has a projection in its last column. Exporters leave rounding errors in _44, which are too
+ * small to count. */
+static inline bool any_projects(const D3DXMATRIX *bones, DWORD count) {
+    for (const D3DXMATRIX *bone = bones; bone < bones + count; bone++)
+        if (bone->_14 != 0 || bone->_24 != 0 || bone->_34 != 0 || fabsf(bone->_44 - 1) > 1e-6f) return true;
+    return false;
+}
+
 /* skin.c */
+void skin_free_bones(Skin *skin);
 /* Creates a skin with copies of these bones. */
 HRESULT skin_create(DWORD vertex_count, const MeshLayout *layout, const Bone *bones, DWORD bone_count,
                     ID3DXSkinInfo **result);
@@ -43,6 +92,8 @@ HRESULT skin_create(DWORD vertex_count, const MeshLayout *layout, const Bone *bo
 InfluencesByVertex *skin_sort_by_vertex(const Skin *skin, float least_weight);
 
 /* skinning.c */
+/* Returns the skin's influences by vertex, which are sorted on first use, or null if memory ran out. */
+const InfluencesByVertex *skin_sorted_influences(Skin *skin);
 HRESULT WINAPI skin_update_vertices(ID3DXSkinInfo *self, const D3DXMATRIX *bones, const D3DXMATRIX *normal_bones,
                                     const void *source, void *target);
 

@@ -34,9 +34,8 @@ static HRESULT find_moving_elements(SkinningJob *job, const MeshLayout *layout) 
     return job->positions.count ? D3D_OK : INVALID_CALL("the skin's vertices have no position");
 }
 
-/* Returns the skin's influences by vertex, which are sorted on first use, or null if memory ran out. Several threads
- * may skin with one object, so whichever is first to finish sorting publishes its result. */
-static const InfluencesByVertex *influences_for_skinning(Skin *skin) {
+/* Several threads may skin with one object, so whichever is first to finish sorting publishes its result. */
+const InfluencesByVertex *skin_sorted_influences(Skin *skin) {
     InfluencesByVertex *known = skin->for_skinning;
     if (known) return known;
 
@@ -46,48 +45,6 @@ static const InfluencesByVertex *influences_for_skinning(Skin *skin) {
     return known;
 }
 
-/* Returns the weighted sum of a vertex's bone matrices. A vertex without influences gets a matrix of zeros, and so ends
- * up at the origin, as on Windows. */
-ALWAYS_INLINE MatrixRows blend_bones(const D3DXMATRIX *bones, const InfluencesByVertex *sorted, size_t vertex) {
-    MatrixRows sum = {0};
-    for (DWORD i = sorted->first[vertex]; i < sorted->first[vertex + 1]; i++) {
-        Influence influence = sorted->influences[i];
-        MatrixRows bone = load_rows(&bones[influence.bone]);
-        for (int row = 0; row < 4; row++) sum.row[row] += bone.row[row] * influence.weight;
-    }
-    return sum;
-}
-
-/* Multiplies an element by the upper 3 x 3 of a matrix. The element may be unaligned. */
-ALWAYS_INLINE Float4 rotate(const uint8_t *element, const MatrixRows *matrix) {
-    float v[3];
-    memcpy(v, element, sizeof v);
-    return matrix->row[0] * v[0] + matrix->row[1] * v[1] + matrix->row[2] * v[2];
-}
-
-ALWAYS_INLINE void store_vector(uint8_t *element, Float4 value) { memcpy(element, &value, 3 * sizeof(float)); }
-
-/* Skins a position one bone at a time, dividing each bone's result by its own w. Matrices that project cannot be
- * blended first. */
-static Float4 project_position(const SkinningJob *job, size_t vertex, const uint8_t *element) {
-    Float4 sum = {0};
-    for (DWORD i = job->sorted->first[vertex]; i < job->sorted->first[vertex + 1]; i++) {
-        Influence influence = job->sorted->influences[i];
-        MatrixRows bone = load_rows(&job->bones[influence.bone]);
-        Float4 moved = rotate(element, &bone) + bone.row[3];
-        sum += moved / moved[3] * influence.weight;
-    }
-    return sum;
-}
-
-/* Whether any bone matrix has a projection in its last column. Exporters leave rounding errors in _44, which are too
- * small to count. */
-static bool any_projects(const D3DXMATRIX *bones, DWORD count) {
-    for (const D3DXMATRIX *bone = bones; bone < bones + count; bone++)
-        if (bone->_14 != 0 || bone->_24 != 0 || bone->_34 != 0 || fabsf(bone->_44 - 1) > 1e-6f) return true;
-    return false;
-}
-
 static void skin_any_vertices(const SkinningJob *job, size_t first, size_t end, bool projects) {
     for (size_t v = first; v < end; v++) {
         const uint8_t *source = job->source + v * job->stride;
@@ -95,8 +52,9 @@ static void skin_any_vertices(const SkinningJob *job, size_t first, size_t end, 
         MatrixRows matrix = blend_bones(job->bones, job->sorted, v);
         for (uint32_t i = 0; i < job->positions.count; i++) {
             const uint8_t *element = source + job->positions.offsets[i];
-            store_vector(target + job->positions.offsets[i],
-                         projects ? project_position(job, v, element) : rotate(element, &matrix) + matrix.row[3]);
+            store_vector(target + job->positions.offsets[i], projects
+                                                                 ? project_position(job->bones, job->sorted, v, element)
+                                                                 : rotate(element, &matrix) + matrix.row[3]);
         }
         for (uint32_t i = 0; i < job->directions.count; i++)
             store_vector(target + job->directions.offsets[i], rotate(source + job->directions.offsets[i], &matrix));
@@ -134,7 +92,7 @@ HRESULT WINAPI skin_update_vertices(ID3DXSkinInfo *self, const D3DXMATRIX *bones
     if (FAILED(result)) return result;
 
     job.stride = skin->layout.stride;
-    job.sorted = influences_for_skinning(skin);
+    job.sorted = skin_sorted_influences(skin);
     if (!job.sorted) return E_OUTOFMEMORY;
 
     bool projects = any_projects(bones, skin->bone_count);

@@ -1,7 +1,7 @@
 /* ID3DXSprite. Draw collects quads. Flush sorts them if Begin's flags say so, and then draws together the consecutive
  * quads that share a texture. */
 #include "d3dx9/draw/canvas.h"
-#include <stdlib.h>
+#include "d3dx9/draw/sprite_order.h"
 
 enum {
     DEPTH_SORTS = D3DXSPRITE_SORT_DEPTH_FRONTTOBACK | D3DXSPRITE_SORT_DEPTH_BACKTOFRONT,
@@ -9,13 +9,6 @@ enum {
     STATE_FLAGS =
         D3DXSPRITE_DONOTMODIFY_RENDERSTATE | D3DXSPRITE_OBJECTSPACE | D3DXSPRITE_BILLBOARD | D3DXSPRITE_ALPHABLEND,
 };
-
-typedef struct {
-    IDirect3DTexture9 *texture;
-    uintptr_t group; /* The key for sorting by texture. */
-    float depth;     /* The key for sorting by depth. Its sign is such that the lowest is drawn first. */
-    uint32_t order;  /* How many Draw calls came before this quad's. It is also the index of the quad's corners. */
-} SpriteQuad;
 
 typedef struct {
     CanvasVertex at[4];
@@ -231,37 +224,11 @@ static HRESULT WINAPI draw(ID3DXSprite *self, IDirect3DTexture9 *texture, const 
     return D3D_OK;
 }
 
-static int compare_by_texture(const void *left, const void *right) {
-    const SpriteQuad *a = left, *b = right;
-    return a->group != b->group ? (a->group < b->group ? -1 : 1) : a->order < b->order ? -1 : 1;
-}
-
-static int compare_by_depth(const void *left, const void *right) {
-    const SpriteQuad *a = left, *b = right;
-    return a->depth != b->depth ? (a->depth < b->depth ? -1 : 1) : compare_by_texture(a, b);
-}
-
-static bool has_several_textures(const Sprite *sprite) {
-    for (size_t i = 1; i < sprite->quads.count; i++)
-        if (sprite->quads.items[i].texture != sprite->quads.items[0].texture) return true;
-    return false;
-}
-
 static HRESULT sort(Sprite *sprite) {
     SpriteQuad *quads = sprite->quads.items;
     size_t count = sprite->quads.count;
-    bool by_texture = sprite->flags & D3DXSPRITE_SORT_TEXTURE && has_several_textures(sprite);
-    if (!by_texture && !(sprite->flags & DEPTH_SORTS)) return D3D_OK;
+    if (!sprite_sort(quads, count, sprite->flags & D3DXSPRITE_SORT_TEXTURE, sprite->flags & DEPTH_SORTS)) return D3D_OK;
     if (!ARRAY_RESERVE(sprite->sorted_corners, count)) return E_OUTOFMEMORY;
-
-    if (by_texture) {
-        /* Textures are sorted by their first use, not by their addresses, which differ from run to run. */
-        for (size_t i = 0; i < count; i++) quads[i].group = (uintptr_t)quads[i].texture;
-        qsort(quads, count, sizeof *quads, compare_by_texture);
-        for (size_t i = 0; i < count; i++)
-            quads[i].group = i && quads[i].texture == quads[i - 1].texture ? quads[i - 1].group : quads[i].order;
-    }
-    qsort(quads, count, sizeof *quads, compare_by_depth);
 
     CornerArray sorted = sprite->sorted_corners;
     for (size_t i = 0; i < count; i++) sorted.items[i] = sprite->corners.items[quads[i].order];

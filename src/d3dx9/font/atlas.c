@@ -4,7 +4,7 @@
  * in alpha, and each glyph in the middle of a cell whose side is a power of two. So no mip level mixes two glyphs. */
 #include "d3dx9/font/atlas.h"
 #include "base/system/thread.h"
-#include "d3dx9/draw/canvas.h"
+#include <math.h>
 
 enum {
     USUAL_PAGE_SIDE = 256,
@@ -33,9 +33,10 @@ static uint32_t alpha_of_linear(float linear) {
     return alpha;
 }
 
-void atlas_open(Atlas *atlas, IDirect3DDevice9 *device, Typeface *typeface, uint32_t line_height,
+void atlas_open(Atlas *atlas, void *device, const AtlasTextures *textures, Typeface *typeface, uint32_t line_height,
                 uint32_t most_levels) {
     atlas->device = device;
+    atlas->textures = textures;
     atlas->typeface = typeface;
     atlas->line_height = line_height;
     atlas->most_levels = most_levels ? most_levels : UINT32_MAX;
@@ -51,6 +52,7 @@ void atlas_close(Atlas *atlas) {
     free_pages(&atlas->retired_pages);
     table_free(&atlas->by_id, NULL);
     arena_free(&atlas->glyphs);
+    ARRAY_FREE(atlas->upload);
     ARRAY_FREE(atlas->coverage);
 }
 
@@ -115,7 +117,7 @@ static HRESULT add_page(Atlas *atlas, uint32_t cell_side) {
     while (atlas->texels && atlas->texels + texels > TEXEL_BUDGET)
         if (!evict_page(atlas)) return E_OUTOFMEMORY;
 
-    HRESULT result = canvas_create_texture(atlas->device, page.side, page.levels, &page.texture);
+    HRESULT result = atlas->textures->create(atlas->device, page.side, page.levels, &page.texture);
     if (FAILED(result)) return result;
     if (!ARRAY_PUSH(atlas->pages, page)) {
         RELEASE(page.texture);
@@ -157,48 +159,47 @@ static Rect find_ink(const GlyphImage *image) {
     return ink;
 }
 
-static HRESULT lock_area(const AtlasPage *page, uint32_t level, Rect area, D3DLOCKED_RECT *locked) {
-    return CALL(page->texture, LockRect, level, locked, &(RECT){area.left, area.top, area.right, area.bottom}, 0);
+/* Returns where to put an area's texels before calling `upload`, or null if memory runs out. */
+static uint32_t *room_for(Atlas *atlas, Rect area) {
+    size_t count = (size_t)(area.right - area.left) * (size_t)(area.bottom - area.top);
+    return ARRAY_RESERVE(atlas->upload, count) ? atlas->upload.items : NULL;
 }
 
-static uint32_t *locked_row(const D3DLOCKED_RECT *locked, int32_t y) {
-    return (uint32_t *)((uint8_t *)locked->pBits + (size_t)y * locked->Pitch);
+static HRESULT upload(const Atlas *atlas, const AtlasPage *page, uint32_t level, Rect area) {
+    return atlas->textures->write(atlas->device, page->texture, level, area, atlas->upload.items);
 }
 
 /* Clears the row of cells that the next glyph goes in, and the row below, into which filtering reaches. A page is
  * cleared only as needed, since most fonts use just its top. */
-static HRESULT clear_for_next_cell(AtlasPage *page) {
+static HRESULT clear_for_next_cell(Atlas *atlas, AtlasPage *page) {
     uint32_t across = page->side / page->cell_side, rows = MIN(page->used_cells / across + 2, across);
     if (rows <= page->cleared_rows) return D3D_OK;
 
+    enum { STRIP_HEIGHT = 32 };
+    uint32_t *strip = room_for(atlas, (Rect){0, 0, (int32_t)page->side, STRIP_HEIGHT});
+    if (!strip) return E_OUTOFMEMORY;
+    for (size_t i = 0; i < (size_t)page->side * STRIP_HEIGHT; i++) strip[i] = CLEAR_WHITE;
+
     for (uint32_t level = 0; level < page->levels; level++) {
         int32_t width = (int32_t)(page->side >> level), cell_side = (int32_t)(page->cell_side >> level);
-        Rect area = {0, (int32_t)page->cleared_rows * cell_side, width, (int32_t)rows * cell_side};
-        D3DLOCKED_RECT locked;
-        HRESULT result = lock_area(page, level, area, &locked);
-        if (FAILED(result)) return result;
-
-        for (int32_t y = 0; y < area.bottom - area.top; y++) {
-            uint32_t *row = locked_row(&locked, y);
-            for (int32_t x = 0; x < width; x++) row[x] = CLEAR_WHITE;
+        int32_t bottom = (int32_t)rows * cell_side;
+        for (int32_t top = (int32_t)page->cleared_rows * cell_side; top < bottom; top += STRIP_HEIGHT) {
+            HRESULT result = upload(atlas, page, level, (Rect){0, top, width, MIN(top + STRIP_HEIGHT, bottom)});
+            if (FAILED(result)) return result;
         }
-        CALL(page->texture, UnlockRect, level);
     }
     page->cleared_rows = rows;
     return D3D_OK;
 }
 
 /* Writes a glyph's alpha values, `ink`, to an area of the page's top mip level. */
-static HRESULT write_top_level(const AtlasPage *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
-    D3DLOCKED_RECT locked;
-    HRESULT result = lock_area(page, 0, area, &locked);
-    if (FAILED(result)) return result;
+static HRESULT write_top_level(Atlas *atlas, const AtlasPage *page, Rect area, const uint8_t *ink, size_t ink_pitch) {
+    uint32_t *texel = room_for(atlas, area);
+    if (!texel) return E_OUTOFMEMORY;
 
-    for (int32_t y = 0; y < area.bottom - area.top; y++, ink += ink_pitch) {
-        uint32_t *row = locked_row(&locked, y);
-        for (int32_t x = 0; x < area.right - area.left; x++) row[x] = (uint32_t)ink[x] << 24 | CLEAR_WHITE;
-    }
-    return CALL(page->texture, UnlockRect, 0);
+    for (int32_t y = 0; y < area.bottom - area.top; y++, ink += ink_pitch)
+        for (int32_t x = 0; x < area.right - area.left; x++) *texel++ = (uint32_t)ink[x] << 24 | CLEAR_WHITE;
+    return upload(atlas, page, 0, area);
 }
 
 static Rect grow_to_even(Rect area) {
@@ -224,21 +225,20 @@ static HRESULT write_lower_levels(Atlas *atlas, const AtlasPage *page, Rect area
     for (uint32_t level = 1; level < page->levels; level++) {
         area = grow_to_even(area);
         area = (Rect){area.left / 2, area.top / 2, area.right / 2, area.bottom / 2};
-        D3DLOCKED_RECT locked;
-        HRESULT result = lock_area(page, level, area, &locked);
-        if (FAILED(result)) return result;
+        uint32_t *texel = room_for(atlas, area);
+        if (!texel) return E_OUTOFMEMORY;
         memset(below, 0, pitch * (area.bottom - area.top + 2) * sizeof *below);
 
         for (int32_t y = 0; y < area.bottom - area.top; y++) {
             const float *from = above + (size_t)y * 2 * pitch;
             float *to = below + (y + area.top % 2) * pitch + area.left % 2;
-            uint32_t *row = locked_row(&locked, y);
             for (int32_t x = 0; x < area.right - area.left; x++, from += 2) {
                 to[x] = (from[0] + from[1] + from[pitch] + from[pitch + 1]) / 4;
-                row[x] = alpha_of_linear(to[x]) << 24 | CLEAR_WHITE;
+                *texel++ = alpha_of_linear(to[x]) << 24 | CLEAR_WHITE;
             }
         }
-        CALL(page->texture, UnlockRect, level);
+        HRESULT result = upload(atlas, page, level, area);
+        if (FAILED(result)) return result;
 
         float *written = below;
         below = above;
@@ -257,7 +257,7 @@ static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, 
 
     AtlasPage *page = NULL;
     HRESULT result = find_page_with_room(atlas, side, &page);
-    if (SUCCEEDED(result)) result = clear_for_next_cell(page);
+    if (SUCCEEDED(result)) result = clear_for_next_cell(atlas, page);
     if (FAILED(result)) return result;
     int32_t across = (int32_t)page->side / side, index = (int32_t)page->used_cells++;
     Rect cell = moved((Rect){0, 0, side, side}, index % across * side, index / across * side);
@@ -272,7 +272,7 @@ static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, 
 
     const uint8_t *first = image->alpha + (size_t)ink.top * image->width + ink.left;
     Rect area = moved(ink, x, y);
-    result = write_top_level(page, area, first, image->width);
+    result = write_top_level(atlas, page, area, first, image->width);
     if (SUCCEEDED(result) && page->levels > 1) result = write_lower_levels(atlas, page, area, first, image->width);
     if (FAILED(result)) return result;
 
@@ -281,6 +281,7 @@ static HRESULT add_to_page(Atlas *atlas, Glyph *glyph, const GlyphImage *image, 
     glyph->next_in_page = page->first_glyph;
     page->first_glyph = glyph;
     glyph->texture = page->texture;
+    glyph->texture_side = page->side;
     glyph->box = (RECT){box.left, box.top, box.right, box.bottom};
     glyph->offset = (POINT){image->left + box.left - x, image->top + box.top - y};
     return D3D_OK;

@@ -1,22 +1,10 @@
-/* ID3DXFont. DrawText breaks its text into lines (layout.c), aligns them in the rectangle, and draws each glyph as a
- * sprite from the font's textures (atlas.c). */
-#include "d3dx9/font/layout.h"
-
-typedef struct {
-    ID3DXFont iface;
-    atomic_uint references;
-    IDirect3DDevice9 *device;
-    D3DXFONT_DESCW desc;
-    Typeface *typeface;
-    Atlas atlas;
-    TextLayout layout;
-    ID3DXSprite *sprite; /* Created for the first DrawText that is given no sprite. */
-} Font;
-
-static Font *font_of(ID3DXFont *self) { return (Font *)self; }
+/* The methods that ID3DXFont and ID3DX10Font share. DrawText breaks its text into lines (layout.c), aligns them in the
+ * rectangle, and draws each glyph as a sprite from the font's textures (atlas.c). */
+#include "d3dx9/font/font.h"
 
 static void destroy(Font *font) {
     RELEASE(font->sprite);
+    for (size_t i = 0; i < COUNT_OF(font->states); i++) RELEASE(font->states[i]);
     text_layout_free(&font->layout);
     atlas_close(&font->atlas);
     typeface_close(font->typeface);
@@ -24,53 +12,61 @@ static void destroy(Font *font) {
     memory_free(font);
 }
 
-DEFINE_UNKNOWN(font, ID3DXFont, Font, destroy, &IID_ID3DXFont)
-DEFINE_GET_DEVICE(font, ID3DXFont, Font)
-DEFINE_NOTHING_TO_DO(on_reset_device, ID3DXFont)
+ULONG WINAPI font_add_ref(Font *font) { return ++font->references; }
 
-/* Releases only the font's own sprite, since the glyphs' textures outlive a lost device. */
-static HRESULT WINAPI on_lost_device(ID3DXFont *self) {
-    RELEASE(font_of(self)->sprite);
+ULONG WINAPI font_release(Font *font) {
+    ULONG left = --font->references;
+    if (!left) destroy(font);
+    return left;
+}
+
+HRESULT WINAPI font_query(Font *font, REFIID iid, void **result) {
+    return com_find_interface(font, (const IID *const[]){font->api->iid, NULL}, iid, result);
+}
+
+HRESULT WINAPI font_get_device(Font *font, void **device) {
+    NAME_CALL("GetDevice");
+    if (!device) return INVALID_CALL("the pointer for the font's device is null");
+    *device = com_retain(font->device);
     return D3D_OK;
 }
 
 /* D3DXFONT_DESCA and D3DXFONT_DESCW differ only in their last member, FaceName. */
 _Static_assert(offsetof(D3DXFONT_DESCA, FaceName) == offsetof(D3DXFONT_DESCW, FaceName), "");
 
-static HRESULT WINAPI get_desc_a(ID3DXFont *self, D3DXFONT_DESCA *desc) {
-    if (!desc) return INVALID_CALL("ID3DXFont::GetDescA: the pointer for the description is null");
-    memcpy(desc, &font_of(self)->desc, offsetof(D3DXFONT_DESCA, FaceName));
-    face_name_to_narrow(desc->FaceName, font_of(self)->desc.FaceName);
+HRESULT WINAPI font_get_desc_a(Font *font, D3DXFONT_DESCA *desc) {
+    if (!desc) return INVALID_CALL("GetDescA: the pointer for the description is null");
+    memcpy(desc, &font->desc, offsetof(D3DXFONT_DESCA, FaceName));
+    face_name_to_narrow(desc->FaceName, font->desc.FaceName);
     return D3D_OK;
 }
 
-static HRESULT WINAPI get_desc_w(ID3DXFont *self, D3DXFONT_DESCW *desc) {
-    if (!desc) return INVALID_CALL("ID3DXFont::GetDescW: the pointer for the description is null");
-    *desc = font_of(self)->desc;
+HRESULT WINAPI font_get_desc_w(Font *font, D3DXFONT_DESCW *desc) {
+    if (!desc) return INVALID_CALL("GetDescW: the pointer for the description is null");
+    *desc = font->desc;
     return D3D_OK;
 }
 
-static BOOL WINAPI get_metrics_a(ID3DXFont *self, TEXTMETRICA *metrics) {
-    return metrics && typeface_metrics_a(font_of(self)->typeface, metrics);
+BOOL WINAPI font_get_metrics_a(Font *font, TEXTMETRICA *metrics) {
+    return metrics && typeface_metrics_a(font->typeface, metrics);
 }
 
-static BOOL WINAPI get_metrics_w(ID3DXFont *self, TEXTMETRICW *metrics) {
-    return metrics && typeface_metrics_w(font_of(self)->typeface, metrics);
+BOOL WINAPI font_get_metrics_w(Font *font, TEXTMETRICW *metrics) {
+    return metrics && typeface_metrics_w(font->typeface, metrics);
 }
 
-static HDC WINAPI get_dc(ID3DXFont *self) { return typeface_dc(font_of(self)->typeface); }
+HDC WINAPI font_get_dc(Font *font) { return typeface_dc(font->typeface); }
 
 /* Draws a glyph from atlas_glyph into the font's textures if it isn't there. A null `glyph` means that memory ran out.
  */
 static HRESULT load_glyph(Font *font, Glyph *glyph) { return glyph ? atlas_load(&font->atlas, glyph) : E_OUTOFMEMORY; }
 
-static HRESULT WINAPI get_glyph_data(ID3DXFont *self, UINT index, IDirect3DTexture9 **texture, RECT *box,
-                                     POINT *offset) {
-    NAME_CALL("ID3DXFont::GetGlyphData");
+HRESULT WINAPI font_get_glyph_data(Font *font, UINT index, void **texture, RECT *box, POINT *offset) {
+    NAME_CALL("GetGlyphData");
     Glyph blank = {0}, *glyph = &blank;
     if (index < FALLBACK_GLYPHS) {
-        glyph = atlas_glyph(&font_of(self)->atlas, index);
-        HRESULT result = load_glyph(font_of(self), glyph);
+        glyph = atlas_glyph(&font->atlas, index);
+        HRESULT result = load_glyph(font, glyph);
         if (FAILED(result)) return result;
     }
 
@@ -83,9 +79,8 @@ static HRESULT WINAPI get_glyph_data(ID3DXFont *self, UINT index, IDirect3DTextu
     return D3D_OK;
 }
 
-static HRESULT WINAPI preload_characters(ID3DXFont *self, UINT first, UINT last) {
-    NAME_CALL("ID3DXFont::PreloadCharacters");
-    Font *font = font_of(self);
+HRESULT WINAPI font_preload_characters(Font *font, UINT first, UINT last) {
+    NAME_CALL("PreloadCharacters");
     HRESULT result = D3D_OK;
     for (UINT character = first; SUCCEEDED(result) && character <= MIN(last, LAST_CHARACTER); character++) {
         /* A range may span all of Unicode, so characters from other fonts are not loaded until they are drawn. */
@@ -95,9 +90,8 @@ static HRESULT WINAPI preload_characters(ID3DXFont *self, UINT first, UINT last)
     return result;
 }
 
-static HRESULT WINAPI preload_glyphs(ID3DXFont *self, UINT first, UINT last) {
-    NAME_CALL("ID3DXFont::PreloadGlyphs");
-    Font *font = font_of(self);
+HRESULT WINAPI font_preload_glyphs(Font *font, UINT first, UINT last) {
+    NAME_CALL("PreloadGlyphs");
     HRESULT result = D3D_OK;
     for (UINT index = first; SUCCEEDED(result) && index <= MIN(last, FALLBACK_GLYPHS - 1); index++)
         result = load_glyph(font, atlas_glyph(&font->atlas, index));
@@ -112,18 +106,16 @@ static HRESULT preload_text(Font *font) {
     return result;
 }
 
-static HRESULT WINAPI preload_text_a(ID3DXFont *self, const char *string, INT length) {
-    NAME_CALL("ID3DXFont::PreloadTextA");
-    Font *font = font_of(self);
+HRESULT WINAPI font_preload_text_a(Font *font, const char *string, INT length) {
+    NAME_CALL("PreloadTextA");
     if (!string && length) return INVALID_CALL("the string is null");
 
     HRESULT result = characters_from_narrow(&font->layout.characters, string, length, font->desc.CharSet);
     return FAILED(result) ? result : preload_text(font);
 }
 
-static HRESULT WINAPI preload_text_w(ID3DXFont *self, const WCHAR *string, INT length) {
-    NAME_CALL("ID3DXFont::PreloadTextW");
-    Font *font = font_of(self);
+HRESULT WINAPI font_preload_text_w(Font *font, const WCHAR *string, INT length) {
+    NAME_CALL("PreloadTextW");
     if (!string && length) return INVALID_CALL("the string is null");
 
     HRESULT result = characters_from_wide(&font->layout.characters, string, length);
@@ -170,16 +162,6 @@ static HRESULT find_tab_width(Font *font) {
     font->layout.tab_width = 8 * MAX(MIN(metrics.tmAveCharWidth, measured), 1);
     return D3D_OK;
 }
-
-/* The arguments and the working state of one call of DrawText. */
-typedef struct {
-    Font *font;
-    ID3DXSprite *sprite;
-    RECT rect;
-    DWORD format;
-    D3DCOLOR colour;
-    int64_t left, top, width, height; /* The bounds of all the lines together. */
-} TextDrawing;
 
 static int64_t align(int64_t start, int64_t end, int64_t size, bool centred, bool at_end) {
     if (centred) return (start + end - size) / 2;
@@ -234,7 +216,7 @@ static HRESULT draw_glyph(const TextDrawing *drawing, const Glyph *glyph, int64_
         centre.x -= (float)cut_left;
         centre.y -= (float)cut_top;
     }
-    return CALL(drawing->sprite, Draw, glyph->texture, &box, &centre, &position, drawing->colour);
+    return drawing->font->api->draw_glyph(drawing, glyph, &box, &centre, &position);
 }
 
 /* Loads a glyph into the atlas, and flushes the sprite if that made the atlas evict a texture. The sprite may hold
@@ -243,7 +225,7 @@ static HRESULT load_for_drawing(const TextDrawing *drawing, Glyph *glyph) {
     Atlas *atlas = &drawing->font->atlas;
     uint32_t evictions = atlas->evictions;
     HRESULT result = atlas_load(atlas, glyph);
-    return SUCCEEDED(result) && atlas->evictions != evictions ? CALL(drawing->sprite, Flush) : result;
+    return SUCCEEDED(result) && atlas->evictions != evictions ? drawing->font->api->flush(drawing->sprite) : result;
 }
 
 static HRESULT draw_line(const TextDrawing *drawing, const TextLine *line, int64_t top) {
@@ -273,16 +255,14 @@ static HRESULT draw_lines(const TextDrawing *drawing) {
     return result;
 }
 
-static HRESULT draw_with_own_sprite(TextDrawing *drawing) {
-    const DWORD flags = D3DXSPRITE_ALPHABLEND | D3DXSPRITE_SORT_TEXTURE | D3DXSPRITE_DO_NOT_ADDREF_TEXTURE;
-    Font *font = drawing->font;
-    HRESULT result = font->sprite ? D3D_OK : D3DXCreateSprite(font->device, &font->sprite);
-    if (SUCCEEDED(result)) result = CALL(font->sprite, Begin, flags);
+static HRESULT draw_with_sprite(TextDrawing *drawing) {
+    const FontApi *api = drawing->font->api;
+    bool is_own = !drawing->sprite;
+    HRESULT result = api->begin(drawing);
     if (FAILED(result)) return result;
 
-    drawing->sprite = font->sprite;
     result = draw_lines(drawing);
-    CALL(font->sprite, End);
+    if (is_own) api->end(drawing->sprite);
     return result;
 }
 
@@ -290,7 +270,7 @@ static LONG saturate(int64_t value) { return (LONG)CLAMP(value, INT32_MIN, INT32
 
 /* Implements DrawText for the characters in the font's `layout`. Returns the distance from the rectangle's top to the
  * text's bottom, or 0 if there is no text or it fails. */
-static INT draw_text(Font *font, ID3DXSprite *sprite, RECT *rect, DWORD format, D3DCOLOR colour) {
+static INT draw_text(Font *font, void *sprite, RECT *rect, DWORD format, const void *colour) {
     const DWORD placement = DT_CENTER | DT_RIGHT | DT_VCENTER | DT_BOTTOM | DT_WORDBREAK;
     DWORD unknown = format & ~(placement | DT_SINGLELINE | DT_EXPANDTABS | DT_NOCLIP | DT_CALCRECT | DT_RTLREADING);
     if (unknown) {
@@ -306,49 +286,22 @@ static INT draw_text(Font *font, ID3DXSprite *sprite, RECT *rect, DWORD format, 
 
     if (format & DT_CALCRECT) {
         if (rect) *rect = (RECT){saturate(drawing.left), saturate(drawing.top), saturate(right), saturate(bottom)};
-    } else if (FAILED(sprite ? draw_lines(&drawing) : draw_with_own_sprite(&drawing))) {
+    } else if (FAILED(draw_with_sprite(&drawing))) {
         return 0;
     }
     return saturate(bottom - drawing.rect.top);
 }
 
-static INT WINAPI draw_text_a(ID3DXFont *self, ID3DXSprite *sprite, const char *string, INT length, RECT *rect,
-                              DWORD format, D3DCOLOR colour) {
-    NAME_CALL("ID3DXFont::DrawTextA");
-    if (!string ||
-        FAILED(characters_from_narrow(&font_of(self)->layout.characters, string, length, font_of(self)->desc.CharSet)))
-        return 0;
-    return draw_text(font_of(self), sprite, rect, format, colour);
+INT font_draw_text(Font *font, void *sprite, const void *string, bool wide, INT length, RECT *rect, DWORD format,
+                   const void *colour) {
+    if (!string) return 0;
+    Characters *characters = &font->layout.characters;
+    HRESULT result = wide ? characters_from_wide(characters, string, length)
+                          : characters_from_narrow(characters, string, length, font->desc.CharSet);
+    return FAILED(result) ? 0 : draw_text(font, sprite, rect, format, colour);
 }
 
-static INT WINAPI draw_text_w(ID3DXFont *self, ID3DXSprite *sprite, const WCHAR *string, INT length, RECT *rect,
-                              DWORD format, D3DCOLOR colour) {
-    NAME_CALL("ID3DXFont::DrawTextW");
-    if (!string || FAILED(characters_from_wide(&font_of(self)->layout.characters, string, length))) return 0;
-    return draw_text(font_of(self), sprite, rect, format, colour);
-}
-
-static const ID3DXFontVtbl methods = {
-    UNKNOWN_METHODS(font),
-    .GetDevice = font_get_device,
-    .GetDescA = get_desc_a,
-    .GetDescW = get_desc_w,
-    .GetTextMetricsA = get_metrics_a,
-    .GetTextMetricsW = get_metrics_w,
-    .GetDC = get_dc,
-    .GetGlyphData = get_glyph_data,
-    .PreloadCharacters = preload_characters,
-    .PreloadGlyphs = preload_glyphs,
-    .PreloadTextA = preload_text_a,
-    .PreloadTextW = preload_text_w,
-    .DrawTextA = draw_text_a,
-    .DrawTextW = draw_text_w,
-    .OnLostDevice = on_lost_device,
-    .OnResetDevice = on_reset_device,
-};
-
-HRESULT WINAPI D3DXCreateFontIndirectW(IDirect3DDevice9 *device, const D3DXFONT_DESCW *desc, ID3DXFont **result) {
-    NAME_CALL("D3DXCreateFontIndirectW");
+HRESULT font_create_w(const FontApi *api, void *device, const D3DXFONT_DESCW *desc, void **result) {
     if (!device || !desc || !result) return INVALID_CALL("the device, the description or the result's pointer is null");
     *result = NULL;
 
@@ -369,41 +322,22 @@ HRESULT WINAPI D3DXCreateFontIndirectW(IDirect3DDevice9 *device, const D3DXFONT_
 
     TEXTMETRICW metrics;
     typeface_metrics_w(font->typeface, &metrics);
-    atlas_open(&font->atlas, device, font->typeface, MAX(metrics.tmHeight, 1), desc->MipLevels);
+    atlas_open(&font->atlas, device, &api->textures, font->typeface, MAX(metrics.tmHeight, 1), desc->MipLevels);
     font->layout.atlas = &font->atlas;
-    font->iface.lpVtbl = &methods;
+    font->methods = api->methods;
+    font->api = api;
     font->references = 1;
     font->device = device;
     RETAIN(device);
-    *result = &font->iface;
+    *result = font;
     return D3D_OK;
 }
 
-HRESULT WINAPI D3DXCreateFontIndirectA(IDirect3DDevice9 *device, const D3DXFONT_DESCA *desc, ID3DXFont **result) {
-    NAME_CALL("D3DXCreateFontIndirectA");
+HRESULT font_create_a(const FontApi *api, void *device, const D3DXFONT_DESCA *desc, void **result) {
     if (!desc) return INVALID_CALL("the description is null");
 
     D3DXFONT_DESCW wide = {0};
     memcpy(&wide, desc, offsetof(D3DXFONT_DESCA, FaceName));
     face_name_to_wide(wide.FaceName, desc->FaceName);
-    return D3DXCreateFontIndirectW(device, &wide, result);
-}
-
-HRESULT WINAPI D3DXCreateFontW(IDirect3DDevice9 *device, INT height, UINT width, UINT weight, UINT levels, BOOL italic,
-                               DWORD charset, DWORD precision, DWORD quality, DWORD pitch_and_family, const WCHAR *name,
-                               ID3DXFont **result) {
-    NAME_CALL("D3DXCreateFontW");
-    D3DXFONT_DESCW desc = {height, width, weight, levels, italic, charset, precision, quality, pitch_and_family, {0}};
-    if (name) wcsncpy(desc.FaceName, name, LF_FACESIZE - 1);
-    return D3DXCreateFontIndirectW(device, &desc, result);
-}
-
-HRESULT WINAPI D3DXCreateFontA(IDirect3DDevice9 *device, INT height, UINT width, UINT weight, UINT levels, BOOL italic,
-                               DWORD charset, DWORD precision, DWORD quality, DWORD pitch_and_family, const char *name,
-                               ID3DXFont **result) {
-    NAME_CALL("D3DXCreateFontA");
-    WCHAR wide[LF_FACESIZE];
-    face_name_to_wide(wide, name ? name : "");
-    return D3DXCreateFontW(device, height, width, weight, levels, italic, charset, precision, quality, pitch_and_family,
-                           wide, result);
+    return font_create_w(api, device, &wide, result);
 }

@@ -94,7 +94,10 @@ static D3DXMATRIX combine(const D3DXMATRIX *world, const D3DXMATRIX *view, const
 
 /* The viewport transform: screen position = origin + size * (normalized device coordinates * FLIP + SHIFT). */
 static const Float4 FLIP = {0.5f, -0.5f, 1, 1}, SHIFT = {0.5f, 0.5f, 0, 0};
-static Float4 viewport_origin(const D3DVIEWPORT9 *v) { return (Float4){v->X, v->Y, v->MinZ, 0}; }
+/* D3DX 10 passes a D3D10_VIEWPORT, which has the same layout but a signed origin. */
+static Float4 viewport_origin(const D3DVIEWPORT9 *v) {
+    return (Float4){(float)(INT)v->X, (float)(INT)v->Y, v->MinZ, 0};
+}
 static Float4 viewport_size(const D3DVIEWPORT9 *v) { return (Float4){v->Width, v->Height, v->MaxZ - v->MinZ, 1}; }
 
 D3DXVECTOR3 *WINAPI D3DXVec3ProjectArray(D3DXVECTOR3 *out, UINT out_stride, const D3DXVECTOR3 *in, UINT stride,

@@ -157,3 +157,23 @@ DWORD *mesh_order_by_key(Arena *arena, const DWORD *keys, size_t count, size_t k
     for (size_t i = 0; i < count; i++) order[starts[keys[i]]++] = i;
     return order;
 }
+
+size_t geometry_count_ranges(const Geometry *geometry) {
+    size_t runs = 1;
+    for (size_t face = 1; face < geometry->face_count; face++)
+        runs += geometry->attributes[face] != geometry->attributes[face - 1];
+    return runs;
+}
+
+void geometry_fill_table(const Geometry *geometry, D3DXATTRIBUTERANGE *table) {
+    for (size_t first = 0, end = 0; first < geometry->face_count; first = end) {
+        while (end < geometry->face_count && geometry->attributes[end] == geometry->attributes[first]) end++;
+
+        DWORD lowest = UINT32_MAX, highest = 0;
+        for (size_t i = first * 3; i < end * 3; i++) {
+            lowest = MIN(lowest, geometry->indices[i]);
+            highest = MAX(highest, geometry->indices[i]);
+        }
+        *table++ = (D3DXATTRIBUTERANGE){geometry->attributes[first], first, end - first, lowest, highest - lowest + 1};
+    }
+}

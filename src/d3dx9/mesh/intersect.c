@@ -40,7 +40,7 @@ typedef struct {
     Float4 origin, direction;
     uint8_t *outcodes;
     DWORD outcode_count; /* A power of two, so that one comparison checks three indices. */
-    ARRAY_OF(D3DXINTERSECTINFO) hits;
+    RayHits *hits;
 } RaySearch;
 
 static Float4 position_of(const RaySearch *search, size_t vertex) {
@@ -91,7 +91,7 @@ static HRESULT test_face(RaySearch *search, DWORD face, DWORD a, DWORD b, DWORD 
     if (!intersect_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,
                             search->direction, &hit))
         return D3D_OK;
-    return ARRAY_PUSH(search->hits, hit) ? D3D_OK : E_OUTOFMEMORY;
+    return ARRAY_PUSH(*search->hits, hit) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 ALWAYS_INLINE HRESULT search_faces(RaySearch *search, size_t first, size_t end, bool wide) {
@@ -129,16 +129,43 @@ static HRESULT search_ranges(RaySearch *search) {
     return D3D_OK;
 }
 
-static HRESULT search_buffers(RaySearch *search) {
-    HRESULT result = CALL(search->mesh->vertices, Lock, 0, 0, (void **)&search->vertices, D3DLOCK_READONLY);
+HRESULT mesh_find_hits(const MeshStorage *mesh, const void *vertices, const void *indices, const DWORD *attribute,
+                       const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, RayHits *hits) {
+    RaySearch search = {mesh,
+                        layout_find(&mesh->layout, D3DDECLUSAGE_POSITION, 0),
+                        vertices,
+                        indices,
+                        attribute,
+                        LOAD(origin),
+                        LOAD(direction),
+                        .hits = hits};
+    search.outcode_count = 2u << (31 - __builtin_clz(mesh->vertex_count));
+    search.outcodes = memory_zeroed(search.outcode_count, 1);
+    HRESULT result = search.outcodes ? search_ranges(&search) : E_OUTOFMEMORY;
+    memory_free(search.outcodes);
+    return result;
+}
+
+void mesh_report_nearest(const RayHits *hits, DWORD *face, float *u, float *v, float *distance) {
+    if (!hits->count) return;
+    const D3DXINTERSECTINFO *nearest = hits->items;
+    for (size_t i = 1; i < hits->count; i++)
+        if (hits->items[i].Dist < nearest->Dist) nearest = &hits->items[i];
+    store_hit(nearest, face, u, v, distance);
+}
+
+static HRESULT search_buffers(const MeshStorage *mesh, const DWORD *attribute, const D3DXVECTOR3 *origin,
+                              const D3DXVECTOR3 *direction, RayHits *hits) {
+    void *vertices, *indices;
+    HRESULT result = CALL(mesh->vertices, Lock, 0, 0, &vertices, D3DLOCK_READONLY);
     if (FAILED(result)) return result;
 
-    result = CALL(search->mesh->indices, Lock, 0, 0, (void **)&search->indices, D3DLOCK_READONLY);
+    result = CALL(mesh->indices, Lock, 0, 0, &indices, D3DLOCK_READONLY);
     if (SUCCEEDED(result)) {
-        result = search_ranges(search);
-        CALL(search->mesh->indices, Unlock);
+        result = mesh_find_hits(mesh, vertices, indices, attribute, origin, direction, hits);
+        CALL(mesh->indices, Unlock);
     }
-    CALL(search->mesh->vertices, Unlock);
+    CALL(mesh->vertices, Unlock);
     return result;
 }
 
@@ -149,28 +176,19 @@ static HRESULT search_buffers(RaySearch *search) {
 static HRESULT intersect_mesh(const MeshStorage *mesh, const DWORD *attribute, RAY_AND_ANSWERS) {
     if (!mesh) return INVALID_CALL("the mesh is null, or was not created by D3DX");
     if (!origin || !direction) return INVALID_CALL("the ray's position or direction is null");
+    if (!layout_find(&mesh->layout, D3DDECLUSAGE_POSITION, 0))
+        return INVALID_CALL("the mesh's vertices have no position");
 
-    RaySearch search = {.mesh = mesh, .attribute = attribute, .origin = LOAD(origin), .direction = LOAD(direction)};
-    search.position = layout_find(&mesh->layout, D3DDECLUSAGE_POSITION, 0);
-    if (!search.position) return INVALID_CALL("the mesh's vertices have no position");
+    RayHits hits = {0};
+    HRESULT result = search_buffers(mesh, attribute, origin, direction, &hits);
+    if (FAILED(result)) hits.count = 0;
 
-    search.outcode_count = 2u << (31 - __builtin_clz(mesh->vertex_count));
-    search.outcodes = memory_zeroed(search.outcode_count, 1);
-    HRESULT result = search.outcodes ? search_buffers(&search) : E_OUTOFMEMORY;
-    memory_free(search.outcodes);
-
-    size_t found = SUCCEEDED(result) ? search.hits.count : 0;
-    if (is_hit) *is_hit = found > 0;
-    if (count) *count = found;
+    if (is_hit) *is_hit = hits.count > 0;
+    if (count) *count = hits.count;
     if (all) *all = NULL;
-    if (found) {
-        const D3DXINTERSECTINFO *hits = search.hits.items, *nearest = hits;
-        for (size_t i = 1; i < found; i++)
-            if (hits[i].Dist < nearest->Dist) nearest = &hits[i];
-        store_hit(nearest, face, u, v, distance);
-        result = d3dx_buffer_of(hits, found * sizeof *hits, all);
-    }
-    ARRAY_FREE(search.hits);
+    mesh_report_nearest(&hits, face, u, v, distance);
+    if (hits.count) result = d3dx_buffer_of(hits.items, hits.count * sizeof *hits.items, all);
+    ARRAY_FREE(hits);
     return result;
 }
 

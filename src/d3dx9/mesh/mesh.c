@@ -306,31 +306,8 @@ static HRESULT create_buffers(ID3DXMesh *self, DWORD face_count, DWORD vertex_co
     return D3D_OK;
 }
 
-static size_t count_attribute_runs(const Geometry *geometry) {
-    size_t runs = 1;
-    for (size_t face = 1; face < geometry->face_count; face++)
-        runs += geometry->attributes[face] != geometry->attributes[face - 1];
-    return runs;
-}
-
-/* Adds a range to the attribute table for each run of faces with one attribute. The caller has reserved the room. */
-static void fill_table(MeshStorage *mesh, const Geometry *geometry) {
-    for (size_t first = 0, end = 0; first < geometry->face_count; first = end) {
-        while (end < geometry->face_count && geometry->attributes[end] == geometry->attributes[first]) end++;
-
-        DWORD lowest = UINT32_MAX, highest = 0;
-        for (size_t i = first * 3; i < end * 3; i++) {
-            lowest = MIN(lowest, geometry->indices[i]);
-            highest = MAX(highest, geometry->indices[i]);
-        }
-        assert(mesh->table.count < mesh->table.capacity);
-        mesh->table.items[mesh->table.count++] =
-            (D3DXATTRIBUTERANGE){geometry->attributes[first], first, end - first, lowest, highest - lowest + 1};
-    }
-}
-
 HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMesh *self) {
-    size_t ranges = with_table ? count_attribute_runs(geometry) : 0;
+    size_t ranges = with_table ? geometry_count_ranges(geometry) : 0;
     if (!ARRAY_RESERVE(STORAGE->table, ranges)) return E_OUTOFMEMORY;
     bool outgrows = geometry->face_count > MESH->face_capacity || geometry->vertex_count > MESH->vertex_capacity;
     HRESULT result = outgrows ? create_buffers(self, geometry->face_count, geometry->vertex_count) : D3D_OK;
@@ -349,8 +326,8 @@ HRESULT geometry_replace_mesh(const Geometry *geometry, bool with_table, ID3DXMe
     memcpy(STORAGE->attributes, geometry->attributes, geometry->face_count * sizeof(DWORD));
     STORAGE->vertex_count = geometry->vertex_count;
     STORAGE->face_count = geometry->face_count;
-    STORAGE->table.count = 0;
-    if (with_table) fill_table(STORAGE, geometry);
+    STORAGE->table.count = ranges;
+    if (with_table) geometry_fill_table(geometry, STORAGE->table.items);
     return D3D_OK;
 }
 

@@ -83,6 +83,9 @@ DWORD *geometry_split_indices(Geometry *geometry, Arena *arena, const DWORD *cor
 DWORD *geometry_subsets(const Geometry *geometry, Arena *arena, uint32_t *subset_count);
 /* A stable counting sort: returns the items' indices in the order of their keys, which are below `key_count`. */
 DWORD *mesh_order_by_key(Arena *arena, const DWORD *keys, size_t count, size_t key_count);
+/* An attribute table has a range for each run of faces with one attribute. There must be at least one face. */
+size_t geometry_count_ranges(const Geometry *geometry);
+void geometry_fill_table(const Geometry *geometry, D3DXATTRIBUTERANGE *table);
 
 static inline uint8_t *geometry_vertex(const Geometry *geometry, size_t index) {
     return geometry->vertices + index * geometry->layout.stride;
@@ -197,6 +200,15 @@ HRESULT geometry_optimize_into(Geometry *geometry, Arena *arena, DWORD flags, Re
 /* Rewrites adjacency for reordered faces. `order` gives each face's old index. `old` and `adjacency` may be one array.
  */
 void mesh_renumber_adjacency(Arena *arena, const DWORD *order, size_t count, const DWORD *old, DWORD *adjacency);
+
+/* intersect.c */
+typedef ARRAY_OF(D3DXINTERSECTINFO) RayHits;
+/* Appends a ray's hits on a mesh, or on one subset unless `attribute` is null. The mesh must have a position. Its
+ * device and its buffers are not used, since `vertices` and `indices` are their contents. */
+HRESULT mesh_find_hits(const MeshStorage *mesh, const void *vertices, const void *indices, const DWORD *attribute,
+                       const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, RayHits *hits);
+/* Reports the nearest of the hits, if there are any. Each of the four pointers may be null. */
+void mesh_report_nearest(const RayHits *hits, DWORD *face, float *u, float *v, float *distance);
 
 /* join.c */
 /* Concatenates geometries, converted to one layout and each transformed by its matrix. `matrices` may be null. */
