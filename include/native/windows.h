@@ -58,6 +58,9 @@ typedef const void *LPCVOID;
 
 // An HWND is an SDL_Window *, or null for no window.
 typedef void *HANDLE, *HWND, *HDC, *HMONITOR, *HINSTANCE, *HMODULE, *HFONT;
+#define INFINITE 0xffffffff
+#define WAIT_OBJECT_0 0
+#define WAIT_ABANDONED 0x80
 #define DECLARE_HANDLE(name) typedef struct name##__ *name
 
 #ifdef UNICODE

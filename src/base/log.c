@@ -12,6 +12,7 @@ enum { LONGEST_MESSAGE = 1024, REMEMBERED = 1024 };
 static Mutex mutex;
 static LogListener *current_listener;
 static void *listener_context;
+static LogListener *current_observer;
 
 static _Thread_local LogCall current_call;
 
@@ -31,6 +32,12 @@ void log_listen(LogListener *listener, void *context) {
     mutex_lock(&mutex);
     current_listener = listener;
     listener_context = context;
+    mutex_unlock(&mutex);
+}
+
+void log_observe(LogListener *observer) {
+    mutex_lock(&mutex);
+    current_observer = observer;
     mutex_unlock(&mutex);
 }
 
@@ -73,5 +80,7 @@ void log_message(LogLevel level, const char *format, ...) {
         if (count <= LOG_REPEATS)
             fprintf(stderr, "rhw: %s: %s%s\n", names[level], message, count == LOG_REPEATS ? " (not said again)" : "");
     }
+    LogListener *observer = current_observer;
     mutex_unlock(&mutex);
+    if (observer) observer(NULL, level, message);
 }

@@ -41,3 +41,5 @@ LogCall log_current_call(void);
  * printed. */
 typedef void LogListener(void *context, LogLevel level, const char *message);
 void log_listen(LogListener *listener, void *context);
+/* Sets a function that gets every message besides, with a null context. Any threads may call it at once. */
+void log_observe(LogListener *observer);

@@ -9,8 +9,15 @@
 
 typedef struct D3d11Context D3d11Context;
 typedef struct D3d11State D3d11State;
+typedef struct DebugLayer DebugLayer;
 
 typedef enum { STATE_BLEND, STATE_DEPTH, STATE_RASTERIZER, STATE_SAMPLER, STATE_KINDS } StateKind;
+
+/* An event that RegisterDeviceRemovedEvent has been given. */
+typedef struct {
+    HANDLE event;
+    DWORD cookie;
+} RemovalListener;
 
 struct D3d11Device {
     D3d11Object object;
@@ -27,6 +34,10 @@ struct D3d11Device {
     D3d11Interface dxgi, multithread, swap_chain_maker;
     /* Maps each description to its state object, without keeping the object alive. */
     Table state_objects[STATE_KINDS];
+    DebugLayer *debug_layer;    /* Null without D3D11_CREATE_DEVICE_DEBUG. */
+    uint32_t flushed_resources; /* How many of its resources are shared without a keyed mutex. */
+    ARRAY_OF(RemovalListener) removal_listeners;
+    DWORD last_cookie;
 
     Renderer *renderer;
     Inspector *inspector; /* The debugger, or null unless a setting asks for it. */
@@ -51,6 +62,16 @@ Inspector *d3d11_create_inspector(D3d11Device *device);
 
 /* Returns DXGI_ERROR_DEVICE_REMOVED once the renderer is lost, and S_OK until then. */
 HRESULT d3d11_device_status(D3d11Device *device);
+
+/* Lets other devices see what this one has done to the resources that it shares without a keyed mutex, and the other
+ * way round. The device must be locked. */
+void d3d11_flush_shared(D3d11Device *device);
+/* Finishes the device's work, and then sets the event. */
+HRESULT d3d11_finish_and_set_event(D3d11Device *device, HANDLE event);
+
+static inline UINT d3d11_uav_slots(const D3d11Device *device) {
+    return device->level >= D3D_FEATURE_LEVEL_11_1 ? D3D11_1_UAV_SLOT_COUNT : D3D11_PS_CS_UAV_REGISTER_COUNT;
+}
 
 /* Starts a Create method: names the call for the log, and clears the result. A null `result` means that the program
  * only wants its arguments validated, so failures are then logged as information. */
@@ -80,7 +101,7 @@ UINT d3d11_family_support(D3D_FEATURE_LEVEL level, DXGI_FORMAT format);
 bool d3d11_can_multisample(D3D_FEATURE_LEVEL level, DXGI_FORMAT format, UINT samples);
 
 /* The device's methods are spread over several files. Each file adds its own to the one vtable. */
-typedef ID3D11Device1Vtbl D3d11DeviceMethods;
+typedef ID3D11Device5Vtbl D3d11DeviceMethods;
 void d3d11_add_feature_checks(D3d11DeviceMethods *methods);
 void d3d11_add_resource_creation(D3d11DeviceMethods *methods);
 void d3d11_add_view_creation(D3d11DeviceMethods *methods);
@@ -89,7 +110,10 @@ void d3d11_add_layout_creation(D3d11DeviceMethods *methods);
 void d3d11_add_shader_creation(D3d11DeviceMethods *methods);
 void d3d11_add_query_creation(D3d11DeviceMethods *methods);
 void d3d11_add_context_creation(D3d11DeviceMethods *methods);
+void d3d11_add_resource_opening(D3d11DeviceMethods *methods);
+void d3d11_add_fence_creation(D3d11DeviceMethods *methods);
+void d3d11_add_tiling_queries(D3d11DeviceMethods *methods);
 
-extern const IDXGIDevice3Vtbl d3d11_dxgi_device_vtable;
+extern const IDXGIDevice4Vtbl d3d11_dxgi_device_vtable;
 extern const SwapChainMakerVtbl d3d11_swap_chain_maker_vtable;
 extern const ID3D11MultithreadVtbl d3d11_multithread_vtable;

@@ -1,4 +1,4 @@
-/* IDXGIDevice3, the device's DXGI interface. All resources live in system memory, so they are always resident. */
+/* IDXGIDevice4, the device's DXGI interface. All resources live in system memory, so they are always resident. */
 #include "d3d11/resources/resource.h"
 
 enum { DEFAULT_LATENCY = 3, MAX_LATENCY = 16 };
@@ -67,6 +67,12 @@ static HRESULT WINAPI offer(IGNORED D3d11Interface *secondary, IGNORED UINT coun
     return S_OK;
 }
 
+static HRESULT WINAPI offer1(D3d11Interface *secondary, UINT count, IDXGIResource *const *resources,
+                             DXGI_OFFER_RESOURCE_PRIORITY priority, IGNORED UINT flags) {
+    return offer(secondary, count, resources, priority);
+}
+
+/* This serves ReclaimResources1 too, whose DXGI_RECLAIM_RESOURCE_RESULT_OK equals FALSE. */
 static HRESULT WINAPI reclaim(IGNORED D3d11Interface *secondary, UINT count, IGNORED IDXGIResource *const *resources,
                               BOOL *discarded) {
     for (UINT i = 0; discarded && i < count; i++) discarded[i] = FALSE;
@@ -80,27 +86,24 @@ static void WINAPI finish(D3d11Interface *secondary) {
 }
 
 static HRESULT WINAPI enqueue_event(D3d11Interface *secondary, HANDLE event) {
-    if (!event) return INVALID_ARGUMENT("EnqueueSetEvent: hEvent is null");
-    finish(secondary);
-#ifdef _WIN32
-    return SetEvent(event) ? S_OK : INVALID_ARGUMENT("EnqueueSetEvent: the handle is no event");
-#else
-    return UNSUPPORTED("EnqueueSetEvent: an event outside Windows");
-#endif
+    NAME_CALL("EnqueueSetEvent");
+    return d3d11_finish_and_set_event(secondary->owner, event);
 }
 
-const IDXGIDevice3Vtbl d3d11_dxgi_device_vtable = {
-    DXGI_SECONDARY_METHODS(IDXGIDevice3),
-    METHOD(IDXGIDevice3, GetParent, get_parent),
-    METHOD(IDXGIDevice3, GetAdapter, get_adapter),
-    METHOD(IDXGIDevice3, CreateSurface, create_surfaces),
-    METHOD(IDXGIDevice3, QueryResourceResidency, query_residency),
-    METHOD(IDXGIDevice3, SetGPUThreadPriority, set_priority),
-    METHOD(IDXGIDevice3, GetGPUThreadPriority, get_priority),
-    METHOD(IDXGIDevice3, SetMaximumFrameLatency, set_latency),
-    METHOD(IDXGIDevice3, GetMaximumFrameLatency, get_latency),
-    METHOD(IDXGIDevice3, OfferResources, offer),
-    METHOD(IDXGIDevice3, ReclaimResources, reclaim),
-    METHOD(IDXGIDevice3, EnqueueSetEvent, enqueue_event),
-    METHOD(IDXGIDevice3, Trim, finish),
+const IDXGIDevice4Vtbl d3d11_dxgi_device_vtable = {
+    DXGI_SECONDARY_METHODS(IDXGIDevice4),
+    METHOD(IDXGIDevice4, GetParent, get_parent),
+    METHOD(IDXGIDevice4, GetAdapter, get_adapter),
+    METHOD(IDXGIDevice4, CreateSurface, create_surfaces),
+    METHOD(IDXGIDevice4, QueryResourceResidency, query_residency),
+    METHOD(IDXGIDevice4, SetGPUThreadPriority, set_priority),
+    METHOD(IDXGIDevice4, GetGPUThreadPriority, get_priority),
+    METHOD(IDXGIDevice4, SetMaximumFrameLatency, set_latency),
+    METHOD(IDXGIDevice4, GetMaximumFrameLatency, get_latency),
+    METHOD(IDXGIDevice4, OfferResources, offer),
+    METHOD(IDXGIDevice4, ReclaimResources, reclaim),
+    METHOD(IDXGIDevice4, EnqueueSetEvent, enqueue_event),
+    METHOD(IDXGIDevice4, Trim, finish),
+    METHOD(IDXGIDevice4, OfferResources1, offer1),
+    METHOD(IDXGIDevice4, ReclaimResources1, reclaim),
 };

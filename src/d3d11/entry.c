@@ -1,8 +1,9 @@
 /* D3D11CreateDevice and D3D11CreateDeviceAndSwapChain. Every driver type gives the same software device. */
 #include "d3d11/context/context.h"
 
-static const D3D_FEATURE_LEVEL all_levels[] = {D3D_FEATURE_LEVEL_11_0, D3D_FEATURE_LEVEL_10_1, D3D_FEATURE_LEVEL_10_0,
-                                               D3D_FEATURE_LEVEL_9_3,  D3D_FEATURE_LEVEL_9_2,  D3D_FEATURE_LEVEL_9_1};
+static const D3D_FEATURE_LEVEL all_levels[] = {D3D_FEATURE_LEVEL_11_1, D3D_FEATURE_LEVEL_11_0, D3D_FEATURE_LEVEL_10_1,
+                                               D3D_FEATURE_LEVEL_10_0, D3D_FEATURE_LEVEL_9_3,  D3D_FEATURE_LEVEL_9_2,
+                                               D3D_FEATURE_LEVEL_9_1};
 
 D3D_FEATURE_LEVEL d3d11_choose_level(const D3D_FEATURE_LEVEL *levels, UINT count) {
     for (UINT i = 0; i < count; i++)
@@ -51,8 +52,9 @@ HRESULT WINAPI D3D11CreateDeviceAndSwapChain(IDXGIAdapter *adapter, D3D_DRIVER_T
     if ((UINT)type > D3D_DRIVER_TYPE_WARP || needs_adapter != (adapter != NULL))
         return INVALID_ARGUMENT("DriverType must be D3D_DRIVER_TYPE_UNKNOWN with an adapter, and another without");
 
-    D3D_FEATURE_LEVEL level = levels && level_count ? d3d11_choose_level(levels, level_count) : all_levels[0];
-    if (!level) return LOG_FAILURE(LOG_INFO, DXGI_ERROR_UNSUPPORTED, "there is no level above D3D_FEATURE_LEVEL_11_0");
+    /* As on Windows, level 11_1 is only for a program that asks for it. */
+    D3D_FEATURE_LEVEL level = levels && level_count ? d3d11_choose_level(levels, level_count) : D3D_FEATURE_LEVEL_11_0;
+    if (!level) return LOG_FAILURE(LOG_INFO, DXGI_ERROR_UNSUPPORTED, "there is no level above D3D_FEATURE_LEVEL_11_1");
 
     bool wants_device = device_result || context || chain;
     if (wants_device) {

@@ -1,11 +1,15 @@
 /* IUnknown and ID3D11DeviceChild for every object. An object's secondary interfaces forward these calls to it. */
-#include "d3d11/device.h"
+#include "d3d11/debug/debug_layer.h"
 #include <assert.h>
 
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size) {
     D3d11Object *object = memory_zeroed(1, size);
     if (!object) return NULL;
     *object = (D3d11Object){kind->vtable, kind, device, 1, 1, NULL, {d3d10_vtable_of(kind), object}};
+    if (device->debug_layer && !debug_layer_add_object(device->debug_layer, object)) {
+        memory_free(object);
+        return NULL;
+    }
     d3d11_hold(com_retain(device));
     return object;
 }
@@ -26,6 +30,7 @@ void d3d11_destroy(D3d11Object *object) {
         return;
     }
     assert(object->holds == 0);
+    if (device->debug_layer) debug_layer_remove_object(device->debug_layer, object);
     com_free_private_data(&object->private_data);
     if (object->kind->clean_up) {
         LOCK_DEVICE(device);
@@ -102,4 +107,8 @@ HRESULT WINAPI d3d11_secondary_set_private_interface(D3d11Interface *secondary, 
 
 HRESULT WINAPI d3d11_secondary_get_private_data(D3d11Interface *secondary, REFGUID tag, UINT *size, void *bytes) {
     return d3d11_get_private_data(secondary->owner, tag, size, bytes);
+}
+
+HRESULT WINAPI d3d11_secondary_get_device(D3d11Interface *secondary, REFIID iid, void **result) {
+    return com_query(((D3d11Object *)secondary->owner)->device, iid, result);
 }

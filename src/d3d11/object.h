@@ -103,6 +103,9 @@ HRESULT WINAPI d3d11_secondary_set_private_data(D3d11Interface *secondary, REFGU
 HRESULT WINAPI d3d11_secondary_set_private_interface(D3d11Interface *secondary, REFGUID tag, const IUnknown *value);
 HRESULT WINAPI d3d11_secondary_get_private_data(D3d11Interface *secondary, REFGUID tag, UINT *size, void *bytes);
 
+/* Serves the GetDevice and GetParent methods of an object's DXGI interfaces. */
+HRESULT WINAPI d3d11_secondary_get_device(D3d11Interface *secondary, REFIID iid, void **result);
+
 #define SECONDARY_METHODS(Interface) \
     METHOD(Interface, QueryInterface, d3d11_secondary_query_interface), \
         METHOD(Interface, AddRef, d3d11_secondary_add_ref), METHOD(Interface, Release, d3d11_secondary_release)

@@ -12,7 +12,7 @@ enum {
 typedef union {
     D3D11_BLEND_DESC1 blend;
     D3D11_DEPTH_STENCIL_DESC depth;
-    D3D11_RASTERIZER_DESC1 rasterizer;
+    D3D11_RASTERIZER_DESC2 rasterizer;
     D3D11_SAMPLER_DESC sampler;
 } StateDesc;
 
@@ -52,8 +52,8 @@ typedef struct {
      * shader's bytecode. */
     RenderShader *render;
     uint32_t input_points; /* Vertices in a geometry shader's primitive, or in a hull shader's patch. */
-    /* Bit masks of the constant buffer, sampler and resource slots that the shader declares. */
-    uint32_t constant_slots, sampler_slots, resource_slots[RENDER_MAX_TEXTURES / 32];
+    /* Bit masks of the constant buffer, sampler, SRV and UAV slots that the shader declares. */
+    uint32_t constant_slots, sampler_slots, resource_slots[RENDER_MAX_TEXTURES / 32], uav_slots[RENDER_MAX_UAVS / 32];
     RenderConstants table; /* The shader's immediate constant buffer. */
     Text listing;          /* The disassembly, kept only if the debugger is to write a report. */
     bool streams_out;

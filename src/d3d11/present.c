@@ -130,6 +130,8 @@ HRESULT WINAPI d3d11_present(D3d11SwapChain *chain, UINT interval, UINT flags, c
     HRESULT hr = d3d11_device_status(device);
     if (FAILED(hr)) return hr;
 
+    d3d11_flush_shared(device);
+
     /* In the flip model, frames go on whether or not they can be seen. */
     if (!d3d11_is_flip_model(chain->desc.SwapEffect) && (has_lost_focus || window_is_minimized(chain->window))) {
         render_flush(device->renderer);

@@ -3,7 +3,7 @@
 
 struct D3d11Query {
     D3d11Object object;
-    D3D11_QUERY_DESC desc;
+    D3D11_QUERY_DESC1 desc;
     RenderQuery *render;
     enum { NEVER_ISSUED, BEGUN, ENDED } phase;
 };
@@ -33,6 +33,10 @@ static UINT WINAPI get_data_size(D3d11Query *query) {
 }
 
 static void WINAPI get_desc(D3d11Query *query, D3D11_QUERY_DESC *desc) {
+    if (desc) *desc = (D3D11_QUERY_DESC){query->desc.Query, query->desc.MiscFlags};
+}
+
+static void WINAPI get_desc1(D3d11Query *query, D3D11_QUERY_DESC1 *desc) {
     if (desc) *desc = query->desc;
 }
 
@@ -42,11 +46,15 @@ static void *find_predicate(void *self, REFIID iid) {
     return is_predicate(((D3d11Query *)self)->desc.Query) && IsEqualGUID(iid, &IID_ID3D11Predicate) ? self : NULL;
 }
 
-static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *desc, void **result) {
-    static const ID3D11QueryVtbl vtable = {CHILD_METHODS(ID3D11Query), METHOD(ID3D11Query, GetDataSize, get_data_size),
-                                           METHOD(ID3D11Query, GetDesc, get_desc)};
+static HRESULT WINAPI create_query1(D3d11Device *device, const D3D11_QUERY_DESC1 *desc, void **result) {
+    static const ID3D11Query1Vtbl vtable = {
+        CHILD_METHODS(ID3D11Query1), METHOD(ID3D11Query1, GetDataSize, get_data_size),
+        METHOD(ID3D11Query1, GetDesc, get_desc), METHOD(ID3D11Query1, GetDesc1, get_desc1)};
     static const D3d11ObjectClass kind = {
-        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query}, clean_up, find_predicate};
+        &vtable,
+        {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query, &IID_ID3D11Query1},
+        clean_up,
+        find_predicate};
 
     BEGIN_CREATION("CreateQuery", result);
     HRESULT hr = d3d11_device_status(device);
@@ -58,6 +66,7 @@ static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *
     if (desc->MiscFlags & ~allowed_flags)
         return INVALID_ARGUMENT("%s cannot have MiscFlags %#x", api_name_of_d3d11_query(desc->Query).text,
                                 desc->MiscFlags);
+    if ((UINT)desc->ContextType > D3D11_CONTEXT_TYPE_VIDEO) return INVALID_ARGUMENT("ContextType is unknown");
 
     D3d11Query *query = d3d11_create(device, &kind, sizeof *query);
     if (!query) return out_of_memory("a query");
@@ -66,6 +75,12 @@ static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *
     query->render = render_query_create(device->renderer);
     if (query->render && desc->Query == D3D11_QUERY_PIPELINE_STATISTICS) render_query_gather_statistics(query->render);
     return d3d11_finish_creation(query, query->render ? S_OK : out_of_memory("a query"), result);
+}
+
+static HRESULT WINAPI create_query(D3d11Device *device, const D3D11_QUERY_DESC *desc, void **result) {
+    D3D11_QUERY_DESC1 newer = {0};
+    if (desc) memcpy(&newer, desc, sizeof *desc);
+    return create_query1(device, desc ? &newer : NULL, result);
 }
 
 static HRESULT WINAPI create_predicate(D3d11Device *device, const D3D11_QUERY_DESC *desc, void **result) {
@@ -189,6 +204,7 @@ static void WINAPI get_predication(D3d11Context *context, void **query, BOOL *va
 
 void d3d11_add_query_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateQuery, create_query);
+    SET_METHOD(methods, CreateQuery1, create_query1);
     SET_METHOD(methods, CreatePredicate, create_predicate);
 }
 

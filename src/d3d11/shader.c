@@ -35,21 +35,25 @@ static D3D_FEATURE_LEVEL level_needed(const DxbcShader *dxbc) {
                                 : D3D_FEATURE_LEVEL_10_0;
 }
 
-/* Checks the optional features that a shader's container says it needs. Returns null, or a message for one that rhw
- * lacks. */
-static const char *check_features(const DxbcShader *dxbc) {
+/* Checks the optional features that a shader's container says it needs. Returns null, or a message for one that the
+ * device lacks. */
+static const char *check_features(const DxbcShader *dxbc, D3D_FEATURE_LEVEL level) {
     enum {
         OFFERED = DXBC_NEEDS_DOUBLES | DXBC_NEEDS_RAW_BUFFERS_IN_4 | DXBC_NEEDS_MINIMUM_PRECISION |
                   DXBC_NEEDS_DOUBLE_EXTENSIONS | DXBC_NEEDS_COMPARISON_IN_9 | DXBC_NEEDS_TYPED_LOADS |
                   DXBC_NEEDS_LAYER_FROM_ANY_STAGE | DXBC_NEEDS_STENCIL_REFERENCE | DXBC_NEEDS_ORDERED_UAVS |
-                  DXBC_NEEDS_MSAD
+                  DXBC_NEEDS_MSAD | DXBC_NEEDS_MORE_THAN_8_UAVS | DXBC_NEEDS_UAVS_IN_EVERY_STAGE
     };
     const DxbcChunk *chunk = dxbc_find_chunk(&dxbc->container, DXBC_FEATURES_TAG);
     uint32_t needed = 0;
     if (chunk) memcpy(&needed, chunk->bytes, MIN(chunk->size, sizeof needed));
 
-    if (needed & DXBC_NEEDS_MORE_THAN_8_UAVS) return "a register above u7 needs D3D_FEATURE_LEVEL_11_1";
-    if (needed & DXBC_NEEDS_UAVS_IN_EVERY_STAGE) return "unordered access in this stage needs D3D_FEATURE_LEVEL_11_1";
+    for (uint32_t slot = 0; level < D3D_FEATURE_LEVEL_11_1 && slot < DXBC_MAX_UAVS; slot++) {
+        if (!dxbc->uavs[slot].is_declared) continue;
+        if (slot >= D3D11_PS_CS_UAV_REGISTER_COUNT) return "a register above u7 needs D3D_FEATURE_LEVEL_11_1";
+        if (dxbc->code.stage != IR_PIXEL && dxbc->code.stage != IR_COMPUTE)
+            return "unordered access in this stage needs D3D_FEATURE_LEVEL_11_1";
+    }
     return needed & ~(uint32_t)OFFERED ? "it needs a feature that CheckFeatureSupport does not offer" : NULL;
 }
 
@@ -77,6 +81,7 @@ static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc, const DxbcBo
     mark_declared_slots(&shader->constant_slots, dxbc->buffers, CONSTANT_SLOTS);
     mark_declared_slots(&shader->sampler_slots, dxbc->samplers, RENDER_MAX_SAMPLERS);
     mark_declared_slots(shader->resource_slots, dxbc->srvs, RENDER_MAX_TEXTURES);
+    mark_declared_slots(shader->uav_slots, dxbc->uavs, RENDER_MAX_UAVS);
 
     if (dxbc->table_words) {
         shader->table =
@@ -122,7 +127,7 @@ static HRESULT build(D3d11Shader *shader, IrStage stage, const DxbcShader *dxbc,
     const char *error = dxbc->code.stage == stage || passes_through ? dxbc_validate(dxbc) : "it is for another stage";
     if (!error && dxbc_has_ranges(&dxbc->code)) error = "shader model 5.1 is for Direct3D 12";
     if (!error && level < level_needed(dxbc)) error = "its profile is above the device's feature level";
-    if (!error) error = check_features(dxbc);
+    if (!error) error = check_features(dxbc, level);
     if (error) return d3d11_refuse_bytecode("a shader", status_refused(error));
 
     shader->streams_out = output;

@@ -37,9 +37,13 @@ const StateDesc d3d11_default_states[STATE_KINDS] = {
 };
 
 /* The bits of a D3D11_FILTER value. */
-enum { MIP_LINEAR = 0x01, MAGNIFY_LINEAR = 0x04, MINIFY_LINEAR = 0x10, ANISOTROPIC = 0x40, COMPARISON = 0x80 };
+enum { MIP_LINEAR = 0x01, MAGNIFY_LINEAR = 0x04, MINIFY_LINEAR = 0x10, ANISOTROPIC = 0x40 };
+
+/* The bits above those say what the filter makes of the texels. */
+enum { REDUCTION_BITS = 0x180, COMPARISON = 0x80, MINIMUM = 0x100, MAXIMUM = 0x180 };
 
 RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
+    UINT reduction = desc->Filter & REDUCTION_BITS;
     RenderSampler sampler = {
         .linear_minify = desc->Filter & MINIFY_LINEAR,
         .linear_magnify = desc->Filter & MAGNIFY_LINEAR,
@@ -52,6 +56,9 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
         .has_max_lod = desc->MaxLOD < RENDER_MAX_LEVELS,
         .max_lod = MIN(desc->MaxLOD, RENDER_MAX_LEVELS),
         .seamless = true,
+        .reduction = reduction == MINIMUM   ? RENDER_MINIMUM
+                     : reduction == MAXIMUM ? RENDER_MAXIMUM
+                                            : RENDER_AVERAGE,
         .is_exact = true,
     };
     memcpy(sampler.border, desc->BorderColor, sizeof sampler.border);
@@ -70,7 +77,7 @@ RenderSampler d3d11_render_sampler(const D3D11_SAMPLER_DESC *desc) {
     }
 
 static const size_t desc_sizes[STATE_KINDS] = {sizeof(D3D11_BLEND_DESC1), sizeof(D3D11_DEPTH_STENCIL_DESC),
-                                               sizeof(D3D11_RASTERIZER_DESC1), sizeof(D3D11_SAMPLER_DESC)};
+                                               sizeof(D3D11_RASTERIZER_DESC2), sizeof(D3D11_SAMPLER_DESC)};
 
 static void WINAPI get_desc(D3d11StateObject *state, void *result) {
     if (result) memcpy(result, &state->desc, desc_sizes[state->kind]);
@@ -82,6 +89,10 @@ static void WINAPI get_older_blend_desc(D3d11StateObject *state, D3D11_BLEND_DES
 }
 
 static void WINAPI get_older_rasterizer_desc(D3d11StateObject *state, D3D11_RASTERIZER_DESC *result) {
+    if (result) memcpy(result, &state->desc, sizeof *result);
+}
+
+static void WINAPI get_rasterizer_desc1(D3d11StateObject *state, D3D11_RASTERIZER_DESC1 *result) {
     if (result) memcpy(result, &state->desc, sizeof *result);
 }
 
@@ -104,10 +115,11 @@ static const D3d11ObjectClass classes[STATE_KINDS] = {
      {&IID_ID3D11DeviceChild, &IID_ID3D11DepthStencilState},
      clean_up,
      NULL},
-    {&(const ID3D11RasterizerState1Vtbl){CHILD_METHODS(ID3D11RasterizerState1),
-                                         METHOD(ID3D11RasterizerState1, GetDesc, get_older_rasterizer_desc),
-                                         METHOD(ID3D11RasterizerState1, GetDesc1, get_desc)},
-     {&IID_ID3D11DeviceChild, &IID_ID3D11RasterizerState, &IID_ID3D11RasterizerState1},
+    {&(const ID3D11RasterizerState2Vtbl){CHILD_METHODS(ID3D11RasterizerState2),
+                                         METHOD(ID3D11RasterizerState2, GetDesc, get_older_rasterizer_desc),
+                                         METHOD(ID3D11RasterizerState2, GetDesc1, get_rasterizer_desc1),
+                                         METHOD(ID3D11RasterizerState2, GetDesc2, get_desc)},
+     {&IID_ID3D11DeviceChild, &IID_ID3D11RasterizerState, &IID_ID3D11RasterizerState1, &IID_ID3D11RasterizerState2},
      clean_up,
      NULL},
     {&(const ID3D11SamplerStateVtbl){CHILD_METHODS(ID3D11SamplerState), METHOD(ID3D11SamplerState, GetDesc, get_desc)},
@@ -250,7 +262,7 @@ static HRESULT WINAPI create_depth(D3d11Device *device, const D3D11_DEPTH_STENCI
     return find_or_create(device, STATE_DEPTH, &key, result);
 }
 
-static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTERIZER_DESC1 *desc,
+static HRESULT WINAPI create_rasterizer2(D3d11Device *device, const D3D11_RASTERIZER_DESC2 *desc,
                                          D3d11StateObject **result) {
     BEGIN_CREATION("CreateRasterizerState", result);
     HRESULT hr = d3d11_device_status(device);
@@ -263,8 +275,16 @@ static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTER
     UINT forced = desc->ForcedSampleCount;
     if (forced > 16 || forced & (forced - 1) || (forced && device->level < D3D_FEATURE_LEVEL_10_0))
         return INVALID_ARGUMENT("ForcedSampleCount is 0, or from feature level 10_0 on 1, 2, 4, 8 or 16");
+    if (desc->ConservativeRaster) return INVALID_ARGUMENT("conservative rasterization is not offered");
 
     return find_or_create(device, STATE_RASTERIZER, &(StateDesc){.rasterizer = *desc}, result);
+}
+
+static HRESULT WINAPI create_rasterizer1(D3d11Device *device, const D3D11_RASTERIZER_DESC1 *desc,
+                                         D3d11StateObject **result) {
+    D3D11_RASTERIZER_DESC2 newer = {0};
+    if (desc) memcpy(&newer, desc, sizeof *desc);
+    return create_rasterizer2(device, desc ? &newer : NULL, result);
 }
 
 static HRESULT WINAPI create_rasterizer(D3d11Device *device, const D3D11_RASTERIZER_DESC *desc,
@@ -283,7 +303,7 @@ static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DE
     StateDesc key = {.sampler = *desc};
     D3D11_SAMPLER_DESC *kept = &key.sampler;
     if (!(desc->Filter & ANISOTROPIC)) kept->MaxAnisotropy = 0;
-    if (!(desc->Filter & COMPARISON)) kept->ComparisonFunc = D3D11_COMPARISON_NEVER;
+    if ((desc->Filter & REDUCTION_BITS) != COMPARISON) kept->ComparisonFunc = D3D11_COMPARISON_NEVER;
 
     const D3D11_TEXTURE_ADDRESS_MODE modes[] = {desc->AddressU, desc->AddressV, desc->AddressW};
     bool has_border = false;
@@ -294,7 +314,9 @@ static HRESULT WINAPI create_sampler(D3d11Device *device, const D3D11_SAMPLER_DE
     }
     if (!has_border) memset(kept->BorderColor, 0, sizeof kept->BorderColor);
 
-    if (desc->Filter & ~(UINT)D3D11_FILTER_COMPARISON_ANISOTROPIC || kept->MaxAnisotropy > D3D11_MAX_MAXANISOTROPY ||
+    UINT offered = device->level >= D3D_FEATURE_LEVEL_11_0 ? D3D11_FILTER_MAXIMUM_ANISOTROPIC
+                                                           : D3D11_FILTER_COMPARISON_ANISOTROPIC;
+    if (desc->Filter & ~offered || kept->MaxAnisotropy > D3D11_MAX_MAXANISOTROPY ||
         !is_within(kept->ComparisonFunc, D3D11_COMPARISON_ALWAYS))
         return INVALID_ARGUMENT("Filter, MaxAnisotropy or ComparisonFunc is not offered");
     if (!(desc->MipLODBias >= -16 && desc->MipLODBias <= 16) || __builtin_isunordered(desc->MinLOD, desc->MaxLOD))
@@ -308,5 +330,6 @@ void d3d11_add_state_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateDepthStencilState, create_depth);
     SET_METHOD(methods, CreateRasterizerState, create_rasterizer);
     SET_METHOD(methods, CreateRasterizerState1, create_rasterizer1);
+    SET_METHOD(methods, CreateRasterizerState2, create_rasterizer2);
     SET_METHOD(methods, CreateSamplerState, create_sampler);
 }

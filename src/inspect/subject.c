@@ -68,7 +68,8 @@ RenderState *subject_copy_state(const InspectedDraw *subject) {
     RenderState *copy = &subject->inspector->state;
     *copy = *subject->state;
     copy->dirty = RENDER_DIRTY_ALL;
-    memset(copy->bindings[IR_PIXEL].uavs, 0, sizeof copy->bindings[IR_PIXEL].uavs);
+    for (IrStage stage = 0; stage < IR_COMPUTE; stage++)
+        memset(copy->bindings[stage].uavs, 0, sizeof copy->bindings[stage].uavs);
     memset(copy->stages.output_buffers, 0, sizeof copy->stages.output_buffers);
     if (subject->is_plain) copy->stages.stream_output = NULL;
     return copy;

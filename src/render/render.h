@@ -161,6 +161,12 @@ bool render_query_poll(RenderQuery *query, bool may_flush);
 uint64_t render_query_time(RenderQuery *query);
 uint64_t render_query_result(RenderQuery *query);
 
+/* Flushes, and has `notify` called on any thread once all recorded work is done. Calls come in the order of asking. */
+typedef struct RenderNotice {
+    void (*notify)(struct RenderNotice *notice);
+} RenderNotice;
+void render_notify_when_done(Renderer *renderer, RenderNotice *notice);
+
 /* Pipeline and stream output statistics. The first eleven members are in Direct3D 11's order. */
 typedef struct {
     uint64_t vertices, primitives, vertex_invocations, geometry_invocations, geometry_primitives;

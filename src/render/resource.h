@@ -87,3 +87,9 @@ void render_image_read_later(RenderSurface surface, RenderReading *reading);
 void render_wait_for_reading(RenderReading *reading);
 /* Whether recorded work has yet to write the image. */
 bool render_image_is_busy(const RenderImage *image);
+
+/* These two move a new resource into memory that resources of other renderers can share, if they have the same
+ * description. A null `*memory` is allocated first. The caller orders the renderers' work with render_finish, and calls
+ * memory_free_aligned when none is left. Both return false when memory runs out. */
+bool render_buffer_share(RenderBuffer *buffer, void **memory);
+bool render_image_share(RenderImage *image, void **memory);

@@ -12,7 +12,7 @@ enum {
     RENDER_MAX_STREAMS = 32,
     RENDER_MAX_TEXTURES = 128,
     RENDER_MAX_SAMPLERS = 16,
-    RENDER_MAX_UAVS = 8,
+    RENDER_MAX_UAVS = 64,
     RENDER_MAX_VIEWPORTS = 16,
     RENDER_MAX_OUTPUT_BUFFERS = 4,
     RENDER_MAX_CONSTANT_BUFFERS = 16, /* The renderer keeps the last slot for itself. */
@@ -233,7 +233,7 @@ typedef struct {
     RenderConstants constants[RENDER_MAX_CONSTANT_BUFFERS]; /* A draw copies what it needs. */
     RenderView textures[RENDER_MAX_TEXTURES];               /* The SRVs, including those of buffers. */
     RenderSampler samplers[RENDER_MAX_SAMPLERS];
-    RenderView uavs[RENDER_MAX_UAVS]; /* Only for the pixel and compute stages. */
+    RenderView uavs[RENDER_MAX_UAVS];
 } RenderBindings;
 
 /* A vertex stream. Vertices past its end read as zeros. */

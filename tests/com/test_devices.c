@@ -33,9 +33,11 @@ static const struct {
     INTERFACE_ENTRY(ID3D10Asynchronous),
     INTERFACE_ENTRY(ID3D10BlendState1),
     INTERFACE_ENTRY(ID3D10Buffer),
+    INTERFACE_ENTRY(ID3D10Debug),
     INTERFACE_ENTRY(ID3D10DepthStencilState),
     INTERFACE_ENTRY(ID3D10DepthStencilView),
     INTERFACE_ENTRY(ID3D10Device1),
+    INTERFACE_ENTRY(ID3D10InfoQueue),
     INTERFACE_ENTRY(ID3D10InputLayout),
     INTERFACE_ENTRY(ID3D10Predicate),
     INTERFACE_ENTRY(ID3D10RasterizerState),
@@ -51,20 +53,32 @@ static const struct {
     INTERFACE_ENTRY(ID3D11BlendState1),
     INTERFACE_ENTRY(ID3D11ClassLinkage),
     INTERFACE_ENTRY(ID3D11CommandList),
+    INTERFACE_ENTRY(ID3D11Debug),
     INTERFACE_ENTRY(ID3D11DepthStencilState),
     INTERFACE_ENTRY(ID3D11Device),
     INTERFACE_ENTRY(ID3D11Device1),
+    INTERFACE_ENTRY(ID3D11Device5),
     INTERFACE_ENTRY(ID3D11DeviceChild),
     INTERFACE_ENTRY(ID3D11DeviceContext),
     INTERFACE_ENTRY(ID3D11DeviceContext1),
+    INTERFACE_ENTRY(ID3D11DeviceContext4),
+    INTERFACE_ENTRY(ID3D11Fence),
+    INTERFACE_ENTRY(ID3D11InfoQueue),
     INTERFACE_ENTRY(ID3D11InputLayout),
     INTERFACE_ENTRY(ID3D11Multithread),
     INTERFACE_ENTRY(ID3D11Predicate),
     INTERFACE_ENTRY(ID3D11Query),
+    INTERFACE_ENTRY(ID3D11Query1),
     INTERFACE_ENTRY(ID3D11RasterizerState),
     INTERFACE_ENTRY(ID3D11RasterizerState1),
+    INTERFACE_ENTRY(ID3D11RasterizerState2),
+    INTERFACE_ENTRY(ID3D11RenderTargetView1),
     INTERFACE_ENTRY(ID3D11Resource),
     INTERFACE_ENTRY(ID3D11SamplerState),
+    INTERFACE_ENTRY(ID3D11ShaderResourceView1),
+    INTERFACE_ENTRY(ID3D11Texture2D1),
+    INTERFACE_ENTRY(ID3D11Texture3D1),
+    INTERFACE_ENTRY(ID3D11UnorderedAccessView1),
     INTERFACE_ENTRY(ID3D11View),
     INTERFACE_ENTRY(ID3DDeviceContextState),
     INTERFACE_ENTRY(ID3DUserDefinedAnnotation),
@@ -77,6 +91,7 @@ static const struct {
     INTERFACE_ENTRY(IDXGIDevice1),
     INTERFACE_ENTRY(IDXGIDevice2),
     INTERFACE_ENTRY(IDXGIDevice3),
+    INTERFACE_ENTRY(IDXGIDevice4),
     INTERFACE_ENTRY(IDXGIDeviceSubObject),
     INTERFACE_ENTRY(IDXGIFactory),
     INTERFACE_ENTRY(IDXGIFactory1),
@@ -86,6 +101,7 @@ static const struct {
     INTERFACE_ENTRY(IDXGIFactory5),
     INTERFACE_ENTRY(IDXGIFactory6),
     INTERFACE_ENTRY(IDXGIFactory7),
+    INTERFACE_ENTRY(IDXGIKeyedMutex),
     INTERFACE_ENTRY(IDXGIObject),
     INTERFACE_ENTRY(IDXGIOutput),
     INTERFACE_ENTRY(IDXGIOutput1),
@@ -184,7 +200,8 @@ static void check_resources(ID3D11Device1 *gpu) {
     CHECK_MADE(gpu, CreateTexture3D, (&(D3D11_TEXTURE3D_DESC){4, 4, 4, 1, format, .BindFlags = bind}), NULL, MADE);
 
     ID3D11Resource *color, *depth;
-    D3D11_TEXTURE2D_DESC desc = {4, 4, 1, 1, format, {1, 0}, .BindFlags = bind};
+    D3D11_TEXTURE2D_DESC desc = {
+        4, 4, 1, 1, format, {1, 0}, .BindFlags = bind, .MiscFlags = D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX};
     OK(gpu, CreateTexture2D, &desc, NULL, (void *)&color);
     check(color);
     CHECK_MADE(gpu, CreateShaderResourceView, color, NULL, MADE);
@@ -211,6 +228,7 @@ static void check_states(ID3D11Device1 *gpu) {
     CHECK_MADE(gpu, CreateDeviceContextState, 0, &(D3D_FEATURE_LEVEL){D3D_FEATURE_LEVEL_11_0}, 1, D3D11_SDK_VERSION,
                &IID_ID3D11Device, NULL, MADE);
     CHECK_MADE(gpu, CreateClassLinkage, MADE);
+    CHECK_MADE((ID3D11Device5 *)gpu, CreateFence, 0, D3D11_FENCE_FLAG_NONE, &IID_ID3D11Fence, MADE);
 }
 
 static void check_shaders(ID3D11Device1 *gpu) {
@@ -253,8 +271,9 @@ static void direct3d_11(IGNORED void **state) {
                                        .Windowed = TRUE};
     IDXGISwapChain *swap_chain;
     ID3D11Device1 *gpu;
-    assert_int_equal(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION,
-                                                   &desc, &swap_chain, (void *)&gpu, NULL, NULL),
+    assert_int_equal(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, D3D11_CREATE_DEVICE_DEBUG,
+                                                   NULL, 0, D3D11_SDK_VERSION, &desc, &swap_chain, (void *)&gpu, NULL,
+                                                   NULL),
                      S_OK);
     check_dxgi(swap_chain);
     check_resources(gpu);

@@ -25,6 +25,13 @@ void rig_keep(void *object) {
     kept[kept_count++] = object;
 }
 
+void *rig_query(void *object, REFIID iid) {
+    void *result;
+    assert_int_equal(com_query(object, iid, &result), S_OK);
+    rig_keep(result);
+    return result;
+}
+
 void rig_prepare(ID3D11DeviceContext1 *other) {
     CALL(other, OMSetRenderTargets, 1, &canvas_view, NULL);
     CALL(other, RSSetViewports, 1, &(D3D11_VIEWPORT){0, 0, SIDE, SIDE, 0, 1});
@@ -32,9 +39,11 @@ void rig_prepare(ID3D11DeviceContext1 *other) {
     CALL(other, VSSetShader, covering_shader, NULL, 0);
 }
 
-int rig_set_up(IGNORED void **state) {
+int rig_set_up(void **state) {
+    bool is_newest = state && *state;
     log_listen(listen, NULL);
-    assert_int_equal(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION,
+    assert_int_equal(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, is_newest ? D3D11_CREATE_DEVICE_DEBUG : 0,
+                                       &(D3D_FEATURE_LEVEL){D3D_FEATURE_LEVEL_11_1}, is_newest, D3D11_SDK_VERSION,
                                        (void *)&gpu, NULL, (void *)&context),
                      S_OK);
     D3D11_TEXTURE2D_DESC desc =
@@ -73,6 +82,8 @@ void *rig_shader(const char *source, const char *profile) {
     case 'v': MAKE(VertexShader, &shader, bytes, size, NULL); break;
     case 'p': MAKE(PixelShader, &shader, bytes, size, NULL); break;
     case 'g': MAKE(GeometryShader, &shader, bytes, size, NULL); break;
+    case 'h': MAKE(HullShader, &shader, bytes, size, NULL); break;
+    case 'd': MAKE(DomainShader, &shader, bytes, size, NULL); break;
     default: MAKE(ComputeShader, &shader, bytes, size, NULL);
     }
     return shader;

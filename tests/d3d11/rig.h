@@ -1,7 +1,7 @@
 /* A Direct3D 11 device for tests, with a small target, and short ways to make things and to read them. */
 #pragma once
 #include "base/com.h"
-#include <d3d11_1.h>
+#include <d3d11_4.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -30,7 +30,11 @@ extern ID3D11RenderTargetView *canvas_view;
 int rig_set_up(void **state);
 int rig_tear_down(void **state);
 #define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, rig_set_up, rig_tear_down)
+/* The same with a debug device of feature level 11_1. */
+#define RIG_TEST_11_1(test) cmocka_unit_test_prestate_setup_teardown(test, rig_set_up, rig_tear_down, "11_1")
 
+/* Returns another interface of an object, which is released after the test. */
+void *rig_query(void *object, REFIID iid);
 void rig_keep(void *object);
 /* Fails unless the newest log message since the previous check contains these words. */
 void assert_logged(const char *words);

@@ -47,7 +47,7 @@ static void creating_with_a_null_result_is_quiet(IGNORED void **state) {
 }
 
 static void probes_are_quiet(IGNORED void **state) {
-    const D3D_FEATURE_LEVEL level = D3D_FEATURE_LEVEL_11_1;
+    const D3D_FEATURE_LEVEL level = D3D_FEATURE_LEVEL_12_0;
     void *object;
     UINT answer;
     IDXGIFactory5 *factory;

@@ -9,7 +9,7 @@ static ULONG references(void *object) {
 }
 
 static void the_first_level_on_offer_is_chosen(IGNORED void **state) {
-    D3D_FEATURE_LEVEL levels[] = {D3D_FEATURE_LEVEL_11_1, D3D_FEATURE_LEVEL_9_3, D3D_FEATURE_LEVEL_11_0}, level;
+    D3D_FEATURE_LEVEL levels[] = {D3D_FEATURE_LEVEL_12_0, D3D_FEATURE_LEVEL_9_3, D3D_FEATURE_LEVEL_11_0}, level;
     for (D3D_DRIVER_TYPE type = D3D_DRIVER_TYPE_HARDWARE; type <= D3D_DRIVER_TYPE_WARP; type++) {
         assert_int_equal(D3D11CreateDevice(NULL, type, NULL, 0, levels, 3, D3D11_SDK_VERSION, NULL, &level, NULL),
                          S_FALSE);
@@ -17,7 +17,7 @@ static void the_first_level_on_offer_is_chosen(IGNORED void **state) {
     }
     assert_true(D3D11CreateDevice(NULL, D3D_DRIVER_TYPE_WARP, NULL, 0, levels, 1, D3D11_SDK_VERSION, NULL, &level,
                                   NULL) == DXGI_ERROR_UNSUPPORTED);
-    assert_logged("above D3D_FEATURE_LEVEL_11_0");
+    assert_logged("above D3D_FEATURE_LEVEL_11_1");
 }
 
 static void a_binding_keeps_a_view_and_its_texture(IGNORED void **state) {

@@ -95,6 +95,9 @@ void mutex_unlock(Mutex *mutex) { ReleaseSRWLockExclusive((SRWLOCK *)mutex); }
 void condition_wait(Condition *condition, Mutex *mutex) {
     SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex, INFINITE, 0);
 }
+void condition_wait_for(Condition *condition, Mutex *mutex, uint32_t milliseconds) {
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex, milliseconds, 0);
+}
 void condition_wake_one(Condition *condition) { WakeConditionVariable((CONDITION_VARIABLE *)condition); }
 void condition_wake_all(Condition *condition) { WakeAllConditionVariable((CONDITION_VARIABLE *)condition); }
 
@@ -165,6 +168,12 @@ static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
     syscall(SYS_clock_gettime, clock, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+void condition_wait_for(Condition *condition, Mutex *mutex, uint32_t milliseconds) {
+    uint64_t end = read_clock(CLOCK_REALTIME) + (uint64_t)milliseconds * 1000000;
+    pthread_cond_timedwait(condition, mutex,
+                           &(struct timespec){(time_t)(end / 1000000000u), (long)(end % 1000000000u)});
 }
 
 uint64_t clock_nanoseconds(void) { return read_clock(CLOCK_MONOTONIC); }

@@ -53,6 +53,8 @@ void mutex_unlock(Mutex *mutex);
 void recursive_mutex_lock(RecursiveMutex *lock);
 void recursive_mutex_unlock(RecursiveMutex *lock);
 void condition_wait(Condition *condition, Mutex *mutex);
+/* Waits as condition_wait does, but for no longer than about the given time. */
+void condition_wait_for(Condition *condition, Mutex *mutex, uint32_t milliseconds);
 void condition_wake_one(Condition *condition);
 void condition_wake_all(Condition *condition);
 

@@ -1,4 +1,4 @@
-/* ID3D11DeviceContext1: creating contexts, running or recording their commands, and SwapDeviceContextState. */
+/* ID3D11DeviceContext4: creating contexts, running or recording their commands, and SwapDeviceContextState. */
 #include "d3d11/context/context.h"
 
 void d3d11_run(D3d11Device *device, const D3d11Command *command) {
@@ -39,6 +39,19 @@ static void WINAPI flush(D3d11Context *context) {
     if (context->is_deferred) return;
     LOCK_DEVICE(context->object.device);
     render_flush(context->object.device->renderer);
+    d3d11_flush_shared(context->object.device);
+}
+
+static void WINAPI flush1(D3d11Context *context, IGNORED D3D11_CONTEXT_TYPE type, HANDLE event) {
+    NAME_CALL("Flush1");
+    flush(context);
+    if (event && !context->is_deferred) d3d11_finish_and_set_event(context->object.device, event);
+}
+
+/* There is no protected content, so protection stays off. */
+static void WINAPI set_protection(IGNORED D3d11Context *context, IGNORED BOOL is_on) {}
+static void WINAPI get_protection(IGNORED D3d11Context *context, BOOL *is_on) {
+    if (is_on) *is_on = FALSE;
 }
 
 static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(D3d11Context *context) {
@@ -47,11 +60,13 @@ static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(D3d11Context *context) {
 
 static UINT WINAPI get_flags(IGNORED D3d11Context *context) { return 0; }
 
-/* ID3DUserDefinedAnnotation does nothing, and returns what Windows does when no profiler is attached. */
+/* Annotations do nothing, and return what Windows does when no profiler is attached. */
 static INT WINAPI begin_event(IGNORED D3d11Interface *secondary, IGNORED LPCWSTR name) { return -1; }
 static INT WINAPI end_event(IGNORED D3d11Interface *secondary) { return -1; }
 static void WINAPI set_marker(IGNORED D3d11Interface *secondary, IGNORED LPCWSTR name) {}
-static BOOL WINAPI get_status(IGNORED D3d11Interface *secondary) { return FALSE; }
+static BOOL WINAPI get_status(IGNORED void *self) { return FALSE; }
+static void WINAPI annotate(IGNORED D3d11Context *context, IGNORED LPCWSTR label, IGNORED INT data) {}
+static void WINAPI end_annotation(IGNORED D3d11Context *context) {}
 
 static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
     SECONDARY_METHODS(ID3DUserDefinedAnnotation),
@@ -87,7 +102,7 @@ static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, cons
     if (FAILED(hr)) return hr;
 
     D3D_FEATURE_LEVEL level = levels ? d3d11_choose_level(levels, count) : 0;
-    if (!level) return LOG_FAILURE(LOG_INFO, E_INVALIDARG, "there is no level above D3D_FEATURE_LEVEL_11_0");
+    if (!level) return LOG_FAILURE(LOG_INFO, E_INVALIDARG, "there is no level above D3D_FEATURE_LEVEL_11_1");
     if (chosen) *chosen = level;
 
     if (!result) return S_FALSE;
@@ -139,12 +154,19 @@ static void *find_secondary_interface(void *self, REFIID iid) {
 }
 
 static D3d11ContextMethods vtable = {
-    CHILD_METHODS(ID3D11DeviceContext1),
-    METHOD(ID3D11DeviceContext1, ClearState, d3d11_clear_context),
-    METHOD(ID3D11DeviceContext1, Flush, flush),
-    METHOD(ID3D11DeviceContext1, GetType, get_type),
-    METHOD(ID3D11DeviceContext1, GetContextFlags, get_flags),
-    METHOD(ID3D11DeviceContext1, SwapDeviceContextState, swap_state),
+    CHILD_METHODS(ID3D11DeviceContext4),
+    METHOD(ID3D11DeviceContext4, ClearState, d3d11_clear_context),
+    METHOD(ID3D11DeviceContext4, Flush, flush),
+    METHOD(ID3D11DeviceContext4, GetType, get_type),
+    METHOD(ID3D11DeviceContext4, GetContextFlags, get_flags),
+    METHOD(ID3D11DeviceContext4, SwapDeviceContextState, swap_state),
+    METHOD(ID3D11DeviceContext4, IsAnnotationEnabled, get_status),
+    METHOD(ID3D11DeviceContext4, SetMarkerInt, annotate),
+    METHOD(ID3D11DeviceContext4, BeginEventInt, annotate),
+    METHOD(ID3D11DeviceContext4, EndEvent, end_annotation),
+    METHOD(ID3D11DeviceContext4, Flush1, flush1),
+    METHOD(ID3D11DeviceContext4, SetHardwareProtectionState, set_protection),
+    METHOD(ID3D11DeviceContext4, GetHardwareProtectionState, get_protection),
 };
 
 static void complete_vtable(void) {
@@ -157,11 +179,15 @@ static void complete_vtable(void) {
     d3d11_add_map_methods(&vtable);
     d3d11_add_query_methods(&vtable);
     d3d11_add_list_methods(&vtable);
+    d3d11_add_fence_methods(&vtable);
+    d3d11_add_tile_methods(&vtable);
 }
 
 D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred) {
     static const D3d11ObjectClass kind = {&vtable,
-                                          {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1},
+                                          {&IID_ID3D11DeviceChild, &IID_ID3D11DeviceContext, &IID_ID3D11DeviceContext1,
+                                           &IID_ID3D11DeviceContext2, &IID_ID3D11DeviceContext3,
+                                           &IID_ID3D11DeviceContext4},
                                           clean_up,
                                           find_secondary_interface};
     static Once once;
@@ -193,5 +219,7 @@ static HRESULT WINAPI create_deferred(D3d11Device *device, UINT flags, D3d11Cont
 void d3d11_add_context_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateDeferredContext, create_deferred);
     SET_METHOD(methods, CreateDeferredContext1, create_deferred);
+    SET_METHOD(methods, CreateDeferredContext2, create_deferred);
+    SET_METHOD(methods, CreateDeferredContext3, create_deferred);
     SET_METHOD(methods, CreateDeviceContextState, create_state);
 }

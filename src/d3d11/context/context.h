@@ -70,9 +70,9 @@ struct D3d11State {
         D3d11Query *query;
     } predicate;
 
-    /* For each stage, a bound on the SRV slots in use: those from this index on are null. This is not part of any
-     * group. */
-    uint8_t resource_ends[RENDER_ALL_STAGES];
+    /* Bounds on the slots in use, for each stage's SRVs and for both arrays of UAVs: those from this index on are null.
+     * They are not part of any group. */
+    uint8_t resource_ends[RENDER_ALL_STAGES], uav_end;
 };
 
 typedef enum {
@@ -155,6 +155,9 @@ void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const D3
 /* Whether a bound output writes the resource, or the part of it that `view` covers if that is not null. */
 bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const D3d11View *view);
 
+/* Logs why a draw or a dispatch would be dropped with the context's bindings, if it would. */
+void d3d11_validate_bindings(D3d11Context *context, bool for_dispatch);
+
 /* Translates the groups of bindings that have changed into the device's RenderState. */
 void d3d11_translate_state(D3d11Device *device);
 void d3d11_describe_targets(const D3d11Device *device, const OutputMergerBindings *outputs, RenderTargets *targets);
@@ -188,7 +191,7 @@ HRESULT WINAPI d3d11_map(D3d11Context *context, D3d11Resource *resource, UINT su
                          D3D11_MAPPED_SUBRESOURCE *result);
 void WINAPI d3d11_unmap(D3d11Context *context, D3d11Resource *resource, UINT subresource);
 
-typedef ID3D11DeviceContext1Vtbl D3d11ContextMethods;
+typedef ID3D11DeviceContext4Vtbl D3d11ContextMethods;
 void d3d11_add_stage_methods(D3d11ContextMethods *methods);
 void d3d11_add_fixed_stage_methods(D3d11ContextMethods *methods);
 void d3d11_add_output_methods(D3d11ContextMethods *methods);
@@ -198,3 +201,5 @@ void d3d11_add_copy_methods(D3d11ContextMethods *methods);
 void d3d11_add_map_methods(D3d11ContextMethods *methods);
 void d3d11_add_query_methods(D3d11ContextMethods *methods);
 void d3d11_add_list_methods(D3d11ContextMethods *methods);
+void d3d11_add_fence_methods(D3d11ContextMethods *methods);
+void d3d11_add_tile_methods(D3d11ContextMethods *methods);

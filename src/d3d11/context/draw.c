@@ -168,6 +168,22 @@ static void WINAPI dispatch_indirect(D3d11Context *context, D3d11Resource *buffe
     if (has_arguments(buffer, offset)) d3d11_submit(context, &call.command);
 }
 
+static void validate_draw(D3d11Device *device, IGNORED const void *command) {
+    d3d11_translate_state(device);
+    const char *error = check_pipeline(device);
+    if (error) log_warning("ValidateContext: %s", error);
+}
+
+static void validate_dispatch(D3d11Device *device, IGNORED const void *command) {
+    d3d11_translate_state(device);
+    if (!device->render.stages.compute) log_warning("ValidateContextForDispatch: there is no compute shader");
+}
+
+void d3d11_validate_bindings(D3d11Context *context, bool for_dispatch) {
+    d3d11_submit(context, &(D3d11Command){.run = for_dispatch ? validate_dispatch : validate_draw,
+                                          .size = sizeof(D3d11Command)});
+}
+
 void d3d11_add_draw_methods(D3d11ContextMethods *methods) {
     SET_METHOD(methods, Draw, draw);
     SET_METHOD(methods, DrawIndexed, draw_indexed);

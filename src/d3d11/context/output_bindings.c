@@ -28,11 +28,14 @@ static bool any_overlaps(D3d11View *const *views, uint32_t count, const D3d11Res
     return false;
 }
 
+/* Returns how many of the output merger's slots can be in use. */
+static uint32_t output_end(const D3d11State *state) { return DEPTH_SLOT + 1u + state->uav_end; }
+
 bool d3d11_is_written(const D3d11State *state, const D3d11Resource *resource, const D3d11View *view) {
     for (uint32_t i = 0; i < RENDER_MAX_OUTPUT_BUFFERS; i++)
         if (state->stream_outputs[i] == resource) return true;
-    return any_overlaps(state->outputs.all, OUTPUT_SLOTS, resource, view) ||
-           any_overlaps(state->compute_uavs, RENDER_MAX_UAVS, resource, view);
+    return any_overlaps(state->outputs.all, output_end(state), resource, view) ||
+           any_overlaps(state->compute_uavs, state->uav_end, resource, view);
 }
 
 static void unbind_views(D3d11Context *context, StateGroup group, D3d11View **views, uint32_t count,
@@ -52,8 +55,8 @@ void d3d11_unbind(D3d11Context *context, const D3d11Resource *resource, const D3
     for (IrStage stage = 0; stage <= IR_COMPUTE; stage++)
         unbind_views(context, GROUP_RESOURCES + stage, state->stages[stage].resources, state->resource_ends[stage],
                      resource, part);
-    unbind_views(context, GROUP_OUTPUTS, state->outputs.all, OUTPUT_SLOTS, resource, part);
-    unbind_views(context, GROUP_COMPUTE_UAVS, state->compute_uavs, RENDER_MAX_UAVS, resource, part);
+    unbind_views(context, GROUP_OUTPUTS, state->outputs.all, output_end(state), resource, part);
+    unbind_views(context, GROUP_COMPUTE_UAVS, state->compute_uavs, state->uav_end, resource, part);
 
     if (!d3d11_is_buffer(resource)) return;
     unbind_buffers(context, GROUP_VERTICES, state->vertices.buffers, RENDER_MAX_STREAMS, resource);
@@ -104,6 +107,17 @@ static bool have_same_samples(const OutputMergerBindings *outputs) {
     return !(samples & (samples - 1));
 }
 
+/* Returns whether the device has the UAV slots, and if so counts them as in use. */
+static bool claim_uav_slots(D3d11Context *context, const char *method, UINT first, UINT count) {
+    UINT slots = d3d11_uav_slots(context->object.device);
+    if (!d3d11_range_fits(first, count, slots)) {
+        log_warning("%s: the feature level has %u slots for UAVs", method, slots);
+        return false;
+    }
+    context->state.uav_end = (uint8_t)MAX(context->state.uav_end, first + count);
+    return true;
+}
+
 static void WINAPI set_outputs(D3d11Context *context, UINT color_count, D3d11View *const *colors, D3d11View *depth,
                                UINT first_uav, UINT uav_count, D3d11View *const *views, const UINT *counters) {
     GUARD(context);
@@ -115,18 +129,22 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, D3d11Vie
     }
     if (!sets_uavs) uav_count = 0;
 
-    if (color_count > RENDER_MAX_TARGETS || (uav_count && !d3d11_range_fits(first_uav, uav_count, RENDER_MAX_UAVS))) {
+    if (color_count > RENDER_MAX_TARGETS) {
         log_warning("OMSetRenderTargets: there are 8 slots");
         return;
     }
 
+    if (uav_count && !claim_uav_slots(context, "OMSetRenderTargetsAndUnorderedAccessViews", first_uav, uav_count))
+        return;
+
+    uint32_t end = output_end(&context->state);
     OutputMergerBindings wanted = {.depth = depth};
     for (UINT i = 0; colors && i < color_count; i++) wanted.colors[i] = colors[i];
     for (UINT i = 0; views && i < uav_count; i++) wanted.uavs[first_uav + i] = views[i];
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++)
         if (wanted.uavs[i]) wanted.colors[i] = NULL;
 
-    if (overlap_each_other(wanted.all, OUTPUT_SLOTS)) {
+    if (overlap_each_other(wanted.all, end)) {
         log_warning("OMSetRenderTargets: two views write one subresource");
         return;
     }
@@ -135,16 +153,18 @@ static void WINAPI set_outputs(D3d11Context *context, UINT color_count, D3d11Vie
         return;
     }
 
-    /* Render targets and UAVs share the eight slots. A new binding displaces one that the call keeps, and where the
-     * call gives both for one slot, the UAV wins. */
+    /* Render targets and UAVs share the first eight slots. A new binding displaces one that the call keeps, and where
+     * the call gives both for one slot, the UAV wins. */
     OutputMergerBindings *bound = &context->state.outputs;
-    for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_hold(wanted.all[i]);
+    for (uint32_t i = 0; i < end; i++) d3d11_hold(wanted.all[i]);
     for (uint32_t i = 0; i < RENDER_MAX_TARGETS; i++) {
         if (sets_targets || wanted.uavs[i]) bind_output(context, GROUP_OUTPUTS, &bound->colors[i], wanted.colors[i]);
         if (sets_uavs || wanted.colors[i]) bind_output(context, GROUP_OUTPUTS, &bound->uavs[i], wanted.uavs[i]);
     }
+    for (uint32_t i = RENDER_MAX_TARGETS; sets_uavs && i < context->state.uav_end; i++)
+        bind_output(context, GROUP_OUTPUTS, &bound->uavs[i], wanted.uavs[i]);
     if (sets_targets) bind_output(context, GROUP_OUTPUTS, &bound->depth, depth);
-    for (uint32_t i = 0; i < OUTPUT_SLOTS; i++) d3d11_drop(wanted.all[i]);
+    for (uint32_t i = 0; i < end; i++) d3d11_drop(wanted.all[i]);
 
     set_counters(context, uav_count, views, counters);
 }
@@ -169,10 +189,7 @@ static void WINAPI get_targets(D3d11Context *context, UINT count, void **colors,
 static void WINAPI set_compute_uavs(D3d11Context *context, UINT first, UINT count, D3d11View *const *views,
                                     const UINT *counters) {
     GUARD(context);
-    if (!d3d11_range_fits(first, count, RENDER_MAX_UAVS)) {
-        log_warning("CSSetUnorderedAccessViews: there are 8 slots");
-        return;
-    }
+    if (!claim_uav_slots(context, "CSSetUnorderedAccessViews", first, count)) return;
     if (views && overlap_each_other(views, count)) {
         log_warning("CSSetUnorderedAccessViews: two views write one subresource");
         return;

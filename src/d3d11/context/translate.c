@@ -47,6 +47,17 @@ static void translate_textures(D3d11Device *device, IrStage stage, const D3d11Sh
     device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
 }
 
+static bool has_uavs(const D3d11Shader *shader) { return shader->uav_slots[0] | shader->uav_slots[1]; }
+
+/* All stages but the compute stage share the output merger's UAVs. */
+static void translate_uavs(D3d11Device *device, IrStage stage, const D3d11Shader *shader) {
+    D3d11View *const *views = stage == IR_COMPUTE ? device->state->compute_uavs : device->state->outputs.uavs;
+    for (uint32_t first = 0; first < RENDER_MAX_UAVS; first += 32)
+        FOR_EACH_BIT (bit, shader->uav_slots[first / 32])
+            device->render.bindings[stage].uavs[first + bit] = texture_of(device, views[first + bit]);
+    device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
+}
+
 static void translate_shader(D3d11Device *device, IrStage stage, const D3d11Shader *shader) {
     RenderState *render = &device->render;
     RenderShader **slots[RENDER_ALL_STAGES] = {&render->pipeline.shaders[IR_VERTEX],
@@ -63,15 +74,18 @@ static void translate_shader(D3d11Device *device, IrStage stage, const D3d11Shad
 }
 
 static void translate_stages(D3d11Device *device, uint64_t changed) {
-    /* These masks have a bit for each stage. A new shader may read other slots, so its stage's constants and textures
+    /* These masks have a bit for each stage. A new shader may read other slots, so its stage's constants and views
      * are translated again too. */
     uint32_t shaders = changed >> GROUP_SHADER, constants = shaders | changed >> GROUP_CONSTANTS;
     uint32_t textures = shaders | changed >> GROUP_SAMPLERS | changed >> GROUP_RESOURCES;
-    FOR_EACH_BIT (stage, (constants | textures) & low_bits(RENDER_ALL_STAGES)) {
+    uint32_t uavs = shaders | (changed & GROUP_BIT(GROUP_OUTPUTS) ? low_bits(IR_COMPUTE) : 0) |
+                    (changed & GROUP_BIT(GROUP_COMPUTE_UAVS) ? 1 << IR_COMPUTE : 0);
+    FOR_EACH_BIT (stage, (constants | textures | uavs) & low_bits(RENDER_ALL_STAGES)) {
         const D3d11Shader *shader = d3d11_unless_foreign(device, device->state->stages[stage].shader);
         if (shaders >> stage & 1) translate_shader(device, stage, shader);
         if (shader && constants >> stage & 1) translate_constants(device, stage, shader);
         if (shader && textures >> stage & 1) translate_textures(device, stage, shader);
+        if (shader && uavs >> stage & 1 && has_uavs(shader)) translate_uavs(device, stage, shader);
     }
 }
 
@@ -100,7 +114,7 @@ static void translate_streams(D3d11Device *device) {
 }
 
 static void translate_rasterizer(D3d11Device *device) {
-    const D3D11_RASTERIZER_DESC1 *desc = &desc_of(device->state->rasterizer, STATE_RASTERIZER)->rasterizer;
+    const D3D11_RASTERIZER_DESC2 *desc = &desc_of(device->state->rasterizer, STATE_RASTERIZER)->rasterizer;
     RenderRasterState *raster = &device->render.raster;
     raster->points_by_sample = raster->multisample = raster->biases_only_triangles = raster->masks_single_sample = true;
     raster->fill = desc->FillMode;
@@ -239,12 +253,6 @@ static void translate_targets(D3d11Device *device) {
     memcpy(&device->render.targets, &targets, sizeof targets);
 }
 
-static void translate_uavs(D3d11Device *device, IrStage stage, D3d11View *const *views) {
-    for (uint32_t i = 0; i < RENDER_MAX_UAVS; i++)
-        device->render.bindings[stage].uavs[i] = texture_of(device, views[i]);
-    device->render.dirty |= RENDER_DIRTY_TEXTURES << stage;
-}
-
 void d3d11_translate_state(D3d11Device *device) {
     uint64_t changed = device->changed;
     device->changed = 0;
@@ -261,6 +269,4 @@ void d3d11_translate_state(D3d11Device *device) {
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_VIEWPORTS))) translate_targets(device);
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_BLEND))) translate_blend(device);
     if (changed & (GROUP_BIT(GROUP_OUTPUTS) | GROUP_BIT(GROUP_DEPTH))) translate_depth(device);
-    if (changed & GROUP_BIT(GROUP_OUTPUTS)) translate_uavs(device, IR_PIXEL, device->state->outputs.uavs);
-    if (changed & GROUP_BIT(GROUP_COMPUTE_UAVS)) translate_uavs(device, IR_COMPUTE, device->state->compute_uavs);
 }

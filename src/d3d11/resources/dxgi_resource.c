@@ -31,10 +31,6 @@ static HRESULT WINAPI get_usage(D3d11Interface *secondary, DXGI_USAGE *usage) {
     return S_OK;
 }
 
-static HRESULT WINAPI get_device(D3d11Interface *secondary, REFIID iid, void **result) {
-    return com_query(((D3d11Object *)secondary->owner)->device, iid, result);
-}
-
 static HRESULT WINAPI set_priority(D3d11Interface *secondary, UINT priority) {
     ((D3d11Resource *)secondary->owner)->eviction_priority = priority;
     return S_OK;
@@ -44,20 +40,6 @@ static HRESULT WINAPI get_priority(D3d11Interface *secondary, UINT *priority) {
     if (!priority) return INVALID_ARGUMENT("GetEvictionPriority: pEvictionPriority is null");
     *priority = ((D3d11Resource *)secondary->owner)->eviction_priority;
     return S_OK;
-}
-
-static HRESULT WINAPI get_shared_handle(D3d11Interface *secondary, HANDLE *handle) {
-    if (!handle) return INVALID_ARGUMENT("GetSharedHandle: pSharedHandle is null");
-    *handle = NULL;
-    return ((D3d11Resource *)secondary->owner)->desc.misc & D3D11_RESOURCE_MISC_SHARED
-               ? UNSUPPORTED("GetSharedHandle: sharing resources")
-               : S_OK;
-}
-
-static HRESULT WINAPI create_shared_handle(IGNORED D3d11Interface *secondary, IGNORED const void *attributes,
-                                           IGNORED DWORD access, IGNORED const WCHAR *name, HANDLE *handle) {
-    if (handle) *handle = NULL;
-    return INVALID_ARGUMENT("CreateSharedHandle: the resource lacks D3D11_RESOURCE_MISC_SHARED_NTHANDLE");
 }
 
 /* What CreateSubresourceSurface makes. Unlike a resource's own surface, it is a COM object of its own. */
@@ -83,14 +65,14 @@ static HRESULT WINAPI create_surface(D3d11Interface *secondary, UINT index, void
 
 static const IDXGIResource1Vtbl resource_vtable = {
     DXGI_SECONDARY_METHODS(IDXGIResource1),
-    METHOD(IDXGIResource1, GetParent, get_device),
-    METHOD(IDXGIResource1, GetDevice, get_device),
-    METHOD(IDXGIResource1, GetSharedHandle, get_shared_handle),
+    METHOD(IDXGIResource1, GetParent, d3d11_secondary_get_device),
+    METHOD(IDXGIResource1, GetDevice, d3d11_secondary_get_device),
+    METHOD(IDXGIResource1, GetSharedHandle, d3d11_get_shared_handle),
     METHOD(IDXGIResource1, GetUsage, get_usage),
     METHOD(IDXGIResource1, SetEvictionPriority, set_priority),
     METHOD(IDXGIResource1, GetEvictionPriority, get_priority),
     METHOD(IDXGIResource1, CreateSubresourceSurface, create_surface),
-    METHOD(IDXGIResource1, CreateSharedHandle, create_shared_handle),
+    METHOD(IDXGIResource1, CreateSharedHandle, d3d11_create_shared_handle),
 };
 
 typedef struct {
@@ -191,6 +173,7 @@ void *d3d11_find_dxgi_interface(void *self, REFIID iid) {
     static const IID *const surfaces[] = {&IID_IDXGISurface, &IID_IDXGISurface1, &IID_IDXGISurface2, NULL};
     D3d11Resource *resource = self;
     if (com_is_among(resources, iid)) return &resource->dxgi_resource;
+    if (resource->keyed_mutex.vtable && IsEqualGUID(iid, &IID_IDXGIKeyedMutex)) return &resource->keyed_mutex;
 
     bool is_surface =
         d3d11_subresource_count(resource) == 1 && resource->desc.dimension != D3D11_RESOURCE_DIMENSION_TEXTURE3D;

@@ -39,29 +39,47 @@ static void WINAPI describe_3d(D3d11Resource *resource, D3D11_TEXTURE3D_DESC *re
             (D3D11_TEXTURE3D_DESC){desc->width, desc->height, desc->depth, desc->levels, desc->format, USAGE_OF(desc)};
 }
 
+/* The newer descriptions of textures add only a layout, and rhw has only the undefined one. */
+static void WINAPI describe_2d1(D3d11Resource *resource, D3D11_TEXTURE2D_DESC1 *result) {
+    describe_2d(resource, (D3D11_TEXTURE2D_DESC *)result);
+    if (result) result->TextureLayout = D3D11_TEXTURE_LAYOUT_UNDEFINED;
+}
+
+static void WINAPI describe_3d1(D3d11Resource *resource, D3D11_TEXTURE3D_DESC1 *result) {
+    describe_3d(resource, (D3D11_TEXTURE3D_DESC *)result);
+    if (result) result->TextureLayout = D3D11_TEXTURE_LAYOUT_UNDEFINED;
+}
+
 static void clean_up(void *self) {
     D3d11Resource *resource = self;
     if (resource->dc.dc) d3d11_release_dc(&resource->dxgi_surface, NULL);
+    if (resource->shared) d3d11_stop_sharing(resource);
     render_image_release(resource->image);
     render_buffer_release(resource->buffer);
     memory_free_aligned(resource->constants);
     memory_free(resource->mapped);
 }
 
-#define RESOURCE_CLASS(Interface, describe) \
-    {&(const Interface##Vtbl){CHILD_METHODS(Interface), METHOD(Interface, GetType, get_type), \
-                              METHOD(Interface, SetEvictionPriority, set_eviction_priority), \
-                              METHOD(Interface, GetEvictionPriority, get_eviction_priority), \
-                              METHOD(Interface, GetDesc, describe)}, \
-     {&IID_ID3D11DeviceChild, &IID_ID3D11Resource, &IID_##Interface}, \
-     clean_up, \
-     d3d11_find_dxgi_interface}
+#define RESOURCE_METHODS(Interface, describe) \
+    CHILD_METHODS(Interface), METHOD(Interface, GetType, get_type), \
+        METHOD(Interface, SetEvictionPriority, set_eviction_priority), \
+        METHOD(Interface, GetEvictionPriority, get_eviction_priority), METHOD(Interface, GetDesc, describe)
+
+static const ID3D11BufferVtbl buffer_vtable = {RESOURCE_METHODS(ID3D11Buffer, describe_buffer)};
+static const ID3D11Texture1DVtbl vtable_1d = {RESOURCE_METHODS(ID3D11Texture1D, describe_1d)};
+static const ID3D11Texture2D1Vtbl vtable_2d = {RESOURCE_METHODS(ID3D11Texture2D1, describe_2d),
+                                               METHOD(ID3D11Texture2D1, GetDesc1, describe_2d1)};
+static const ID3D11Texture3D1Vtbl vtable_3d = {RESOURCE_METHODS(ID3D11Texture3D1, describe_3d),
+                                               METHOD(ID3D11Texture3D1, GetDesc1, describe_3d1)};
+
+#define RESOURCE_CLASS(vtable, ...) \
+    {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Resource, __VA_ARGS__}, clean_up, d3d11_find_dxgi_interface}
 
 static const D3d11ObjectClass classes[] = {
-    [D3D11_RESOURCE_DIMENSION_BUFFER] = RESOURCE_CLASS(ID3D11Buffer, describe_buffer),
-    [D3D11_RESOURCE_DIMENSION_TEXTURE1D] = RESOURCE_CLASS(ID3D11Texture1D, describe_1d),
-    [D3D11_RESOURCE_DIMENSION_TEXTURE2D] = RESOURCE_CLASS(ID3D11Texture2D, describe_2d),
-    [D3D11_RESOURCE_DIMENSION_TEXTURE3D] = RESOURCE_CLASS(ID3D11Texture3D, describe_3d),
+    [D3D11_RESOURCE_DIMENSION_BUFFER] = RESOURCE_CLASS(buffer_vtable, &IID_ID3D11Buffer),
+    [D3D11_RESOURCE_DIMENSION_TEXTURE1D] = RESOURCE_CLASS(vtable_1d, &IID_ID3D11Texture1D),
+    [D3D11_RESOURCE_DIMENSION_TEXTURE2D] = RESOURCE_CLASS(vtable_2d, &IID_ID3D11Texture2D, &IID_ID3D11Texture2D1),
+    [D3D11_RESOURCE_DIMENSION_TEXTURE3D] = RESOURCE_CLASS(vtable_3d, &IID_ID3D11Texture3D, &IID_ID3D11Texture3D1),
 };
 
 /* The format that the renderer stores. A typeless depth buffer needs a depth format, even if shaders read it as
@@ -101,10 +119,8 @@ static bool allocate(D3d11Resource *resource) {
     return resource->image != NULL;
 }
 
-HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
-                              D3d11Resource **result) {
-    HRESULT hr = d3d11_check_resource(device, &desc, data);
-    if (FAILED(hr)) return hr;
+static HRESULT create(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
+                      SharedResource *shared, D3d11Resource **result) {
     if (!result) return S_FALSE;
 
     D3d11Resource *resource = d3d11_create(device, &classes[desc.dimension], sizeof *resource);
@@ -115,7 +131,7 @@ HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const
     d3d11_add_dxgi_interfaces(resource);
 
     LOCK_DEVICE(device);
-    if (!allocate(resource)) {
+    if (!allocate(resource) || (desc.misc & SHARING_FLAGS && !d3d11_share(resource, shared))) {
         com_release(resource);
         return out_of_memory("a resource");
     }
@@ -124,6 +140,21 @@ HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const
         d3d11_write(resource, i, d3d11_whole_box(resource, i), &data[i]);
     *result = resource;
     return S_OK;
+}
+
+HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
+                              D3d11Resource **result) {
+    HRESULT status = d3d11_check_resource(device, &desc, data);
+    return FAILED(status) ? status : create(device, desc, data, NULL, result);
+}
+
+HRESULT d3d11_open_resource(D3d11Device *device, D3d11ResourceDesc desc, SharedResource *shared,
+                            D3d11Resource **result) {
+    /* The resource must suit this device's feature level too. An immutable one already has its data. */
+    D3d11ResourceDesc checked = desc;
+    if (desc.usage == D3D11_USAGE_IMMUTABLE) checked.usage = D3D11_USAGE_DEFAULT;
+    HRESULT status = d3d11_check_resource(device, &checked, NULL);
+    return FAILED(status) ? status : create(device, desc, NULL, shared, result);
 }
 
 static HRESULT WINAPI create_buffer(D3d11Device *device, const D3D11_BUFFER_DESC *desc,
@@ -203,9 +234,25 @@ static HRESULT WINAPI create_3d(D3d11Device *device, const D3D11_TEXTURE3D_DESC 
     return d3d11_create_resource(device, common, data, result);
 }
 
+static HRESULT WINAPI create_2d1(D3d11Device *device, const D3D11_TEXTURE2D_DESC1 *desc,
+                                 const D3D11_SUBRESOURCE_DATA *data, D3d11Resource **result) {
+    BEGIN_CREATION("CreateTexture2D1", result);
+    if (desc && desc->TextureLayout) return INVALID_ARGUMENT("only D3D11_TEXTURE_LAYOUT_UNDEFINED is offered");
+    return create_2d(device, (const D3D11_TEXTURE2D_DESC *)desc, data, result);
+}
+
+static HRESULT WINAPI create_3d1(D3d11Device *device, const D3D11_TEXTURE3D_DESC1 *desc,
+                                 const D3D11_SUBRESOURCE_DATA *data, D3d11Resource **result) {
+    BEGIN_CREATION("CreateTexture3D1", result);
+    if (desc && desc->TextureLayout) return INVALID_ARGUMENT("only D3D11_TEXTURE_LAYOUT_UNDEFINED is offered");
+    return create_3d(device, (const D3D11_TEXTURE3D_DESC *)desc, data, result);
+}
+
 void d3d11_add_resource_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateBuffer, create_buffer);
     SET_METHOD(methods, CreateTexture1D, create_1d);
     SET_METHOD(methods, CreateTexture2D, create_2d);
     SET_METHOD(methods, CreateTexture3D, create_3d);
+    SET_METHOD(methods, CreateTexture2D1, create_2d1);
+    SET_METHOD(methods, CreateTexture3D1, create_3d1);
 }

@@ -15,6 +15,8 @@ typedef struct {
     UINT bind, cpu_access, misc, stride;
 } D3d11ResourceDesc;
 
+typedef struct SharedResource SharedResource;
+
 typedef struct {
     D3d11Object object;
     D3d11ResourceDesc desc;
@@ -30,7 +32,8 @@ typedef struct {
     UINT eviction_priority;
     DXGI_USAGE swap_chain_usage; /* The DXGI_USAGE bits of a swap chain's buffer, or 0 for any other resource. */
     WindowDc dc;                 /* The GDI device context, which exists from GetDC until ReleaseDC. */
-    D3d11Interface dxgi_resource, dxgi_surface;
+    SharedResource *shared;      /* Null unless other devices can open the resource. */
+    D3d11Interface dxgi_resource, dxgi_surface, keyed_mutex; /* The last has a null vtable if there is no mutex. */
 } D3d11Resource;
 
 typedef enum { VIEW_SRV, VIEW_RTV, VIEW_DSV, VIEW_UAV } ViewKind;
@@ -53,17 +56,31 @@ typedef struct {
 
 enum {
     OUTPUT_BINDS =
-        D3D11_BIND_RENDER_TARGET | D3D11_BIND_DEPTH_STENCIL | D3D11_BIND_UNORDERED_ACCESS | D3D11_BIND_STREAM_OUTPUT
+        D3D11_BIND_RENDER_TARGET | D3D11_BIND_DEPTH_STENCIL | D3D11_BIND_UNORDERED_ACCESS | D3D11_BIND_STREAM_OUTPUT,
+    SHARING_FLAGS = D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX,
 };
 
 /* Validates a description, and fills in what it leaves open, such as a MipLevels of 0. */
 HRESULT d3d11_check_resource(const D3d11Device *device, D3d11ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data);
 HRESULT d3d11_create_resource(D3d11Device *device, D3d11ResourceDesc desc, const D3D11_SUBRESOURCE_DATA *data,
                               D3d11Resource **result);
+/* Creates a resource in the memory of another device's. */
+HRESULT d3d11_open_resource(D3d11Device *device, D3d11ResourceDesc desc, SharedResource *shared,
+                            D3d11Resource **result);
 HRESULT WINAPI d3d11_release_dc(D3d11Interface *surface, RECT *dirty);
 void d3d11_add_dxgi_interfaces(D3d11Resource *resource);
 void *d3d11_find_dxgi_interface(void *resource, REFIID iid);
 D3d11ResourceDesc d3d11_surface_desc(const DXGI_SURFACE_DESC *surface, DXGI_USAGE usage);
+
+/* sharing/shared_resource.c */
+
+/* Moves a new resource into the memory of `shared`, or into new shared memory if that is null. Returns false when
+ * memory runs out. Both functions need the device locked. */
+bool d3d11_share(D3d11Resource *resource, SharedResource *shared);
+void d3d11_stop_sharing(D3d11Resource *resource);
+HRESULT WINAPI d3d11_get_shared_handle(D3d11Interface *secondary, HANDLE *handle);
+HRESULT WINAPI d3d11_create_shared_handle(D3d11Interface *secondary, const void *attributes, DWORD access,
+                                          const WCHAR *name, HANDLE *handle);
 
 static inline bool d3d11_is_buffer(const D3d11Resource *resource) { return !resource->image; }
 static inline UINT d3d11_subresource_count(const D3d11Resource *resource) {

@@ -19,8 +19,6 @@ static const char *check_usage(const D3d11ResourceDesc *desc, bool has_data) {
     if (desc->cpu_access & ~(UINT)(D3D11_CPU_ACCESS_READ | D3D11_CPU_ACCESS_WRITE))
         return "it has unknown CPUAccessFlags";
     if (desc->misc & (D3D11_RESOURCE_MISC_TILED | D3D11_RESOURCE_MISC_TILE_POOL)) return "there are no tiled resources";
-    if (has_all(desc->misc, D3D11_RESOURCE_MISC_SHARED | D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX))
-        return "it is shared in two ways";
 
     bool is_input = desc->bind && !(desc->bind & OUTPUT_BINDS);
 
@@ -44,6 +42,18 @@ static const char *check_usage(const D3d11ResourceDesc *desc, bool has_data) {
         return desc->cpu_access && !desc->bind ? NULL : "D3D11_USAGE_STAGING needs CPUAccessFlags and no BindFlags";
     default: return "its Usage is unknown";
     }
+}
+
+static const char *check_sharing(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc *desc) {
+    if (!(desc->misc & SHARING_FLAGS))
+        return desc->misc & D3D11_RESOURCE_MISC_SHARED_NTHANDLE ? "it has an NT handle, but is not shared" : NULL;
+    if (has_all(desc->misc, SHARING_FLAGS)) return "it is shared in two ways";
+
+    bool suits_level_9 = desc->dimension == D3D11_RESOURCE_DIMENSION_TEXTURE2D &&
+                         has_all(desc->bind, D3D11_BIND_SHADER_RESOURCE | D3D11_BIND_RENDER_TARGET);
+    return level >= D3D_FEATURE_LEVEL_10_0 || suits_level_9
+               ? NULL
+               : "feature level 9 shares only 2D textures that are both shader resources and render targets";
 }
 
 static const char *check_buffer(D3D_FEATURE_LEVEL level, D3d11ResourceDesc *desc) {
@@ -149,14 +159,11 @@ static const char *check_texture(D3D_FEATURE_LEVEL level, D3d11ResourceDesc *des
 HRESULT d3d11_check_resource(const D3d11Device *device, D3d11ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data) {
     bool is_buffer = desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER;
     const char *error = check_usage(desc, data);
+    if (!error) error = check_sharing(device->level, desc);
     if (!error) error = is_buffer ? check_buffer(device->level, desc) : check_texture(device->level, desc, data);
     for (UINT i = 0; !error && data && i < desc->levels * desc->layers; i++)
         if (!data[i].pSysMem) error = "pSysMem is null";
 
-    /* E_OUTOFMEMORY is what Microsoft's software devices returned while they too lacked keyed mutexes and NT
-     * handles. */
-    if (!error && desc->misc & (D3D11_RESOURCE_MISC_SHARED_KEYEDMUTEX | D3D11_RESOURCE_MISC_SHARED_NTHANDLE))
-        return LOG_FAILURE(LOG_ERROR, E_OUTOFMEMORY, "keyed mutexes and sharing resources are not supported");
     if (!error) return S_OK;
 
     ApiName binds = api_name_of_d3d11_bind_flags(desc->bind);

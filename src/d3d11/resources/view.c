@@ -62,6 +62,7 @@ static void WINAPI get_resource(D3d11View *view, void **result) {
 }
 
 static void WINAPI get_desc(D3d11View *view, void *result);
+static void WINAPI get_desc1(D3d11View *view, void *result);
 
 static void clean_up(void *self) {
     D3d11View *view = self;
@@ -70,10 +71,16 @@ static void clean_up(void *self) {
     d3d11_drop(view->resource);
 }
 
+#define VIEW_METHODS(Interface) \
+    CHILD_METHODS(Interface), METHOD(Interface, GetResource, get_resource), METHOD(Interface, GetDesc, get_desc)
 #define VIEW_CLASS(Interface) \
-    {&(const Interface##Vtbl){CHILD_METHODS(Interface), METHOD(Interface, GetResource, get_resource), \
-                              METHOD(Interface, GetDesc, get_desc)}, \
+    {&(const Interface##Vtbl){VIEW_METHODS(Interface)}, \
      {&IID_ID3D11DeviceChild, &IID_ID3D11View, &IID_##Interface}, \
+     clean_up, \
+     NULL}
+#define VIEW_CLASS_WITH_PLANES(Interface) \
+    {&(const Interface##1Vtbl){VIEW_METHODS(Interface##1), METHOD(Interface##1, GetDesc1, get_desc1)}, \
+     {&IID_ID3D11DeviceChild, &IID_ID3D11View, &IID_##Interface, &IID_##Interface##1}, \
      clean_up, \
      NULL}
 
@@ -84,17 +91,31 @@ static const struct {
 } kinds[] = {
     [VIEW_SRV] = {sizeof(D3D11_SHADER_RESOURCE_VIEW_DESC), D3D11_BIND_SHADER_RESOURCE,
                   D3D11_FORMAT_SUPPORT_SHADER_LOAD | D3D11_FORMAT_SUPPORT_SHADER_SAMPLE,
-                  VIEW_CLASS(ID3D11ShaderResourceView)},
+                  VIEW_CLASS_WITH_PLANES(ID3D11ShaderResourceView)},
     [VIEW_RTV] = {sizeof(D3D11_RENDER_TARGET_VIEW_DESC), D3D11_BIND_RENDER_TARGET, D3D11_FORMAT_SUPPORT_RENDER_TARGET,
-                  VIEW_CLASS(ID3D11RenderTargetView)},
+                  VIEW_CLASS_WITH_PLANES(ID3D11RenderTargetView)},
     [VIEW_DSV] = {sizeof(D3D11_DEPTH_STENCIL_VIEW_DESC), D3D11_BIND_DEPTH_STENCIL, D3D11_FORMAT_SUPPORT_DEPTH_STENCIL,
                   VIEW_CLASS(ID3D11DepthStencilView)},
     [VIEW_UAV] = {sizeof(D3D11_UNORDERED_ACCESS_VIEW_DESC), D3D11_BIND_UNORDERED_ACCESS,
-                  D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW, VIEW_CLASS(ID3D11UnorderedAccessView)},
+                  D3D11_FORMAT_SUPPORT_TYPED_UNORDERED_ACCESS_VIEW, VIEW_CLASS_WITH_PLANES(ID3D11UnorderedAccessView)},
 };
 
 static void WINAPI get_desc(D3d11View *view, void *result) {
     if (result) memcpy(result, view->desc, kinds[view->kind].desc_size);
+}
+
+/* The newer descriptions are one word longer, for the PlaneSlice that follows the fields of a 2D texture's view. No
+ * format has a second plane. */
+static void WINAPI get_desc1(D3d11View *view, void *result) {
+    get_desc(view, result);
+    if (result) memset((char *)result + kinds[view->kind].desc_size, 0, sizeof(UINT));
+}
+
+static UINT plane_slice(ViewKind kind, const UINT *desc1) {
+    UINT value = desc1[WORD_DIMENSION];
+    const ViewDimension *dimension = &dimensions[kind][value < COUNT_OF(*dimensions) ? value : 0];
+    if (dimension->resource != OF(TEXTURE2D) || dimension->shape > ARRAY) return 0;
+    return desc1[WORD_FIELDS + strnlen((const char *)dimension->fields, sizeof dimension->fields)];
 }
 
 static bool has_field(const ViewDimension *dimension, ViewField field) {
@@ -300,9 +321,22 @@ CREATOR(create_target_view, "CreateRenderTargetView", VIEW_RTV)
 CREATOR(create_depth_view, "CreateDepthStencilView", VIEW_DSV)
 CREATOR(create_unordered_view, "CreateUnorderedAccessView", VIEW_UAV)
 
+#define CREATOR_WITH_PLANES(name, method, kind) \
+    static HRESULT WINAPI name(D3d11Device *device, D3d11Resource *resource, const void *desc, D3d11View **result) { \
+        BEGIN_CREATION(method, result); \
+        if (desc && plane_slice(kind, desc)) return INVALID_ARGUMENT("the format has only the PlaneSlice 0"); \
+        return create_view(method, device, kind, resource, desc, result); \
+    }
+CREATOR_WITH_PLANES(create_shader_view1, "CreateShaderResourceView1", VIEW_SRV)
+CREATOR_WITH_PLANES(create_target_view1, "CreateRenderTargetView1", VIEW_RTV)
+CREATOR_WITH_PLANES(create_unordered_view1, "CreateUnorderedAccessView1", VIEW_UAV)
+
 void d3d11_add_view_creation(D3d11DeviceMethods *methods) {
     SET_METHOD(methods, CreateShaderResourceView, create_shader_view);
     SET_METHOD(methods, CreateRenderTargetView, create_target_view);
     SET_METHOD(methods, CreateDepthStencilView, create_depth_view);
     SET_METHOD(methods, CreateUnorderedAccessView, create_unordered_view);
+    SET_METHOD(methods, CreateShaderResourceView1, create_shader_view1);
+    SET_METHOD(methods, CreateRenderTargetView1, create_target_view1);
+    SET_METHOD(methods, CreateUnorderedAccessView1, create_unordered_view1);
 }

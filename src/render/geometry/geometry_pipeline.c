@@ -14,8 +14,8 @@ typedef struct {
     RenderState *state;
     const RenderDraw *call;
     GeometryStage stages[GEOMETRY_STAGES], *last; /* The stages that have a shader, the vertex stage first. */
-    uint32_t most_tasks;
-    DrawSetup setup; /* For the vertex stage, which reads only the stride of its layout. */
+    uint32_t most_tasks;                          /* In a round. */
+    DrawSetup setup;                              /* For the vertex stage, which reads only the stride of its layout. */
 } GeometryPipeline;
 
 /* Records the stage's shader with its constants and resources. Each round does this again, because a record lasts only
@@ -53,6 +53,7 @@ static void run_task(void *context, uint32_t item, uint32_t worker) {
 /* Runs the round's tasks, and waits for them. A single task is not worth waking a worker for. */
 static void run_tasks(Renderer *renderer, GeometryStage *stage) {
     Job job = {"stage", run_task, stage, .end = stage->task_count, .after = renderer->pass->before_geometry};
+    if (stage->shader->uavs) job_set_add(&job.after, renderer->pass->before_tiles); /* See record_use. */
     pool_wait(&renderer->pool, stage->task_count > 1 ? pass_submit(renderer, &job) : job.after);
     if (stage->task_count > 1) return;
 
@@ -200,6 +201,10 @@ static bool feed_vertices(GeometryPipeline *pipeline, PrimitiveAssembler whole) 
     return finish_round(pipeline, stage);
 }
 
+static uint32_t largest_round(const Renderer *renderer) {
+    return MAX(LEAST_TASKS, TASKS_FOR_EACH_WORKER * renderer->worker_count);
+}
+
 /* Gives a stage its memory, which is allocated at its first use. The last stage of every draw takes the same memory,
  * since only that one is read by draws. */
 static bool find_memory(GeometryPipeline *pipeline, GeometryStage *stage) {
@@ -207,9 +212,9 @@ static bool find_memory(GeometryPipeline *pipeline, GeometryStage *stage) {
     size_t index = stage == pipeline->last ? GEOMETRY_STAGES - 1 : (size_t)(stage - pipeline->stages);
     StageMemory *memory = &renderer->stage_memories[index];
 
-    size_t size = MAX(LEAST_STAGE_BYTES, (size_t)pipeline->most_tasks * TASK_BYTES);
+    size_t size = MAX(LEAST_STAGE_BYTES, (size_t)largest_round(renderer) * TASK_BYTES);
     if (!memory->buffer) memory->buffer = render_buffer_create(renderer, size);
-    if (!memory->tasks) memory->tasks = memory_zeroed(pipeline->most_tasks, sizeof(StageTask));
+    if (!memory->tasks) memory->tasks = memory_zeroed(largest_round(renderer), sizeof(StageTask));
     stage->memory = memory;
     stage->tasks = memory->tasks;
     return memory->buffer && memory->tasks;
@@ -232,6 +237,7 @@ static bool set_up_stages(GeometryPipeline *pipeline) {
                                                         .shader = shaders[i],
                                                         .hull_layout = bound->hull ? &bound->hull->layout : NULL};
     pipeline->last = &pipeline->stages[count - 1];
+    pipeline->setup.has_side_effects = shaders[0]->has_side_effects;
     pipeline->stages[0].draw = (RecordedDraw){.setup = &pipeline->setup,
                                               .index_size = sizeof(uint32_t),
                                               .base_vertex = draw_base_vertex(pipeline->call),
@@ -241,17 +247,43 @@ static bool set_up_stages(GeometryPipeline *pipeline) {
         if (!TRY_WITH_MORE_ROOM(pipeline->renderer, find_memory(pipeline, &pipeline->stages[i]))) return false;
 
     pipeline->last->is_deferred = pipeline->last != pipeline->stages && !bound->stream_output &&
-                                  !pipeline->renderer->open_queries && !pipeline->last->shader->has_side_effects &&
+                                  !pipeline->renderer->open_queries && !pipeline->last->shader->uavs &&
                                   !pass_through_sorts(pipeline->last, pipeline->state);
     return true;
 }
 
+static uint32_t count_stages_with_uavs(const GeometryPipeline *pipeline) {
+    uint32_t count = 0;
+    for (const GeometryStage *stage = pipeline->stages; stage <= pipeline->last; stage++)
+        count += stage->shader->uavs != 0;
+    return count;
+}
+
+/* Whether the order of the stages' accesses to UAVs could show in a result. */
+static bool has_ordered_accesses(const GeometryPipeline *pipeline) {
+    bool is_ordered = settings()->has_fixed_order && count_stages_with_uavs(pipeline) > 1;
+    for (const GeometryStage *stage = pipeline->stages; stage <= pipeline->last; stage++)
+        is_ordered |= stage->shader->order.strands != 0;
+    return is_ordered;
+}
+
+/* Runs the whole draw. Returns false if it cannot go on. */
+static bool run_stages(GeometryPipeline *pipeline, PrimitiveAssembler assembler) {
+    /* Rounds of one task run one after another on this thread, and their sizes depend on nothing but the shaders. */
+    pipeline->most_tasks = has_ordered_accesses(pipeline) ? 1 : largest_round(pipeline->renderer);
+    if (!count_stages_with_uavs(pipeline)) return feed_vertices(pipeline, assembler);
+
+    /* A stage can wait for the tiles of earlier draws only if they are in a pass that has ended. The pass lists the
+     * UAVs as written by its own tiles, so it cannot hold later draws either. */
+    pass_end(pipeline->renderer);
+    bool succeeded = feed_vertices(pipeline, assembler);
+    pass_end(pipeline->renderer);
+    return succeeded;
+}
+
 bool geometry_pipeline_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
                             PrimitiveAssembler assembler) {
-    GeometryPipeline pipeline = {.renderer = renderer,
-                                 .state = state,
-                                 .call = call,
-                                 .most_tasks = MAX(LEAST_TASKS, TASKS_FOR_EACH_WORKER * renderer->worker_count)};
-    if ((set_up_stages(&pipeline) && feed_vertices(&pipeline, assembler)) || render_is_lost(renderer)) return true;
+    GeometryPipeline pipeline = {.renderer = renderer, .state = state, .call = call};
+    if ((set_up_stages(&pipeline) && run_stages(&pipeline, assembler)) || render_is_lost(renderer)) return true;
     return renderer_leave_out(renderer, "part of a draw");
 }

@@ -6,7 +6,7 @@ static bool resource_exists(IrStage stage, const IrInstruction *instruction) {
     uint32_t id = instruction->imm.resource.id;
     switch (instruction->imm.resource.space) {
     case IR_SRV: return id < RENDER_MAX_TEXTURES && !ir_has_trait(instruction, IR_EFFECT);
-    case IR_UAV: return id < RENDER_MAX_UAVS && (stage == IR_PIXEL || stage == IR_COMPUTE);
+    case IR_UAV: return id < RENDER_MAX_UAVS;
     case IR_GROUP_SHARED: return id == 0 && stage == IR_COMPUTE;
     default:
         /* A pixel shader may ask about the rasterizer's samples, but not read or write them. */
@@ -37,6 +37,7 @@ static const char *check_instruction(RenderShader *shader, const IrInstruction *
     case IR_ATOMIC:
     case IR_COUNTER:
         shader->has_side_effects |= ir_has_trait(instruction, IR_EFFECT);
+        if (imm->resource.space == IR_UAV) shader->uavs |= (uint64_t)1 << imm->resource.id % RENDER_MAX_UAVS;
         return resource_exists(shader->program.stage, instruction) && imm->resource.dimension < IR_DIMENSION_COUNT
                    ? NULL
                    : "a resource does not exist";
@@ -120,6 +121,15 @@ static bool has_possible_layout(IrStage stage, const IrLayout *layout) {
     }
 }
 
+/* Only the programs of pixel and compute shaders take turns. Of the other stages' order, all that counts is whether
+ * there is one. Returns false when memory runs out. */
+static bool find_order(RenderShader *shader) {
+    const IrProgram *programs[] = {&shader->program, &shader->patch_program};
+    for (uint32_t i = 0; i < COUNT_OF(programs) && !shader->order.strands; i++)
+        if (programs[i]->code.count && !access_order_find(&shader->order, programs[i], &shader->layout)) return false;
+    return true;
+}
+
 static Status prepare_shader(RenderShader *shader) {
     /* Either of a hull shader's two programs may be empty. */
     bool is_hull = shader->patch_program.code.count || shader->program.stage == IR_HULL;
@@ -131,14 +141,12 @@ static Status prepare_shader(RenderShader *shader) {
     if (!is_hull || shader->program.code.count) status = prepare_program(shader, &shader->program, &shader->slot_count);
     if (status_is_ok(status) && shader->patch_program.code.count)
         status = prepare_program(shader, &shader->patch_program, &shader->patch_slot_count);
-    if (status_is_ok(status) && shader->has_side_effects &&
-        !access_order_find(&shader->order, &shader->program, &shader->layout))
-        status = status_out_of_memory();
+    if (status_is_ok(status) && shader->has_side_effects && !find_order(shader)) status = status_out_of_memory();
 
     if (status_is_ok(status) && shader->program.stage == IR_PIXEL)
         shader->extrapolated_inputs = find_extrapolated_inputs(&shader->program);
-    shader->chooses_destination =
-        shader_find_role(shader, 0, IR_ROLE_LAYER) >= 0 || shader_find_role(shader, 0, IR_ROLE_VIEWPORT) >= 0;
+    shader->needs_geometry_pipeline = shader->uavs || shader_find_role(shader, 0, IR_ROLE_LAYER) >= 0 ||
+                                      shader_find_role(shader, 0, IR_ROLE_VIEWPORT) >= 0;
 
     /* A domain shader gets one more output, which tells the pixel shader the patch's SV_PrimitiveID. */
     if (shader->program.stage == IR_DOMAIN && shader->slot_count < IR_MAX_SLOTS) {

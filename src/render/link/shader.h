@@ -10,9 +10,11 @@ struct RenderShader {
     uint32_t references; /* One for the front end, and one for each pipeline. */
     bool is_released;
     bool has_side_effects; /* The shader writes to a UAV or to group-shared memory. */
+    uint64_t uavs;         /* A bit for each UAV that it uses in any way. */
     AccessOrder order;
     bool reads_primitive_id;
-    bool chooses_destination; /* The shader writes SV_RenderTargetArrayIndex or SV_ViewportArrayIndex. */
+    /* For a vertex shader: it uses a UAV, or writes SV_RenderTargetArrayIndex or SV_ViewportArrayIndex. */
+    bool needs_geometry_pipeline;
     /* A bit for each input slot of a pixel shader whose value matters outside the primitive, because the shader takes
      * its derivatives or evaluates it away from the pixel's centre. */
     uint32_t extrapolated_inputs;

@@ -1,7 +1,7 @@
 /* The entry point of every draw, which sends it along the shortest path that can serve it:
  *
- * - Tessellation, a geometry shader, stream output, or a vertex shader that chooses the layer or the viewport, takes
- * the geometry pipeline (geometry/geometry_pipeline.h).
+ * - Tessellation, a geometry shader, stream output, or a vertex shader that uses a UAV or chooses the layer or the
+ *   viewport, takes the geometry pipeline (geometry/geometry_pipeline.h).
  * - Adjacency that no shader reads, a strip with primitive restart, or indices past their buffer's end, are first
  *   rewritten as a list.
  * - Per-sample shading is drawn once for each sample.
@@ -65,7 +65,7 @@ static bool has_later_stages(const RenderStages *stages) {
 }
 
 static bool needs_geometry_pipeline(const RenderState *state) {
-    return has_later_stages(&state->stages) || state->pipeline.shaders[IR_VERTEX]->chooses_destination;
+    return has_later_stages(&state->stages) || state->pipeline.shaders[IR_VERTEX]->needs_geometry_pipeline;
 }
 
 /* Whether the bound stages can take the topology. A hull shader and a domain shader need each other and patches.
@@ -108,10 +108,10 @@ __attribute__((noinline)) static bool draw_in_general(Renderer *renderer, Render
     return draw_primitives(renderer, state, call, (DrawOrigin){0});
 }
 
-/* Whether an earlier draw of the current pass uses a resource that is now bound as one of the pixel stage's UAVs. */
+/* Whether an earlier draw of the current pass uses a resource that the pixel shader has as a UAV. */
 static bool pass_uses_uavs(const RenderState *state) {
-    for (uint32_t slot = 0; slot < RENDER_MAX_UAVS; slot++) {
-        const RenderView *uav = &state->bindings[IR_PIXEL].uavs[slot];
+    for (uint64_t slots = state->pipeline.shaders[IR_PIXEL]->uavs; slots; slots &= slots - 1) {
+        const RenderView *uav = &state->bindings[IR_PIXEL].uavs[__builtin_ctzll(slots)];
         if (!uav->image && !uav->buffer) continue;
         const ResourceStorage *storage = uav->image ? uav->image->storage : uav->buffer->storage;
         if (storage->uses) return true;

@@ -152,6 +152,20 @@ static bool must_be_repeatable(void) {
     return wanted->out || wanted->expect || run_state()->clock_rate || settings_ask_to_inspect();
 }
 
+static void run_notice(void *context, uint32_t item, uint32_t worker) {
+    (void)item, (void)worker;
+    RenderNotice *notice = context;
+    notice->notify(notice);
+}
+
+void render_notify_when_done(Renderer *renderer, RenderNotice *notice) {
+    pass_end(renderer);
+    pass_submit(renderer, &(Job){"notice", run_notice, notice, .end = 1, .after = pool_all_jobs(&renderer->pool)});
+
+    /* With no other worker, the job would wait until this thread next waits for the renderer. */
+    if (must_be_repeatable() || renderer->pool.wanted_workers == 1) render_finish(renderer);
+}
+
 /* Returns a number that rises with each draw, clear, copy or dispatch. */
 static uint64_t recording_position(const Renderer *renderer) {
     return renderer->pass->number * (PASS_PIECES + 1) + renderer->pass->piece_count + renderer->pool.submitted;

@@ -109,7 +109,8 @@ bool record_prepare_textures(const RenderState *state, IrStage stage, const Kern
         if (slots->sampler == UNIT_UAV || !state->bindings[stage].textures[slots->texture].image) continue;
         ImageUse use = find_use(state, stage, *slots);
         RenderImage *image = use.view->image;
-        if (image->storage->is_borrowed) image_note_change(image, 0, &image_whole_level);
+        if (UNLIKELY(image->storage->is_borrowed || image->storage->is_shared))
+            FOR_EACH_BIT (level, use.levels) image_note_change(image, level, &image_whole_level);
         if (UNLIKELY((uint32_t)image->renderer->last_image_version > LAST_IMAGE_VERSION))
             image_renew_versions(image->renderer);
         if (use.needs_shadow_copy && !shadow_copy_refresh(image, use.levels)) return false;

@@ -14,6 +14,8 @@ RenderBuffer *render_buffer_create(Renderer *renderer, size_t size) {
     return buffer;
 }
 
+bool render_buffer_share(RenderBuffer *buffer, void **memory) { return storage_share(&buffer->storage, memory); }
+
 void render_buffer_release(RenderBuffer *buffer) {
     if (buffer) storage_release(buffer->renderer, buffer->storage);
     memory_free(buffer);

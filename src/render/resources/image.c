@@ -74,6 +74,8 @@ RenderImage *render_image_create(Renderer *renderer, const RenderImageDesc *desc
     return created;
 }
 
+bool render_image_share(RenderImage *image, void **memory) { return storage_share(&image->storage, memory); }
+
 void render_image_release(RenderImage *image) {
     if (!image) return;
 

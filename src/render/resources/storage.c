@@ -26,6 +26,21 @@ ResourceStorage *storage_create(size_t size, void *borrowed) {
     return storage;
 }
 
+bool storage_share(ResourceStorage **storage, void **memory) {
+    ResourceStorage *own = *storage;
+    assert(!own->last_use);
+    if (!*memory) *memory = memory_zeroed_aligned(own->size + SLACK);
+    ResourceStorage *shared = *memory ? storage_create(own->size, *memory) : NULL;
+    if (!shared) return false;
+
+    shared->is_borrowed = false;
+    shared->is_shared = shared->was_written = true;
+    shared->layout = own->layout;
+    memory_free_aligned(own);
+    *storage = shared;
+    return true;
+}
+
 static void enqueue(Renderer *renderer, ResourceStorage *storage) {
     StorageQueue *queue = &renderer->old_storage;
     storage->next = NULL;
@@ -133,6 +148,7 @@ void storage_map(Renderer *renderer, ResourceStorage **storage, RenderMapMode mo
 
     /* Recorded work must not see what the application writes. */
     if (mode == RENDER_MAP_READ || mode == RENDER_MAP_NO_OVERWRITE || !storage_has_users(renderer, *storage)) return;
-    bool may_rename = !must_stay && !(*storage)->is_borrowed && (!keeps_contents || storage_is_worth_copying(*storage));
+    must_stay |= (*storage)->is_borrowed || (*storage)->is_shared;
+    bool may_rename = !must_stay && (!keeps_contents || storage_is_worth_copying(*storage));
     if (!may_rename || !rename_storage(renderer, storage, keeps_contents)) storage_wait_for_users(renderer, *storage);
 }

@@ -23,6 +23,7 @@ typedef struct ResourceStorage {
     bool was_written; /* Some recorded work has written it. */
     bool is_reusable; /* Renaming took this storage from its resource, and a later renaming may reuse it. */
     bool is_borrowed; /* `bytes` is the application's own memory. */
+    bool is_shared;   /* Other renderers use `bytes` too, so they may change between two passes. */
     uint8_t *bytes;
     TextureLayout layout; /* Only for an image. */
 } ResourceStorage;
@@ -36,6 +37,8 @@ typedef struct {
 /* Allocates `size` bytes of zeros, unless `borrowed` points at the application's own memory. Returns null when
  * memory runs out. */
 ResourceStorage *storage_create(size_t size, void *borrowed);
+/* Replaces an unused storage with one whose bytes are `*memory`, as render_buffer_share describes. */
+bool storage_share(ResourceStorage **storage, void **memory);
 /* Frees the storage as soon as no pass uses it. */
 void storage_release(Renderer *renderer, ResourceStorage *storage);
 /* Makes `*storage` safe for the application to access, by waiting or by renaming. `must_stay` forbids renaming. */

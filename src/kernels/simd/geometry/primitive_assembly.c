@@ -179,11 +179,12 @@ void PER_ISA(assemble)(PieceGeometry *geometry, const Piece *piece) {
     }
 
     /* Looking an index up in the cache costs about half as much as shading a vertex, so a range with few unused
-     * vertices is shaded whole. A triangle list's offsets are already its corners. */
+     * vertices is shaded whole, unless that could have side effects. A triangle list's offsets are already its corners.
+     */
     uint32_t *offsets = topology == TOPOLOGY_TRIANGLES ? geometry->corners : geometry->indices;
     uint32_t span = range.highest - range.lowest;
     bool is_dense = span < count && (!draw->indices || span < 2 * piece->primitive_count + LANES);
-    if (is_dense)
+    if (is_dense && !draw->setup->has_side_effects)
         take_range(geometry, draw, count, range, offsets);
     else
         take_distinct(geometry, draw, count, offsets);
