@@ -274,10 +274,12 @@ static void expressions_compute_what_shaders_do(IGNORED void **state) {
         {"float4(i.x / i.y, i.x % i.y, (int)f.y, max(i.x, i.y))", {-3, -1, -2, 2}},
         {"float4(u.x >> 1, u.x ^ u.y, u.x / u.y, i.x >> 1)", {4, 11, 4, -4}},
         {"float4(f.x < f.y, i.x != i.y, u.x >= u.y ? 5 : 6, dot(f.xy, f.zw))", {0, 1, 5, -9.25f}},
+        {"vectors[1]", {5, 6, 7, 8}},
+        {"vectors[u.y - 1]", {5, 6, 7, 8}},
         {"table[u.y] + exp2(f.w)", {19, 19, 19, 19}},
     };
     char source[2000] = "float4 f = {1.5, -2.5, 0.5, 4}; int2 i = {-7, 2}; uint2 u = {9, 2};"
-                        "float table[3] = {1, 2, 3}; technique10 {";
+                        "float table[3] = {1, 2, 3}; float4 vectors[2] = {1, 2, 3, 4, 5, 6, 7, 8}; technique10 {";
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         snprintf(source + strlen(source), sizeof source - strlen(source), "pass { SetBlendState(NULL, %s, 0); }%s",
                  rows[i].text, i + 1 < COUNT_OF(rows) ? "" : "}");

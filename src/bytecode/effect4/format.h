@@ -62,7 +62,7 @@ D3D_SHADER_VARIABLE_TYPE fx4_object_type(uint32_t kind);
 typedef enum {
     FX4_CONSTANT = 1,     /* A count, then an Fx4Scalar and a value for each component. */
     FX4_VARIABLE,         /* Its name. */
-    FX4_CONSTANT_INDEX,   /* An array's name, and the index. */
+    FX4_CONSTANT_INDEX,   /* An array's name, and the index. Into numbers, it counts 32-bit words. */
     FX4_VARIABLE_INDEX,   /* An array's name, and that of the index. */
     FX4_EXPRESSION_INDEX, /* An array's name, and an expression. */
     FX4_EXPRESSION,       /* Its size, and an expression as in bytecode/effect4/expression.h. */

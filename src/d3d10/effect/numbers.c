@@ -9,7 +9,7 @@ uint32_t effect_convert(uint32_t bits, D3D_SHADER_VARIABLE_TYPE from, D3D_SHADER
         bool is_true = from == D3D_SVT_FLOAT ? float_of_bits(bits) != 0 : bits != 0;
         return !is_true ? 0 : to == D3D_SVT_FLOAT ? bits_of_float(-1) : UINT32_MAX;
     }
-    if (to == D3D_SVT_FLOAT) return bits_of_float(from == D3D_SVT_UINT ? (float)bits : (float)(int32_t)bits);
+    if (to == D3D_SVT_FLOAT) return bits_of_float((float)(int32_t)bits);
     return from == D3D_SVT_FLOAT ? fx4_integer_of_float(float_of_bits(bits)) : bits;
 }
 

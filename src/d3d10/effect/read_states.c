@@ -49,7 +49,8 @@ static EffectSource read_source(EffectReader *reader, StoredAssignment stored) {
     EffectSource source = {.variable =
                                reader_variable(reader, reader_name(reader, reader_word(reader, stored.offset)))};
     uint32_t index = reader_word(reader, (uint64_t)stored.offset + sizeof index);
-    if (stored.source == FX4_CONSTANT_INDEX) source.index = index;
+    uint32_t words_per_element = source.variable->type->desc.Stride / sizeof(uint32_t);
+    if (stored.source == FX4_CONSTANT_INDEX) source.index = index / MAX(words_per_element, 1);
     if (stored.source == FX4_EXPRESSION_INDEX) source.expression = read_expression(reader, index);
     if (stored.source == FX4_VARIABLE_INDEX)
         source.index_variable = reader_variable(reader, reader_name(reader, index));

@@ -27,14 +27,17 @@ uint32_t effect_compute_index(const EffectSource *source) {
     return index < source->variable->type->desc.Elements ? index : 0;
 }
 
-/* In a state, true is 1. */
+/* In a state, true is 1 and a uint is unsigned. */
 void effect_write_number(const Fx4State *state, uint8_t *destination, uint32_t bits, D3D_SHADER_VARIABLE_TYPE from) {
     D3D_SHADER_VARIABLE_TYPE to = state->type;
     if (from != to && (from == D3D_SVT_BOOL || to == D3D_SVT_BOOL)) {
         bits = effect_convert(bits, from, D3D_SVT_BOOL) != 0;
         from = D3D_SVT_UINT;
     }
-    if (to != D3D_SVT_BOOL) bits = effect_convert(bits, from, to);
+    if (from == D3D_SVT_UINT && to == D3D_SVT_FLOAT)
+        bits = bits_of_float((float)bits);
+    else if (to != D3D_SVT_BOOL)
+        bits = effect_convert(bits, from, to);
 
     if (to == D3D_SVT_UINT8)
         *destination = (uint8_t)bits;

@@ -115,10 +115,25 @@ static const Variable *named_variable(const Expression *value) {
                                                                                                    : NULL;
 }
 
-/* The runtime copies a variable's bits, so it must be of the state's own type. */
-static bool is_plain_variable(const Expression *value, BaseType base) {
+static bool is_uint_variable(const Expression *value) {
     return named_variable(value) && is_numeric(value->type) && value->type->kind != TYPE_MATRIX &&
-           value->type->base == base;
+           value->type->base == BASE_UINT;
+}
+
+static void add_element(Effect4 *effect, const Variable *array, Expression *subscript) {
+    uint32_t name = effect4_store_name(effect, array->name), index;
+    const Expression *plain = effect_without_conversions(subscript);
+    subscript = check_convert(effect->p, subscript, hlsl_scalar_type(effect->c, BASE_UINT));
+    if (hlsl_evaluate(effect->p->unit, subscript, false, &index)) {
+        if (index >= array->type->length) hlsl_fatal(effect->c, subscript->location, 3504, "array index out of bounds");
+        EFFECT4_ADD(effect, FX4_CONSTANT_INDEX, EFFECT4_STORE(effect, name, array->type->has_numbers ? 4 * index : index));
+    } else if (is_uint_variable(plain)) {
+        index = effect4_store_name(effect, plain->variable->name);
+        EFFECT4_ADD(effect, FX4_VARIABLE_INDEX, EFFECT4_STORE(effect, name, index));
+    } else {
+        index = effect4_store_expression(effect, subscript);
+        EFFECT4_ADD(effect, FX4_EXPRESSION_INDEX, EFFECT4_STORE(effect, name, index));
+    }
 }
 
 static void add_number(const StateList *list, const Fx4State *state, Expression *value) {
@@ -144,9 +159,14 @@ static void add_number(const StateList *list, const Fx4State *state, Expression 
         hlsl_fatal(effect->c, value->location, 3000,
                    "state '%s' must be a literal, unless slow operations are allowed (/Gdp)", state->name);
     BaseType base = state->type == D3D_SVT_FLOAT ? BASE_FLOAT : state->type == D3D_SVT_BOOL ? BASE_BOOL : BASE_UINT;
-    if ((state->type == D3D_SVT_FLOAT || state->type == D3D_SVT_UINT) && is_plain_variable(value, base) &&
-        value->type->components == count)
+    /* The runtime copies a variable's bits, so it must be of the state's own type. */
+    bool can_copy = (state->type == D3D_SVT_FLOAT || state->type == D3D_SVT_UINT) && value->type->kind != TYPE_MATRIX &&
+                    value->type->base == base && value->type->components == count;
+    const Variable *array = value->kind == EXPRESSION_INDEX ? named_variable(expression_whole(value)) : NULL;
+    if (can_copy && named_variable(value))
         EFFECT4_ADD(effect, FX4_VARIABLE, effect4_store_name(effect, value->variable->name));
+    else if (can_copy && array && array->type->kind == TYPE_ARRAY)
+        add_element(effect, array, expression_subscript(value));
     else
         EFFECT4_ADD(effect, FX4_EXPRESSION,
                     effect4_store_expression(
@@ -161,22 +181,6 @@ static void add_inline_shader(Effect4 *effect, const Fx4State *state, const Expr
         EFFECT4_ADD(effect, FX4_INLINE_SHADER_5, effect4_store(effect, &shader, sizeof shader));
     else
         EFFECT4_ADD(effect, FX4_INLINE_SHADER, EFFECT4_STORE(effect, shader.code, shader.streams[0]));
-}
-
-static void add_element(Effect4 *effect, const Variable *array, Expression *subscript) {
-    uint32_t name = effect4_store_name(effect, array->name), index;
-    const Expression *plain = effect_without_conversions(subscript);
-    subscript = check_convert(effect->p, subscript, hlsl_scalar_type(effect->c, BASE_UINT));
-    if (hlsl_evaluate(effect->p->unit, subscript, false, &index)) {
-        if (index >= array->type->length) hlsl_fatal(effect->c, subscript->location, 3504, "array index out of bounds");
-        EFFECT4_ADD(effect, FX4_CONSTANT_INDEX, EFFECT4_STORE(effect, name, index));
-    } else if (is_plain_variable(plain, BASE_UINT)) {
-        index = effect4_store_name(effect, plain->variable->name);
-        EFFECT4_ADD(effect, FX4_VARIABLE_INDEX, EFFECT4_STORE(effect, name, index));
-    } else {
-        index = effect4_store_expression(effect, subscript);
-        EFFECT4_ADD(effect, FX4_EXPRESSION_INDEX, EFFECT4_STORE(effect, name, index));
-    }
 }
 
 static void add_object(Effect4 *effect, const Fx4State *state, const Expression *given) {

@@ -166,8 +166,7 @@ static Rvalue divide_whole_floats(HlslLowering *l, bool remainder, BaseType base
 }
 
 static Rvalue divide_integers(HlslLowering *l, bool remainder, BaseType base, Rvalue a, Rvalue b) {
-    /* Inside a branch or a loop, a division by zero may never be executed, so there it is no error. Nor is it
-     * one if the zero only stands in for a variable, in an expression that has turned out not to be constant. */
+    /* Inside a branch or a loop, a division by zero may never be executed, so there it is no error. */
     uint32_t bits;
     for (uint32_t i = 0; i < b.count; i++)
         if (lower_is_constant(l, b.at[i], &bits) && !bits && !l->breakable && !l->builder.depth && !l->met_non_constant)
