@@ -21,6 +21,8 @@ TEST(mistakes_are_named) {
         {MAIN("if (t) return 1; return 0;"), "X3019"},
         {MAIN("return t << 1;"), "X3082"},
         {MAIN("float a[2] = {1, 2}; return a[2];"), "X3504"},
+        {"Texture2D t; " MAIN("float a[2] = {1, 2}; float4 c = t.Load(0); return c * a[2];"), "X3504"},
+        {"Texture2D<int> t; " MAIN("return t.Load(0) / 0;"), "X4010"},
         {MAIN("if (t.x) return 1;"), "X3507"},
         {MAIN("switch (t.x) { case 0: t = 1; case 1: break; } return t;"), "X3533"},
         {MAIN("return dot(t);"), "'dot': no matching 1 parameter"},

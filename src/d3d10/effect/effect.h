@@ -258,7 +258,8 @@ static inline const void *effect_variable_methods(EffectKind kind) { return effe
 EffectVariable *effect_annotation_at(const Effect *effect, const EffectAnnotations *annotations, UINT index);
 EffectVariable *effect_annotation_named(const Effect *effect, const EffectAnnotations *annotations, const char *name);
 
-/* numbers.c. Converts among float, int, uint and bool as the variables' methods do, for which true is -1 and a uint is signed. */
+/* numbers.c. Converts among float, int, uint and bool as the variables' methods do, for which true is -1 and a uint is
+ * signed. */
 uint32_t effect_convert(uint32_t bits, D3D_SHADER_VARIABLE_TYPE from, D3D_SHADER_VARIABLE_TYPE to);
 
 /* states.c */

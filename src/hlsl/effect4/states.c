@@ -126,7 +126,8 @@ static void add_element(Effect4 *effect, const Variable *array, Expression *subs
     subscript = check_convert(effect->p, subscript, hlsl_scalar_type(effect->c, BASE_UINT));
     if (hlsl_evaluate(effect->p->unit, subscript, false, &index)) {
         if (index >= array->type->length) hlsl_fatal(effect->c, subscript->location, 3504, "array index out of bounds");
-        EFFECT4_ADD(effect, FX4_CONSTANT_INDEX, EFFECT4_STORE(effect, name, array->type->has_numbers ? 4 * index : index));
+        EFFECT4_ADD(effect, FX4_CONSTANT_INDEX,
+                    EFFECT4_STORE(effect, name, array->type->has_numbers ? 4 * index : index));
     } else if (is_uint_variable(plain)) {
         index = effect4_store_name(effect, plain->variable->name);
         EFFECT4_ADD(effect, FX4_VARIABLE_INDEX, EFFECT4_STORE(effect, name, index));

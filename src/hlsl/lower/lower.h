@@ -173,6 +173,10 @@ struct HlslLowering {
     uint32_t stream_count;
 };
 
+/* Whether this is the constant evaluator, and has found that its expression is not constant. The values that it goes on
+ * to compute mean nothing, so they must raise no error. */
+static inline bool lower_has_given_up(const HlslLowering *l) { return l->is_constant_evaluator && l->met_non_constant; }
+
 /* shader.c */
 /* Compiles one entry point, and appends its bytecode. In an effect, `arguments` are the values of the function's
  * uniform parameters. Elsewhere it is null. */

@@ -41,7 +41,7 @@ void lower_bind(HlslLowering *l, Variable *variable, Rvalue value, bool may_chan
 }
 
 /* Returns storage for a variable that is not constant, but is met in a constant expression. Its IR variables are never
- * stored to, so they may read as 0. Neither the result nor an error in computing it counts after that. */
+ * stored to, so they may read as 0. */
 static Lvalue *opaque_lvalue(HlslLowering *l, Variable *variable) {
     l->met_non_constant = true;
     lower_count_steps(l, variable->type->components);
@@ -143,7 +143,7 @@ static uint32_t constant_subscript(HlslLowering *l, uint32_t bits, uint32_t coun
 
     /* Inside a branch or a loop, an index that is out of bounds may never be used, so there it is no error. */
     if (!l->ran_off_array || l->builder.depth < l->ran_off_array) l->ran_off_array = l->builder.depth + 1;
-    if (!l->breakable && !l->builder.depth && !l->needs_retry && !l->met_non_constant)
+    if (!l->breakable && !l->builder.depth && !l->needs_retry && !lower_has_given_up(l))
         hlsl_fatal(l->c, l->unit->location, 3504, "array index out of bounds");
     return 0;
 }

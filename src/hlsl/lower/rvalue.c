@@ -169,7 +169,8 @@ static Rvalue divide_integers(HlslLowering *l, bool remainder, BaseType base, Rv
     /* Inside a branch or a loop, a division by zero may never be executed, so there it is no error. */
     uint32_t bits;
     for (uint32_t i = 0; i < b.count; i++)
-        if (lower_is_constant(l, b.at[i], &bits) && !bits && !l->breakable && !l->builder.depth && !l->met_non_constant)
+        if (lower_is_constant(l, b.at[i], &bits) && !bits && !l->breakable && !l->builder.depth &&
+            !lower_has_given_up(l))
             hlsl_fatal(l->c, l->unit->location, 4010, "integer divide by zero");
 
     if (!l->has_integers) return divide_whole_floats(l, remainder, base, a, b);
