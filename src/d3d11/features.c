@@ -71,7 +71,7 @@ static const struct {
     FEATURE(9_1, D3D9_OPTIONS, .FullNonPow2TextureSupport = TRUE),
     FEATURE(9_1, SHADER_MIN_PRECISION_SUPPORT, 0),
     FEATURE(9_1, D3D9_SHADOW_SUPPORT, TRUE),
-    FEATURE(11_0, D3D11_OPTIONS1, .MinMaxFiltering = TRUE, .ClearViewAlsoSupportsDepthOnlyFormats = TRUE),
+    FEATURE(11_0, D3D11_OPTIONS1, .MinMaxFiltering = TRUE, .MapOnDefaultBuffers = TRUE, .ClearViewAlsoSupportsDepthOnlyFormats = TRUE),
     FEATURE(9_1, D3D11_OPTIONS1, .ClearViewAlsoSupportsDepthOnlyFormats = TRUE),
     FEATURE(9_1, D3D9_SIMPLE_INSTANCING_SUPPORT, TRUE),
     FEATURE(9_1, MARKER_SUPPORT, 0),

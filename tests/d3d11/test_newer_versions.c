@@ -168,6 +168,23 @@ static void filters_take_the_minimum_or_the_maximum(IGNORED void **state) {
     }
 }
 
+static void a_default_buffer_that_is_only_for_views_can_be_mapped(IGNORED void **state) {
+    D3D11_BUFFER_DESC desc = {4, D3D11_USAGE_DEFAULT, D3D11_BIND_UNORDERED_ACCESS, .CPUAccessFlags = D3D11_CPU_ACCESS_READ};
+    D3D11_UNORDERED_ACCESS_VIEW_DESC word = {DXGI_FORMAT_R32_UINT, D3D11_UAV_DIMENSION_BUFFER, .Buffer.NumElements = 1};
+    Words words;
+    D3D11_MAPPED_SUBRESOURCE mapped;
+    MAKE(Buffer, &words.buffer, &desc, NULL);
+    MAKE(UnorderedAccessView, &words.view, words.buffer, &word);
+    DO(ClearUnorderedAccessViewUint, words.view, (UINT[4]){7});
+    GIVES(E_INVALIDARG, context, Map, words.buffer, 0, D3D11_MAP_WRITE, 0, &mapped);
+    OK(context, Map, words.buffer, 0, D3D11_MAP_READ, 0, &mapped);
+    assert_int_equal(*(uint32_t *)mapped.pData, 7);
+    DO(Unmap, words.buffer, 0);
+
+    desc.BindFlags |= D3D11_BIND_VERTEX_BUFFER;
+    GIVES(E_INVALIDARG, gpu, CreateBuffer, &desc, NULL, NULL);
+}
+
 static void newer_descriptions_have_only_their_defaults(IGNORED void **state) {
     ID3D11Device5 *device = rig_query(gpu, &IID_ID3D11Device5);
     D3D11_TEXTURE2D_DESC1 texture;
@@ -304,6 +321,7 @@ int main(void) {
         RIG_TEST_11_1(vertices_append_in_their_order),
         RIG_TEST(level_11_0_has_eight_slots_in_two_stages),
         RIG_TEST(filters_take_the_minimum_or_the_maximum),
+        RIG_TEST(a_default_buffer_that_is_only_for_views_can_be_mapped),
         RIG_TEST(newer_descriptions_have_only_their_defaults),
         RIG_TEST_11_1(the_queue_stores_the_newest_messages),
         RIG_TEST_11_1(filters_stack_up),

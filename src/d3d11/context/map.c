@@ -3,7 +3,7 @@
 #include "d3d11/context/context.h"
 
 static bool allows(const D3d11Resource *resource, D3D11_MAP type) {
-    if (resource->desc.usage == D3D11_USAGE_DEFAULT) return false;
+    if (resource->desc.usage == D3D11_USAGE_DEFAULT && !d3d11_is_buffer(resource)) return false;
     if (resource->desc.usage == D3D11_USAGE_DYNAMIC)
         return type == D3D11_MAP_WRITE_DISCARD || (type == D3D11_MAP_WRITE_NO_OVERWRITE && d3d11_is_buffer(resource));
     UINT needed =

@@ -14,7 +14,7 @@ enum {
 
 static bool has_all(UINT flags, UINT wanted) { return (flags & wanted) == wanted; }
 
-static const char *check_usage(const D3d11ResourceDesc *desc, bool has_data) {
+static const char *check_usage(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc *desc, bool has_data) {
     if (desc->bind & ~(UINT)(BUFFER_BINDS | VIEW_BINDS | OUTPUT_BINDS)) return "it has unknown BindFlags";
     if (desc->cpu_access & ~(UINT)(D3D11_CPU_ACCESS_READ | D3D11_CPU_ACCESS_WRITE))
         return "it has unknown CPUAccessFlags";
@@ -22,14 +22,15 @@ static const char *check_usage(const D3d11ResourceDesc *desc, bool has_data) {
 
     bool is_input = desc->bind && !(desc->bind & OUTPUT_BINDS);
 
-    /* Windows lets a D3D11_USAGE_DEFAULT texture with these bind flags ask for CPU access, though Map then always
-     * fails. */
-    bool ignores_access =
-        desc->dimension != D3D11_RESOURCE_DIMENSION_BUFFER && desc->bind & (VIEW_BINDS | D3D11_BIND_RENDER_TARGET);
+    /* A D3D11_USAGE_DEFAULT buffer that is only for views can be mapped. Windows lets a texture with these bind flags
+     * ask for CPU access too, though Map then always fails. */
+    bool may_ask_for_access = desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER
+                                  ? level >= D3D_FEATURE_LEVEL_11_0 && desc->bind && !(desc->bind & ~(UINT)VIEW_BINDS)
+                                  : desc->bind & (VIEW_BINDS | D3D11_BIND_RENDER_TARGET);
 
     switch (desc->usage) {
     case D3D11_USAGE_DEFAULT:
-        return desc->cpu_access && !ignores_access ? "D3D11_USAGE_DEFAULT allows no CPUAccessFlags" : NULL;
+        return desc->cpu_access && !may_ask_for_access ? "D3D11_USAGE_DEFAULT allows no CPUAccessFlags with those BindFlags" : NULL;
     case D3D11_USAGE_IMMUTABLE:
         return is_input && has_data && !desc->cpu_access
                    ? NULL
@@ -158,7 +159,7 @@ static const char *check_texture(D3D_FEATURE_LEVEL level, D3d11ResourceDesc *des
 
 HRESULT d3d11_check_resource(const D3d11Device *device, D3d11ResourceDesc *desc, const D3D11_SUBRESOURCE_DATA *data) {
     bool is_buffer = desc->dimension == D3D11_RESOURCE_DIMENSION_BUFFER;
-    const char *error = check_usage(desc, data);
+    const char *error = check_usage(device->level, desc, data);
     if (!error) error = check_sharing(device->level, desc);
     if (!error) error = is_buffer ? check_buffer(device->level, desc) : check_texture(device->level, desc, data);
     for (UINT i = 0; !error && data && i < desc->levels * desc->layers; i++)
