@@ -110,7 +110,7 @@ static void prepare_cube(void) {
 
 static void draw_cube(float seconds) {
     D3DXMATRIX mirror;
-    set_frame(1, 6, -5);
+    set_frame(1, -5, -5);
     DO(PSSetShaderResources, 1, 1, (ID3D11ShaderResourceView *[1]){0});
     begin_pass(&programs[0], 1, &cube, &cube_depth);
     draw_world(seconds);
@@ -119,13 +119,15 @@ static void draw_cube(float seconds) {
     draw_model(&torus, *D3DXMatrixScaling(&mirror, 3, 3, 3));
 }
 
-enum { TERRAIN_SIDE = 64, TERRAIN_PATCHES = TERRAIN_SIDE * TERRAIN_SIDE };
+/* The terrain is drawn in square chunks of patches. */
+enum { TERRAIN_SIDE = 64, CHUNK_SIDE = 4, CHUNK_INDICES = 4 * CHUNK_SIDE * CHUNK_SIDE };
 
 static void prepare_terrain(void) {
     static const int corners[] = {0, TERRAIN_SIDE + 1, 1, TERRAIN_SIDE + 2};
-    static WORD indices[4 * TERRAIN_PATCHES];
+    static WORD indices[CHUNK_INDICES];
     prepare_world();
-    for (int i = 0; i < 4 * TERRAIN_PATCHES; i++) indices[i] = (WORD)(i / 4 + i / 4 / TERRAIN_SIDE + corners[i % 4]);
+    for (int i = 0; i < CHUNK_INDICES; i++)
+        indices[i] = (WORD)(i / 4 / CHUNK_SIDE * (TERRAIN_SIDE + 1) + i / 4 % CHUNK_SIDE + corners[i % 4]);
     hills = make_model(TERRAIN_SIDE, TERRAIN_SIDE, hill_point);
     hills.indices = make_buffer(D3D11_BIND_INDEX_BUFFER, indices, sizeof indices);
     bind_model(&hills);
@@ -173,7 +175,9 @@ static void prepare_terrain(void) {
 static void draw_terrain(float seconds) {
     set_frame(1 + seconds, 6, -14);
     begin_pass(&programs[0], 1, &screen, &screen_depth);
-    DO(DrawIndexed, 4 * TERRAIN_PATCHES, 0, 0);
+    for (int row = 0; row < TERRAIN_SIDE; row += CHUNK_SIDE)
+        for (int column = 0; column < TERRAIN_SIDE; column += CHUNK_SIDE)
+            DO(DrawIndexed, CHUNK_INDICES, 0, row * (TERRAIN_SIDE + 1) + column);
 }
 
 /* Curved point-normal triangles: each flat triangle becomes the cubic Bezier patch that its corners' normals suggest. */
@@ -221,7 +225,7 @@ static void draw_curved(float seconds) {
 const Scene stage_scenes[] = {
     {"sparks11", "200,000 points that a geometry shader turns into sprites", prepare_sparks, draw_sparks},
     {"cube11", "The landscape in all six faces of a cube map at once, and a mirror", prepare_cube, draw_cube},
-    {"terrain11", "4,096 displaced patches, divided by their distance", prepare_terrain, draw_terrain},
+    {"terrain11", "4,096 displaced patches in 256 draws, divided by their distance", prepare_terrain, draw_terrain},
     {"curved11", "64 coarse tori, each triangle curved and cut into 73", prepare_curved, draw_curved},
     {0},
 };
