@@ -22,8 +22,8 @@ static const struct {
     int version; /* Of Direct3D. */
 } groups[] = {{"basic", basic_scenes, 9},       {"textures", texture_scenes, 9},    {"passes", pass_scenes, 9},
               {"shaders", shader_scenes, 9},    {"streaming", streaming_scenes, 9}, {"d3d8", direct3d8_scenes, 8},
-              {"d3d11", direct3d11_scenes, 11}, {"stages", stage_scenes, 11}, {"effects", effect_scenes, 11},     {"assets", asset_scenes, 11},
-              {"load", load_scenes, 9},         {"load", load11_scenes, 11}};
+              {"d3d11", direct3d11_scenes, 11}, {"stages", stage_scenes, 11},       {"effects", effect_scenes, 11},
+              {"assets", asset_scenes, 11},     {"load", load_scenes, 9},           {"load", load11_scenes, 11}};
 
 static double now_ms(void) {
 #ifdef _WIN32

@@ -13,7 +13,8 @@ typedef struct {
 
 /* Each list ends with a null name. */
 extern const Scene basic_scenes[], texture_scenes[], pass_scenes[], shader_scenes[], streaming_scenes[],
-    direct3d8_scenes[], direct3d11_scenes[], stage_scenes[], effect_scenes[], asset_scenes[], load_scenes[], load11_scenes[];
+    direct3d8_scenes[], direct3d11_scenes[], stage_scenes[], effect_scenes[], asset_scenes[], load_scenes[],
+    load11_scenes[];
 
 typedef struct {
     D3DXVECTOR3 position, normal;

@@ -10,10 +10,8 @@ static void prepare_sparks(void) {
     MeshVertex *sparks = allocate(SPARKS, sizeof *sparks);
     for (int i = 0; i < SPARKS; i++) {
         float angle = uniform(0, 2 * D3DX_PI), speed = uniform(1, 9);
-        sparks[i] = (MeshVertex){{0, -2, 0},
-                                 {speed * cosf(angle), uniform(6, 12), speed * sinf(angle)},
-                                 uniform(0, 1),
-                                 uniform(.01f, .03f)};
+        sparks[i] = (MeshVertex){
+            {0, -2, 0}, {speed * cosf(angle), uniform(6, 12), speed * sinf(angle)}, uniform(0, 1), uniform(.01f, .03f)};
     }
     ID3D11Buffer *vertices = make_buffer(D3D11_BIND_VERTEX_BUFFER, sparks, SPARKS * sizeof *sparks);
     free(sparks);
@@ -99,13 +97,13 @@ static void prepare_cube(void) {
         "    }\n"
         "}",
         elements, MESH_ELEMENTS);
-    programs[1] = make_program(COMMON OBJECT_VS
-                               "TextureCube surroundings : register(t1);\n"
-                               "float4 ps(Pixel p) : SV_Target {\n"
-                               "    return surroundings.Sample(trilinear, reflect(p.world_at - eye.xyz, "
-                               "normalize(p.normal)));\n"
-                               "}",
-                               elements, MESH_ELEMENTS);
+    programs[1] =
+        make_program(COMMON OBJECT_VS "TextureCube surroundings : register(t1);\n"
+                                      "float4 ps(Pixel p) : SV_Target {\n"
+                                      "    return surroundings.Sample(trilinear, reflect(p.world_at - eye.xyz, "
+                                      "normalize(p.normal)));\n"
+                                      "}",
+                     elements, MESH_ELEMENTS);
 }
 
 static void draw_cube(float seconds) {
@@ -180,7 +178,8 @@ static void draw_terrain(float seconds) {
             DO(DrawIndexed, CHUNK_INDICES, 0, row * (TERRAIN_SIDE + 1) + column);
 }
 
-/* Curved point-normal triangles: each flat triangle becomes the cubic Bezier patch that its corners' normals suggest. */
+/* Curved point-normal triangles: each flat triangle becomes the cubic Bezier patch that its corners' normals suggest.
+ */
 static void prepare_curved(void) {
     prepare_world();
     torus = make_model(12, 6, torus_point);

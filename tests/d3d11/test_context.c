@@ -267,9 +267,65 @@ static void a_shader_without_end_removes_the_device(IGNORED void **state) {
     GIVES(DXGI_ERROR_DEVICE_REMOVED, gpu, CreateQuery, &(D3D11_QUERY_DESC){0}, (void *)&query);
 }
 
+/* A statistics query keeps the geometry stage from culling, so it gives the picture to compare with. */
+static void culling_layered_triangles_early_changes_no_pixel(IGNORED void **state) {
+    enum { WIDTH = 72, LAYERS = 3 };
+    D3D11_TEXTURE2D_DESC desc = {
+        WIDTH, WIDTH, 1, LAYERS, DXGI_FORMAT_R32_FLOAT, {1, 0}, .BindFlags = D3D11_BIND_RENDER_TARGET};
+    D3D11_BLEND_DESC adding = {.RenderTarget[0] = {TRUE, D3D11_BLEND_ONE, D3D11_BLEND_ONE, D3D11_BLEND_OP_ADD,
+                                                   D3D11_BLEND_ONE, D3D11_BLEND_ONE, D3D11_BLEND_OP_ADD,
+                                                   D3D11_COLOR_WRITE_ENABLE_ALL}};
+    ID3D11Resource *textures[2];
+    ID3D11BlendState *blend;
+    ID3D11Asynchronous *statistics;
+    MAKE(BlendState, &blend, &adding);
+    MAKE(Query, &statistics, &(D3D11_QUERY_DESC){.Query = D3D11_QUERY_PIPELINE_STATISTICS});
+    DO(OMSetBlendState, blend, NULL, UINT32_MAX);
+    DO(RSSetViewports, 1, &(D3D11_VIEWPORT){2.9f, 3.9f, 64, 64, 0, 1});
+    DO(IASetPrimitiveTopology, D3D11_PRIMITIVE_TOPOLOGY_POINTLIST);
+    DO(GSSetShader,
+       rig_shader(
+           "struct Out { float4 p : SV_Position; float value : V; uint layer : SV_RenderTargetArrayIndex; };"
+           "float random(inout uint seed) { seed = seed * 747796405 + 2891336453; return (seed >> 8) / 8388608.0 - 1; }"
+           "[maxvertexcount(9)] void main(point float4 p[1] : SV_Position, uint id : SV_PrimitiveID,"
+           "                              inout TriangleStream<Out> stream) {"
+           "    uint seed = id * 2654435761;"
+           "    float2 middle = 1.3 * float2(random(seed), random(seed));"
+           "    for (uint i = 0; i < 3 + id % 7; i++) {"
+           "        float2 at = middle + (id % 3 ? 0.1 : 1) * float2(random(seed), random(seed));"
+           "        Out o = {float4(at, 0.5, 1) * (id % 5 ? 1 : random(seed)), 1 + i, id / 3 % 3};"
+           "        stream.Append(o);"
+           "        if (id % 11 == i) stream.RestartStrip();"
+           "    }"
+           "}",
+           "gs_4_0"),
+       NULL, 0);
+    DO(PSSetShader,
+       rig_shader("float main(float4 p : SV_Position, float value : V) : SV_Target { return value; }", "ps_4_0"), NULL,
+       0);
+
+    for (int i = 0; i < 2; i++) {
+        ID3D11RenderTargetView *view;
+        MAKE(Texture2D, &textures[i], &desc, NULL);
+        MAKE(RenderTargetView, &view, textures[i], NULL);
+        DO(OMSetRenderTargets, 1, &view, NULL);
+        if (i) DO(Begin, statistics);
+        DO(Draw, 3000, 0);
+    }
+    DO(End, statistics);
+
+    static float pixels[2][WIDTH * WIDTH];
+    for (UINT layer = 0; layer < LAYERS; layer++) {
+        for (int i = 0; i < 2; i++) rig_read(textures[i], layer, 0, pixels[i], sizeof pixels[i]);
+        assert_memory_equal(pixels[0], pixels[1], sizeof pixels[0]);
+        assert_true(pixels[0][WIDTH * WIDTH / 2 + 2] > 0);
+    }
+}
+
 int main(void) {
     setenv("RHW_SHADER_TIMEOUT", "20", 1);
     const struct CMUnitTest tests[] = {
+        RIG_TEST(culling_layered_triangles_early_changes_no_pixel),
         RIG_TEST(a_draw_sees_the_constants_of_its_moment),
         RIG_TEST(constants_start_at_their_offset_and_end_in_zeros),
         RIG_TEST(nothing_is_read_and_written_at_once),

@@ -169,7 +169,8 @@ static void filters_take_the_minimum_or_the_maximum(IGNORED void **state) {
 }
 
 static void a_default_buffer_that_is_only_for_views_can_be_mapped(IGNORED void **state) {
-    D3D11_BUFFER_DESC desc = {4, D3D11_USAGE_DEFAULT, D3D11_BIND_UNORDERED_ACCESS, .CPUAccessFlags = D3D11_CPU_ACCESS_READ};
+    D3D11_BUFFER_DESC desc = {4, D3D11_USAGE_DEFAULT, D3D11_BIND_UNORDERED_ACCESS,
+                              .CPUAccessFlags = D3D11_CPU_ACCESS_READ};
     D3D11_UNORDERED_ACCESS_VIEW_DESC word = {DXGI_FORMAT_R32_UINT, D3D11_UAV_DIMENSION_BUFFER, .Buffer.NumElements = 1};
     Words words;
     D3D11_MAPPED_SUBRESOURCE mapped;

@@ -30,7 +30,9 @@ static const char *check_usage(D3D_FEATURE_LEVEL level, const D3d11ResourceDesc 
 
     switch (desc->usage) {
     case D3D11_USAGE_DEFAULT:
-        return desc->cpu_access && !may_ask_for_access ? "D3D11_USAGE_DEFAULT allows no CPUAccessFlags with those BindFlags" : NULL;
+        return desc->cpu_access && !may_ask_for_access
+                   ? "D3D11_USAGE_DEFAULT allows no CPUAccessFlags with those BindFlags"
+                   : NULL;
     case D3D11_USAGE_IMMUTABLE:
         return is_input && has_data && !desc->cpu_access
                    ? NULL

@@ -246,6 +246,7 @@ static bool set_up_stages(GeometryPipeline *pipeline) {
     for (uint32_t i = 0; i < count; i++)
         if (!TRY_WITH_MORE_ROOM(pipeline->renderer, find_memory(pipeline, &pipeline->stages[i]))) return false;
 
+    pipeline->last->culls = bound->geometry && geometry_stage_may_cull(pipeline->last, pipeline->state);
     pipeline->last->is_deferred = pipeline->last != pipeline->stages && !bound->stream_output &&
                                   !pipeline->renderer->open_queries && !pipeline->last->shader->uavs &&
                                   !pass_through_sorts(pipeline->last, pipeline->state);

@@ -80,6 +80,7 @@ struct GeometryStage {
     StageTask *tasks; /* The tasks of the current round, which the workers run together. */
     uint32_t task_count;
     bool is_deferred;
+    bool culls; /* See geometry_stage.c. */
 };
 
 /* Returns the size in bytes of one of the shader's output vertices. */
@@ -90,6 +91,9 @@ static inline uint32_t output_corners(const IrLayout *layout) { return CLAMP(lay
 
 bool geometry_pipeline_draw(Renderer *renderer, RenderState *state, const RenderDraw *call,
                             PrimitiveAssembler assembler);
+
+/* geometry_stage.c: whether the last stage may leave out the triangles that lie beside the view volume. */
+bool geometry_stage_may_cull(const GeometryStage *stage, const RenderState *state);
 
 /* stage_tasks.c */
 

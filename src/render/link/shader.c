@@ -145,8 +145,9 @@ static Status prepare_shader(RenderShader *shader) {
 
     if (status_is_ok(status) && shader->program.stage == IR_PIXEL)
         shader->extrapolated_inputs = find_extrapolated_inputs(&shader->program);
-    shader->needs_geometry_pipeline = shader->uavs || shader_find_role(shader, 0, IR_ROLE_LAYER) >= 0 ||
-                                      shader_find_role(shader, 0, IR_ROLE_VIEWPORT) >= 0;
+    shader->chooses_destination =
+        shader_find_role(shader, 0, IR_ROLE_LAYER) >= 0 || shader_find_role(shader, 0, IR_ROLE_VIEWPORT) >= 0;
+    shader->needs_geometry_pipeline = shader->chooses_destination || shader->uavs;
 
     /* A domain shader gets one more output, which tells the pixel shader the patch's SV_PrimitiveID. */
     if (shader->program.stage == IR_DOMAIN && shader->slot_count < IR_MAX_SLOTS) {

@@ -13,8 +13,8 @@ struct RenderShader {
     uint64_t uavs;         /* A bit for each UAV that it uses in any way. */
     AccessOrder order;
     bool reads_primitive_id;
-    /* For a vertex shader: it uses a UAV, or writes SV_RenderTargetArrayIndex or SV_ViewportArrayIndex. */
-    bool needs_geometry_pipeline;
+    bool chooses_destination;     /* The shader writes SV_RenderTargetArrayIndex or SV_ViewportArrayIndex. */
+    bool needs_geometry_pipeline; /* For a vertex shader: it does that, or uses a UAV. */
     /* A bit for each input slot of a pixel shader whose value matters outside the primitive, because the shader takes
      * its derivatives or evaluates it away from the pixel's centre. */
     uint32_t extrapolated_inputs;
@@ -31,6 +31,15 @@ void shader_drop_reference(RenderShader *shader);
 int shader_find_output(const RenderShader *shader, uint32_t semantic);
 /* Returns the first output component with the role, as four times its slot plus its component, or -1. */
 int shader_find_role(const RenderShader *shader, uint32_t stream, IrRole role);
+
+/* Whether a geometry shader marks the sides of the view volume that each vertex lies beyond (see geometry_stage.c). The
+ * sides are moved outwards by VIEW_MARGIN of the distance from the middle. */
+static inline bool shader_marks_sides(const RenderShader *shader) {
+    return shader->chooses_destination && shader->layout.output_primitive >= IR_GIVES_CLOCKWISE &&
+           shader_find_role(shader, 0, IR_ROLE_POSITION) >= 0;
+}
+#define VIEW_MARGIN (1.0f / 32)
+enum { MARK_FIRST_SIDE = 16, MARK_SIDES = 15 * MARK_FIRST_SIDE };
 
 /* Returns the number of threads in a compute shader's group. */
 static inline uint32_t layout_threads(const IrLayout *layout) {

@@ -65,6 +65,21 @@ static IrValue read_input_vertex(const StandaloneLinker *linker, const IrInstruc
     return read_slot(linker, SCRATCH_INPUTS, ir_extract(builder, corner, 0), &instruction->imm);
 }
 
+/* Returns the MARK_SIDES of the position that a geometry shader is emitting. */
+static IrValue find_sides(const StandaloneLinker *linker) {
+    IrBuilder *builder = linker->inliner.builder;
+    int slot = shader_find_role(linker->shader, 0, IR_ROLE_POSITION) / 4;
+    IrValue w = link_output(&linker->inliner, slot, 3), sides = constant_bits(linker, 0);
+    IrValue high = IR(builder, MUL, w, ir_float(builder, 1 + VIEW_MARGIN));
+    IrValue low = IR(builder, MUL, w, ir_float(builder, -1 - VIEW_MARGIN));
+    for (uint32_t side = 0; side < 4; side++) {
+        IrValue at = link_output(&linker->inliner, slot, side / 2);
+        IrValue is_beyond = side % 2 ? IR(builder, LT, high, at) : IR(builder, LT, at, low);
+        sides = IR(builder, OR, sides, IR(builder, AND, is_beyond, constant_bits(linker, MARK_FIRST_SIDE << side)));
+    }
+    return sides;
+}
+
 /* Replaces EMIT. Each lane has its own range of vertices, as long as the most that the shader may emit. */
 static void emit_vertex(const StandaloneLinker *linker, uint32_t stream) {
     IrBuilder *builder = linker->inliner.builder;
@@ -77,6 +92,7 @@ static void emit_vertex(const StandaloneLinker *linker, uint32_t stream) {
     write_outputs(linker, SCRATCH_OUTPUTS, vertex, linker->shader->slot_count);
     IrValue mark =
         IR(builder, OR, ir_load(builder, linker->is_strip_open), constant_bits(linker, MARK_EMITTED | stream));
+    if (shader_marks_sides(linker->shader)) mark = IR(builder, OR, mark, find_sides(linker));
     write_words(linker, SCRATCH_MARKS, vertex, 0, (const IrValue[4]){mark});
 
     ir_store(builder, linker->emitted, IR(builder, IADD, emitted, constant_bits(linker, 1)));

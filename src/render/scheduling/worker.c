@@ -22,6 +22,7 @@ void worker_destroy(Worker *worker) {
 
     memory_free_aligned(worker->executor.registers);
     memory_free_aligned(worker->tile.planes);
+    ARRAY_FREE(worker->emitted);
     worker_free_bins(worker);
     memory_free_aligned(worker);
 }

@@ -31,6 +31,7 @@ typedef struct {
     FragmentRun runs[TILE_PRIMITIVES];
     Executor executor;
     uint32_t register_capacity, plane_capacity;
+    ARRAY_OF(uint8_t) emitted; /* A geometry shader's vertices, before those of culled triangles are left out. */
 
     WorkerBins bins[MOST_PASSES]; /* Indexed by the pass's number, modulo their count. */
     uint64_t last_binned_pass;    /* The pass whose bins have the worker's spare memory. */

@@ -97,13 +97,38 @@ static void pack_texels(VUint packed[4][VECTORS], MemoryStore *store, const Text
     }
 }
 
+/* Stores four words for each lane, if all lanes write and their addresses in a structured buffer are evenly spaced and
+ * inside it. That is how a stage writes its vertices, and how threads usually write their own elements. */
+MAY_RACE static bool store_evenly(const MemoryStore *store, const KernelStep *step, const Executor *executor,
+                                  const TextureUnit *unit) {
+    const VUint *elements = words_at(executor, step->wide->operands[IR_MEMORY_ADDRESS]);
+    const VUint *offsets = words_at(executor, step->wide->operands[IR_MEMORY_BYTE_OFFSET]);
+    uint32_t vectors = (uint32_t)__builtin_popcount(executor->vectors);
+    if (!vectors || executor->vectors != low_bits(vectors)) return false;
+
+    uint32_t first = elements[0][0], spacing = elements[0][1] - first, offset = offsets[0][0], writers = ALL_LANES;
+    VUint expected = first + spacing * (VUint)V_LANE_NUMBERS, differences = {0};
+    for (uint32_t vector = 0; vector < vectors; vector++, expected += spacing * LANES) {
+        differences |= (elements[vector] ^ expected) | (offsets[vector] ^ offset);
+        writers &= lanes_get(&store->writers, vector);
+    }
+    bool is_inside = first + (uint64_t)spacing * (vectors * LANES - 1) < unit->element_count &&
+                     (uint64_t)offset + sizeof(Quad) <= unit->stride;
+    if (v_any(differences != 0) || writers != ALL_LANES || !spacing || offset % 4 || !is_inside) return false;
+
+    size_t stride = (size_t)spacing * unit->stride;
+    uint8_t *to = store->bytes + (size_t)first * unit->stride + offset;
+    const VUint *x = store->values[0], *y = store->values[1], *z = store->values[2], *w = store->values[3];
+    for (uint32_t i = 0; i < vectors; i++) v_store_records(to + i * LANES * stride, stride, x[i], y[i], z[i], w[i]);
+    return true;
+}
+
 KERNEL(store_memory) {
     const TextureUnit *unit = unit_of(step, executor);
     if (!unit->texels) return step + 1;
     MemoryStore store;
     store.bytes = (uint8_t *)unit->texels;
     store.writers = find_writers(executor);
-    PER_ISA(find_addresses)(&store.addresses, step, executor, unit);
 
     /* A store without a format writes as many words as it has operands. */
     uint32_t size = 0;
@@ -112,7 +137,11 @@ KERNEL(store_memory) {
         store.values[i] = words_at(executor, offset);
         if (offset) size = 4 * i + 4;
     }
+    if (size == sizeof(Quad) && step->imm.resource.dimension == IR_STRUCTURED_BUFFER &&
+        store_evenly(&store, step, executor, unit))
+        return step + 1;
 
+    PER_ISA(find_addresses)(&store.addresses, step, executor, unit);
     VUint packed[4][VECTORS];
     if (has_format(step)) pack_texels(packed, &store, unit, executor->vectors);
     store_batch(&store, executor->vectors, has_format(step) ? unit->texel_bytes : size);
