@@ -23,7 +23,13 @@ HRESULT WINAPI D3DX10UnsetAllDeviceObjects(ID3D10Device *device) {
     HRESULT result = D3DX11UnsetAllDeviceObjects(context);
     RELEASE(context);
     RELEASE(newer);
-    return result;
+    if (FAILED(result)) return result;
+
+    /* These are the values that Windows passes with the null objects. */
+    CALL(device, IASetIndexBuffer, NULL, DXGI_FORMAT_R32_UINT, 0);
+    CALL(device, OMSetBlendState, NULL, (float[4]){0}, 0);
+    CALL(device, SOSetTargets, 4, (ID3D10Buffer *[4]){0}, (UINT[4]){~0u, ~0u, ~0u, ~0u});
+    return S_OK;
 }
 
 static HRESULT d3dx10_create_texture_processor(ID3D10Device *device, const D3DX10_IMAGE_LOAD_INFO *load_info,

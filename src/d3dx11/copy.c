@@ -56,7 +56,10 @@ static HRESULT copy_levels(const CopySide *to, const CopySide *from, D3DX11_TEXT
     uint32_t copied = count_from(from->first_level, source->levels, levels);
     uint32_t layers = MIN(count_from(to->first_layer, target->layers, asked.NumElements),
                           count_from(from->first_layer, source->layers, asked.NumElements));
-    if (!levels || !layers) log_warning("the first level or element to copy lies outside its texture");
+    if (!levels || !layers) {
+        log_warning("the first level or element to copy lies outside its texture");
+        return S_OK;
+    }
 
     HRESULT result = d3dx11_resolve_filter(&asked.Filter, target->dxgi_format, source->dxgi_format);
     if (FAILED(result)) return result;
@@ -76,6 +79,10 @@ static HRESULT copy_levels(const CopySide *to, const CopySide *from, D3DX11_TEXT
     return S_OK;
 }
 
+static bool is_inside_out(const D3D11_BOX *box) {
+    return box && (box->left > box->right || box->top > box->bottom || box->front > box->back);
+}
+
 HRESULT WINAPI D3DX11LoadTextureFromTexture(ID3D11DeviceContext *context, ID3D11Resource *source,
                                             D3DX11_TEXTURE_LOAD_INFO *load_info, ID3D11Resource *target) {
     NAME_CALL("D3DX11LoadTextureFromTexture");
@@ -83,6 +90,7 @@ HRESULT WINAPI D3DX11LoadTextureFromTexture(ID3D11DeviceContext *context, ID3D11
     if (load_info) asked = *load_info;
     if (source == target && asked.SrcFirstElement == asked.DstFirstElement && asked.SrcFirstMip == asked.DstFirstMip)
         return INVALID_CALL("a level of a texture cannot be loaded from itself");
+    if (is_inside_out(asked.pSrcBox) || is_inside_out(asked.pDstBox)) return INVALID_CALL("a box ends before it starts");
 
     CopySide from = {.first_layer = asked.SrcFirstElement, .first_level = asked.SrcFirstMip, .box = asked.pSrcBox};
     CopySide to = {.first_layer = asked.DstFirstElement, .first_level = asked.DstFirstMip, .box = asked.pDstBox};

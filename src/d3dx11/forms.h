@@ -55,7 +55,7 @@
         NAME_CALL("D3DX" #V "GetImageInfo" #From); \
         WorkItem item = {.result = result}; \
         HRESULT status = loader; \
-        if (SUCCEEDED(status)) status = d3dx11_create_info_processor((void *)info, &item.processor); \
+        if (SUCCEEDED(status)) status = d3dx11_create_info_processor(V, (void *)info, &item.processor); \
         return work_item_start(status, item, (void *)pump); \
     }
 
@@ -82,7 +82,7 @@
     FOR_EACH_IMAGE_SOURCE(DEFINE_INFO_FORM, V) \
     DEFINE_CALL(D3DX##V##CreateAsyncTextureInfoProcessor, \
                 (D3DX##V##_IMAGE_INFO * info, ID3DX##V##DataProcessor * *result), \
-                d3dx11_create_info_processor((void *)info, (void *)result)) \
+                d3dx11_create_info_processor(V, (void *)info, (void *)result)) \
     DEFINE_CREATE_FORMS(V, Texture, Resource, false) \
     DEFINE_CREATE_FORMS(V, ShaderResourceView, ShaderResourceView, true)
 

@@ -47,7 +47,7 @@ typedef struct {
     bool may_borrow; /* Whether the file's bytes last until the texture is created, and so need no copy. */
 } TextureProduct;
 
-HRESULT d3dx11_create_info_processor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor);
+HRESULT d3dx11_create_info_processor(UINT version, D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor);
 HRESULT d3dx11_create_texture_processor(ID3D11Device *device, const D3DX11_IMAGE_LOAD_INFO *asked,
                                         TextureProduct product, ID3DX11DataProcessor **processor);
 

@@ -4,6 +4,7 @@
 typedef struct {
     ID3DX11DataProcessor iface;
     D3DX11_IMAGE_INFO *info;
+    UINT version; /* Of D3DX: 10 or 11. */
 } InfoProcessor;
 
 /* Whether a DDS file uses a feature that is newer than Microsoft's D3DX, which refuses it. Programs call
@@ -23,6 +24,8 @@ static HRESULT WINAPI process_info(InfoProcessor *processor, void *bytes, SIZE_T
     HRESULT result = d3dx11_image_open(&image, bytes, size, false, &info);
     if (SUCCEEDED(result) && is_newer_than_d3dx(&image))
         result = FAILURE("as on Windows, D3DX describes no DX10 header that has an alpha mode or 16-bit BGR pixels");
+    if (SUCCEEDED(result) && processor->version == 10 && info.Format >= DXGI_FORMAT_BC6H_TYPELESS)
+        result = FAILURE("Direct3D 10 has no BC6H or BC7");
     if (SUCCEEDED(result) && processor->info) *processor->info = info;
     image_close(&image);
     return result;
@@ -35,14 +38,14 @@ static HRESULT WINAPI destroy_info(InfoProcessor *processor) {
     return S_OK;
 }
 
-HRESULT d3dx11_create_info_processor(D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor) {
+HRESULT d3dx11_create_info_processor(UINT version, D3DX11_IMAGE_INFO *info, ID3DX11DataProcessor **processor) {
     static const ID3DX11DataProcessorVtbl methods = {
         METHOD(ID3DX11DataProcessor, Process, process_info),
         METHOD(ID3DX11DataProcessor, CreateDeviceObject, create_nothing),
         METHOD(ID3DX11DataProcessor, Destroy, destroy_info),
     };
     if (!processor) return WRONG_ARGUMENT("there is no pointer to receive the image's processor");
-    *processor = memory_duplicate(&(InfoProcessor){{&methods}, info}, sizeof(InfoProcessor));
+    *processor = memory_duplicate(&(InfoProcessor){{&methods}, info, version}, sizeof(InfoProcessor));
     return *processor ? S_OK : E_OUTOFMEMORY;
 }
 

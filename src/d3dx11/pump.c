@@ -104,19 +104,21 @@ static UINT count_at(const ThreadPump *pump, PumpStep step) {
     return pump->queues[step].waiting + pump->queues[step].running;
 }
 
+/* As on Windows, an item that a thread is working on is in no queue. */
 static HRESULT WINAPI get_queue_status(ThreadPump *pump, UINT *to_load, UINT *to_process, UINT *to_create) {
     mutex_lock(&pump->mutex);
-    if (to_load) *to_load = count_at(pump, STEP_LOAD);
-    if (to_process) *to_process = count_at(pump, STEP_PROCESS);
-    if (to_create) *to_create = count_at(pump, STEP_CREATE);
+    if (to_load) *to_load = pump->queues[STEP_LOAD].waiting;
+    if (to_process) *to_process = pump->queues[STEP_PROCESS].waiting;
+    if (to_create) *to_create = pump->queues[STEP_CREATE].waiting;
     mutex_unlock(&pump->mutex);
     return S_OK;
 }
 
 static UINT WINAPI get_work_item_count(ThreadPump *pump) {
-    UINT to_load, to_process, to_create;
-    get_queue_status(pump, &to_load, &to_process, &to_create);
-    return to_load + to_process + to_create;
+    mutex_lock(&pump->mutex);
+    UINT count = count_at(pump, STEP_LOAD) + count_at(pump, STEP_PROCESS) + count_at(pump, STEP_CREATE);
+    mutex_unlock(&pump->mutex);
+    return count;
 }
 
 static HRESULT WINAPI process_device_work_items(ThreadPump *pump, UINT most) {
@@ -196,6 +198,7 @@ HRESULT WINAPI D3DX11CreateThreadPump(UINT io_threads, UINT processing_threads, 
     };
     if (!result) return WRONG_ARGUMENT("there is no pointer to receive the pump");
     *result = NULL;
+    if (MAX(io_threads, processing_threads) >= 1024) return FAILURE("as on Windows, a pump cannot have 1,024 threads of one kind");
 
     ThreadPump *pump = memory_zeroed(1, sizeof *pump);
     if (!pump) return E_OUTOFMEMORY;

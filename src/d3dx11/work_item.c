@@ -9,9 +9,10 @@ HRESULT work_item_process(const WorkItem *item) {
     return SUCCEEDED(result) ? CALL(item->processor, Process, bytes, size) : result;
 }
 
+/* The processor goes last, as on Windows. Where one object is both, programs free it in that call. */
 static void destroy(const WorkItem *item) {
-    if (item->processor) CALL(item->processor, Destroy);
     if (item->loader) CALL(item->loader, Destroy);
+    if (item->processor) CALL(item->processor, Destroy);
 }
 
 void work_item_finish(const WorkItem *item, HRESULT result) {

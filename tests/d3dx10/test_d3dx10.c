@@ -31,7 +31,7 @@ static int release_device(void **state IGNORED) {
     return (int)CALL(device, Release);
 }
 
-/* Reads a texture's first pixels from the end of the DDS file that it is saved as. */
+/* Reads a texture's last pixels from the end of the DDS file that it is saved as. */
 static void read_last_bytes(void *texture, void *bytes, size_t size) {
     ID3D10Blob *file;
     assert_ok(D3DX10SaveTextureToMemory(texture, D3DX10_IFF_DDS, &file, 0));
@@ -84,9 +84,12 @@ TEST(textures_come_back_as_direct3d_10_objects) {
     assert_ok(D3DX10LoadTextureFromTexture(texture, NULL, (ID3D10Resource *)target));
     take_picture();
     assert_true(picture[9][3] != picture[9][12] && picture[9][3] == picture[0][3]);
+    D3DX10_TEXTURE_LOAD_INFO inside_out = {&(D3D10_BOX){.left = 1}, .Filter = D3DX10_FILTER_POINT};
+    assert_refused(D3DX10LoadTextureFromTexture(texture, &inside_out, (ID3D10Resource *)target), D3DERR_INVALIDCALL, "ends before it starts");
     com_release(texture);
     com_release(view);
     com_release(pump);
+    assert_refused(D3DX10CreateThreadPump(1024, 0, &pump), E_FAIL, "1,024 threads");
 
     assert_refused(D3DX10CreateTextureFromFileA(device, "absent.dds", NULL, NULL, &texture, NULL),
                    D3D10_ERROR_FILE_NOT_FOUND, "D3DX10CreateTextureFromFileA: cannot read absent.dds");

@@ -118,6 +118,33 @@ TEST(objects_are_created_only_when_the_program_asks_and_on_its_thread) {
     assert_true(created == 2 && destroyed == 105);
 }
 
+/* A loader that waits to be let go, and a processor that notes whether the loader was destroyed before it. */
+static atomic_bool is_loading, may_finish;
+static atomic_int loaders_destroyed;
+
+static HRESULT WINAPI load_slowly(ID3DX11DataLoader *self IGNORED) {
+    for (is_loading = true; !may_finish;) usleep(100);
+    return E_FAIL;
+}
+
+static HRESULT WINAPI destroy_loader(ID3DX11DataLoader *self IGNORED) { return ++loaders_destroyed, S_OK; }
+static HRESULT WINAPI destroy_after_loader(ID3DX11DataProcessor *self IGNORED) { return destroyed = loaders_destroyed, S_OK; }
+
+TEST(a_running_item_is_in_no_queue_and_its_processor_goes_last) {
+    ID3DX11ThreadPump *pump;
+    ID3DX11DataLoader loader = {&(const ID3DX11DataLoaderVtbl){.Load = load_slowly, .Destroy = destroy_loader}};
+    ID3DX11DataProcessor processor = {&(const ID3DX11DataProcessorVtbl){.Destroy = destroy_after_loader}};
+    assert_ok(D3DX11CreateThreadPump(1, 1, &pump));
+    assert_ok(CALL(pump, AddWorkItem, &loader, &processor, NULL, NULL));
+    while (!is_loading) usleep(100);
+
+    UINT waiting, count = CALL(pump, GetWorkItemCount);
+    assert_ok(CALL(pump, GetQueueStatus, &waiting, NULL, NULL));
+    may_finish = true;
+    com_release(pump);
+    assert_true(waiting == 0 && count == 1 && destroyed == 1);
+}
+
 static HRESULT preprocess(void) {
     ID3DBlob *text;
     HRESULT result =
@@ -149,6 +176,7 @@ int main(void) {
         DEVICE_TEST(an_include_is_found_beside_its_file),
         DEVICE_TEST(a_pump_loads_and_compiles_and_reports_each_result),
         DEVICE_TEST(objects_are_created_only_when_the_program_asks_and_on_its_thread),
+        DEVICE_TEST(a_running_item_is_in_no_queue_and_its_processor_goes_last),
         DEVICE_TEST(memory_may_run_out_anywhere),
         DEVICE_TEST(unsetting_objects_keeps_other_state),
 
