@@ -23,6 +23,7 @@ foreach(source IN LISTS sources)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE d3dx_measure)
 endforeach()
+target_link_libraries(time_d3dx10 PRIVATE rhw_headers) # mingw-w64 has no d3dx10.h.
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME bench_scenes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/try-scenes $<TARGET_FILE:bench>)

@@ -72,7 +72,7 @@ add_library(rhw_program INTERFACE)
 target_include_directories(rhw_program SYSTEM INTERFACE ${RHW_PACKAGE_HEADERS})
 if(WIN32)
   target_include_directories(rhw_program INTERFACE ${PROJECT_SOURCE_DIR}/include/direct3d) # mingw-w64 has no d3dx11.h.
-  target_link_libraries(rhw_program INTERFACE d3d9 d3dx9_43 d3d10 d3d11 d3dx11_43 d3dcompiler_47 dxguid)
+  target_link_libraries(rhw_program INTERFACE d3d9 d3dx9_43 d3d10 d3dx10_43 d3d11 d3dx11_43 d3dcompiler_47 dxguid)
 else()
   target_link_libraries(rhw_program INTERFACE rhw)
 endif()

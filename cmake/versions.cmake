@@ -94,10 +94,22 @@ rhw_add_versions(d3dx9 24 42 43
   "D3DXGetTargetDescByName 24-30"
   "D3DXGetTargetDescByVersion 24-30")
 
+foreach(stem Compile CreateEffect CreateEffectPool)
+  foreach(form FromFileA FromFileW FromResourceA FromResourceW FromMemory)
+    list(APPEND compiling_calls D3DX10${stem}${form})
+  endforeach()
+endforeach()
+foreach(name ${compiling_calls} D3DX10CreateAsyncCompilerProcessor D3DX10CreateAsyncEffectCreateProcessor
+             D3DX10CreateAsyncEffectPoolCreateProcessor)
+  list(APPEND compiling_rules "${name} 33-36 old_${name}" "${name} 37-42")
+endforeach()
+
 rhw_add_versions(d3dx10 33 42 43
+  ${compiling_rules}
   "D3DX10CheckVersion 33-42 check_version"
   "D3DX10DisassembleEffect 33-39 d3d10.D3D10DisassembleEffect"
   "D3DX10DisassembleShader 33-39 d3d10.D3D10DisassembleShader"
+  "D3DX10GetDriverLevel 33-37 driver_level"
   "D3DX10ReflectShader 33-39 d3d10.D3D10ReflectShader")
 
 rhw_add_versions(d3dx11 42 42 43 "D3DX11CheckVersion 42-42 check_version")

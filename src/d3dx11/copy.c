@@ -90,7 +90,8 @@ HRESULT WINAPI D3DX11LoadTextureFromTexture(ID3D11DeviceContext *context, ID3D11
     if (load_info) asked = *load_info;
     if (source == target && asked.SrcFirstElement == asked.DstFirstElement && asked.SrcFirstMip == asked.DstFirstMip)
         return INVALID_CALL("a level of a texture cannot be loaded from itself");
-    if (is_inside_out(asked.pSrcBox) || is_inside_out(asked.pDstBox)) return INVALID_CALL("a box ends before it starts");
+    if (is_inside_out(asked.pSrcBox) || is_inside_out(asked.pDstBox))
+        return INVALID_CALL("a box ends before it starts");
 
     CopySide from = {.first_layer = asked.SrcFirstElement, .first_level = asked.SrcFirstMip, .box = asked.pSrcBox};
     CopySide to = {.first_layer = asked.DstFirstElement, .first_level = asked.DstFirstMip, .box = asked.pDstBox};

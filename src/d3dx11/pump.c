@@ -198,7 +198,8 @@ HRESULT WINAPI D3DX11CreateThreadPump(UINT io_threads, UINT processing_threads, 
     };
     if (!result) return WRONG_ARGUMENT("there is no pointer to receive the pump");
     *result = NULL;
-    if (MAX(io_threads, processing_threads) >= 1024) return FAILURE("as on Windows, a pump cannot have 1,024 threads of one kind");
+    if (MAX(io_threads, processing_threads) >= 1024)
+        return FAILURE("as on Windows, a pump cannot have 1,024 threads of one kind");
 
     ThreadPump *pump = memory_zeroed(1, sizeof *pump);
     if (!pump) return E_OUTOFMEMORY;

@@ -1,18 +1,15 @@
 /* The functions in which d3dcompiler_33.dll to d3dcompiler_46.dll differ from d3dcompiler_47.dll. */
 #include "versions/versions.h"
-#include <d3dcompiler.h>
 #include <stdio.h>
 #include <wchar.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes" /* Only the export lists refer to this file's functions. */
 
-/* D3DCompile for versions up to 36, which by default accept the old HLSL, in which a shader may write to its uniforms.
- */
 HRESULT WINAPI compile_old_language(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                                     ID3DInclude *include, const char *entry, const char *target, UINT flags,
                                     UINT effect_flags, ID3DBlob **code, ID3DBlob **messages) {
-    if (!(flags & D3DCOMPILE_ENABLE_STRICTNESS)) flags |= D3DCOMPILE_ENABLE_BACKWARDS_COMPATIBILITY;
-    return D3DCompile(text, size, name, macros, include, entry, target, flags, effect_flags, code, messages);
+    return D3DCompile(text, size, name, macros, include, entry, target, with_old_language(flags), effect_flags, code,
+                      messages);
 }
 
 typedef HRESULT WINAPI Reflect(UINT version, const void *data, SIZE_T size, REFIID iid, void **object);

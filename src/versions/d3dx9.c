@@ -58,7 +58,6 @@ static HRESULT make_old(HRESULT result, ID3DXEffect **effect) {
 
 /* Defines old_<name> and old_<ex_name>, which create an effect and give it the older versions' vtable. `SOURCE`
  * declares the parameters that say where the effect is, and `source` lists their names. */
-#define UNPACK(...) __VA_ARGS__
 #define DEFINE_CREATE_EFFECT(name, ex_name, SOURCE, source) \
     HRESULT WINAPI old_##ex_name(IDirect3DDevice9 *device, UNPACK SOURCE, const D3DXMACRO *macros, \
                                  ID3DXInclude *include, const char *skipped, DWORD flags, ID3DXEffectPool *pool, \

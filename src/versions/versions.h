@@ -4,6 +4,15 @@
 #pragma once
 #define CONST_VTABLE
 #include <windows.h>
+#include <d3dcompiler.h>
 
 /* The number in this DLL's name. The build defines it for each. */
 extern const UINT dll_version;
+
+/* Removes the brackets from a list that was passed to a macro as one argument. */
+#define UNPACK(...) __VA_ARGS__
+
+/* Versions up to 36 by default accept the old HLSL, in which a shader may write to its uniforms. */
+static inline UINT with_old_language(UINT flags) {
+    return flags & D3DCOMPILE_ENABLE_STRICTNESS ? flags : flags | D3DCOMPILE_ENABLE_BACKWARDS_COMPATIBILITY;
+}

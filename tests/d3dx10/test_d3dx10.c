@@ -85,7 +85,8 @@ TEST(textures_come_back_as_direct3d_10_objects) {
     take_picture();
     assert_true(picture[9][3] != picture[9][12] && picture[9][3] == picture[0][3]);
     D3DX10_TEXTURE_LOAD_INFO inside_out = {&(D3D10_BOX){.left = 1}, .Filter = D3DX10_FILTER_POINT};
-    assert_refused(D3DX10LoadTextureFromTexture(texture, &inside_out, (ID3D10Resource *)target), D3DERR_INVALIDCALL, "ends before it starts");
+    assert_refused(D3DX10LoadTextureFromTexture(texture, &inside_out, (ID3D10Resource *)target), D3DERR_INVALIDCALL,
+                   "ends before it starts");
     com_release(texture);
     com_release(view);
     com_release(pump);

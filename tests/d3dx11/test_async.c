@@ -128,7 +128,9 @@ static HRESULT WINAPI load_slowly(ID3DX11DataLoader *self IGNORED) {
 }
 
 static HRESULT WINAPI destroy_loader(ID3DX11DataLoader *self IGNORED) { return ++loaders_destroyed, S_OK; }
-static HRESULT WINAPI destroy_after_loader(ID3DX11DataProcessor *self IGNORED) { return destroyed = loaders_destroyed, S_OK; }
+static HRESULT WINAPI destroy_after_loader(ID3DX11DataProcessor *self IGNORED) {
+    return destroyed = loaders_destroyed, S_OK;
+}
 
 TEST(a_running_item_is_in_no_queue_and_its_processor_goes_last) {
     ID3DX11ThreadPump *pump;

@@ -158,6 +158,13 @@ static void d3dx10_versions(void) {
         EXPECT(FIND(d3dx, D3DX10CheckVersion)(D3D10_SDK_VERSION, version - 1) == E_FAIL);
         EXPECT(!GetProcAddress(d3dx, "D3DX10ReflectShader") == (version > 39));
 
+        static const char old_language[] = "float4 tint; float4 main() : SV_Target { tint.x = 1; return tint; }";
+        ID3DBlob *code;
+        HRESULT compiled = FIND(d3dx, D3DX10CompileFromMemory)(old_language, sizeof old_language - 1, NULL, NULL, NULL,
+                                                               "main", "ps_4_0", 0, 0, NULL, &code, NULL, NULL);
+        EXPECT(SUCCEEDED(compiled) == (version <= 36));
+        if (code) RELEASE(code);
+
         ID3D10Device *made;
         ID3DX10Sprite *sprite;
         check(FIND(d3dx, D3DX10CreateDevice)(NULL, D3D10_DRIVER_TYPE_HARDWARE, NULL, 0, &made), "D3DX10CreateDevice");
