@@ -1,4 +1,5 @@
 /* The whole compiler. The last byte picks the profile and the flags. What it accepts must be valid bytecode. */
+#include "d3d10/effect/effect.h"
 #include "bytecode/dxbc/dxbc.h"
 #include "bytecode/effect/effect.h"
 #include "bytecode/sm1/sm1.h"
@@ -20,6 +21,17 @@ static void check_effect(const Text *code) {
     /* The reader has limits of its own. */
     if (problem && !strstr(problem, "too ")) require(problem);
     arena_free(&arena);
+}
+
+static void refuse_warning(IGNORED void *context, LogLevel level, const char *message) {
+    if (level == LOG_WARNING && !strstr(message, "too ")) require(message);
+}
+
+static void check_effect4(const Text *code) {
+    Effect *effect = memory_duplicate(&(Effect){.iface = {&effect_methods}, .references = 1}, sizeof *effect);
+    log_listen(refuse_warning, NULL);
+    effect_read(effect, code->characters, code->length);
+    com_release(effect);
 }
 
 static void check_shader(const Text *code) {
@@ -53,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     HlslSource source = {.text = data, .size = size - 1, .effect_flags = HLSL_EFFECT_SLOW_OPERATIONS};
     bool is_accepted = hlsl_compile(&source, "main", profile, flags, &code, &messages) == STATUS_OK;
     if (is_accepted && !is_effect4) (*profile == 'f' ? check_effect : check_shader)(&code);
+    if (is_accepted && !strcmp(profile, "fx_4_0")) check_effect4(&code);
     if (!is_accepted && !strstr(text_string(&messages), "error X")) abort();
     text_free(&code);
     text_free(&messages);

@@ -95,7 +95,7 @@ static void list_source(Text *text, const EffectSource *source) {
     if (variable && variable->type->kind == KIND_SHADER && variable->shaders->is_inline)
         list_shader(text, variable->shaders);
     else
-        text_add(text, variable ? or_empty(variable->name) : "NULL");
+        text_add(text, variable ? or_empty(effect_name(variable->type->effect, variable->name)) : "NULL");
     if (variable && variable->type->desc.Elements) text_print(text, "[%u]", effect_source_index(source));
     text_add(text, ";\n");
 }
