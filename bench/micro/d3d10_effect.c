@@ -26,9 +26,9 @@ static void time_effect(ID3D10Effect *effect) {
     TIME("SetFloat", CALLS, CALL(gloss, SetFloat, (float)i));
     TIME("SetFloatVector", CALLS, CALL(tint, SetFloatVector, numbers));
     TIME("SetMatrix", CALLS, CALL(world, SetMatrix, numbers));
-    TIME("SetMatrixArray, 64", CALLS / 100, CALL(bones, SetMatrixArray, numbers, 0, 64));
-    TIME("Apply, unchanged", CALLS / 10, CALL(pass, Apply, 0));
-    TIME("SetMatrix and Apply", CALLS / 10, (CALL(world, SetMatrix, numbers), CALL(pass, Apply, 0)));
+    TIME("SetMatrixArray, 64", 10000, CALL(bones, SetMatrixArray, numbers, 0, 64));
+    TIME("Apply, unchanged", 100000, CALL(pass, Apply, 0));
+    TIME("SetMatrix and Apply", 100000, (CALL(world, SetMatrix, numbers), CALL(pass, Apply, 0)));
 }
 
 int main(void) {

@@ -53,7 +53,8 @@ static void add_buffer(Effect4 *effect, const BufferDeclaration *buffer, Fx4Vari
                 (uint32_t)numbers.count, slot.given ? slot.index : FX4_NO_INDEX);
     if (!is_in_pool) effect4_add_annotations(effect, &buffer->annotations);
 
-    for (const PlacedVariable *number = numbers.items; number < numbers.items + numbers.count; number++) {
+    for (size_t i = 0; i < numbers.count; i++) {
+        const PlacedVariable *number = &numbers.items[i];
         const Variable *variable = number->variable;
         const HlslType *inner = hlsl_innermost(variable->type), *base = inner;
         add_heading(effect, variable, 0);
