@@ -60,10 +60,11 @@ static void create_mesh(void) {
 
 static void find_adjacency(void) { CALL(mesh, GenerateAdjacencyAndPointReps, 1e-6f); }
 
+/* No vertices are split, since Microsoft's D3DX 10 often crashes after that. */
 static void optimize(void) {
     create_mesh();
     find_adjacency();
-    CALL(mesh, Optimize, D3DX10_MESHOPT_ATTR_SORT | D3DX10_MESHOPT_VERTEX_CACHE, NULL, NULL);
+    CALL(mesh, Optimize, D3DX10_MESHOPT_VERTEX_CACHE | D3DX10_MESHOPT_DO_NOT_SPLIT, NULL, NULL);
 }
 
 static void clone_mesh(void) {

@@ -224,9 +224,12 @@ static HRESULT copy_into(Mesh *clone, const Mesh *mesh) {
                             clone->strides[element->InputSlot], mesh, source);
     }
 
-    for (size_t i = 0; i < (size_t)to->face_count * mesh_indices_per_face(to); i++)
-        mesh_store_indices(to->indices->bytes + i * mesh_index_size(to), to->flags & D3DX10_MESH_32_BIT,
-                           &(DWORD){index_at(from, i)}, 1);
+    size_t index_size = mesh_index_size(to);
+    if (index_size == mesh_index_size(from))
+        memcpy(to->indices->bytes, from->indices->bytes, to->indices->size);
+    else
+        for (size_t i = 0; i < to->indices->size / index_size; i++)
+            mesh_store_indices(to->indices->bytes + i * index_size, index_size == 4, &(DWORD){index_at(from, i)}, 1);
 
     clone->table.count = 0;
     RELEASE(to->attributes);
@@ -259,21 +262,40 @@ HRESULT WINAPI mesh_clone(Mesh *mesh, UINT flags, LPCSTR position_semantic, cons
     return status;
 }
 
+/* Describes the mesh as D3DX 9's search for hits wants it, and returns the first position. Positions of three or four
+ * floats are searched where they lie, and any others are converted first. */
+static const void *describe_for_rays(MeshStorage *storage, Arena *arena, const Mesh *mesh) {
+    const MeshData *data = &mesh->data;
+    *storage = (MeshStorage){.options = data->flags & D3DX10_MESH_32_BIT ? D3DXMESH_32BIT : 0,
+                             .face_count = data->face_count,
+                             .vertex_count = data->vertex_count,
+                             .layout = EMPTY_LAYOUT,
+                             .attributes = mesh->table.count ? NULL : mesh_numbers(data->attributes)};
+    storage->table.items = mesh->table.items;
+    storage->table.count = mesh->table.count;
+    layout_add(&storage->layout, D3DDECLTYPE_FLOAT3, D3DDECLUSAGE_POSITION, 0);
+
+    const D3D10_INPUT_ELEMENT_DESC *element = &mesh->elements[mesh->position];
+    if (element->Format == DXGI_FORMAT_R32G32B32_FLOAT || element->Format == DXGI_FORMAT_R32G32B32A32_FLOAT) {
+        storage->layout.stride = mesh->strides[element->InputSlot];
+        return data->vertices[element->InputSlot]->bytes + mesh->offsets[mesh->position];
+    }
+
+    D3DXVECTOR3 *positions = MESH_ARRAY(arena, D3DXVECTOR3, data->vertex_count);
+    convert_element(FORMAT_R32G32B32_FLOAT, positions, sizeof *positions, mesh, mesh->position);
+    return positions;
+}
+
 static HRESULT intersect(Arena *arena, const Mesh *mesh, const DWORD *attribute, MESH_RAY) {
     if (!origin || !direction) return WRONG_ARGUMENT("the ray's position or direction is null");
     if (mesh->position < 0) return FAILURE("the mesh's vertices have no position");
-    Geometry geometry;
-    HRESULT result = read_geometry(&geometry, arena, mesh);
-    if (FAILED(result)) return result;
+    if (mesh->data.flags & D3DX10_MESH_GS_ADJACENCY) return FAILURE("the mesh has GS adjacency");
 
-    if (attribute) mesh_attributes_from_table(mesh, geometry.attributes);
-    MeshStorage storage = {.options = D3DXMESH_32BIT,
-                           .face_count = geometry.face_count,
-                           .vertex_count = geometry.vertex_count,
-                           .layout = geometry.layout,
-                           .attributes = geometry.attributes};
+    MeshStorage storage;
+    const void *positions = describe_for_rays(&storage, arena, mesh);
     RayHits hits = {0};
-    result = mesh_find_hits(&storage, geometry.vertices, geometry.indices, attribute, origin, direction, &hits);
+    HRESULT result =
+        mesh_find_hits(&storage, positions, mesh->data.indices->bytes, attribute, origin, direction, &hits);
     if (FAILED(result)) hits.count = 0;
 
     if (count) *count = (UINT)hits.count;

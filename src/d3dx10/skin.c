@@ -189,20 +189,26 @@ static void merge_influences(Bone *bone, NewInfluence *added, size_t count, cons
 }
 
 static HRESULT WINAPI add_influences(SkinInfo *info, UINT index, UINT count, UINT *vertices, float *weights) {
-    NAME_CALL("ID3DX10SkinInfo::AddBoneInfluences");
     Bone *bone = find_bone(info, index);
     if (!bone) return E_INVALIDARG;
     if (!weights || !are_below(vertices, count, info->skin.vertex_count))
-        return WRONG_ARGUMENT("the vertices or the weights are null, or a vertex is out of range");
+        return WRONG_ARGUMENT("ID3DX10SkinInfo::AddBoneInfluences: an array is null, or a vertex is out of range");
 
-    NewInfluence *added =
-        reserve_influences(bone, (uint64_t)bone->count + count) ? memory_zeroed(count + 1, sizeof *added) : NULL;
-    if (!added) return E_OUTOFMEMORY;
-    for (UINT i = 0; i < count; i++) added[i] = (NewInfluence){vertices[i], i};
-    qsort(added, count, sizeof *added, compare_new_influences);
-    merge_influences(bone, added, count, weights);
-    memory_free(added);
+    if (!reserve_influences(bone, (uint64_t)bone->count + count)) return E_OUTOFMEMORY;
     skin_drop_sorted(&info->skin);
+
+    /* Programs mostly add influences in the order of their vertices, and those need no sorting. */
+    UINT first = 0;
+    for (; first < count && (!bone->count || vertices[first] > bone->vertices[bone->count - 1]); first++)
+        append(bone, vertices[first], weights[first]);
+    if (first == count) return S_OK;
+
+    NewInfluence *added = memory_zeroed(count - first, sizeof *added);
+    if (!added) return E_OUTOFMEMORY;
+    for (UINT i = first; i < count; i++) added[i - first] = (NewInfluence){vertices[i], i};
+    qsort(added, count - first, sizeof *added, compare_new_influences);
+    merge_influences(bone, added, count - first, weights);
+    memory_free(added);
     return S_OK;
 }
 

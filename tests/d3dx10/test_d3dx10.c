@@ -276,9 +276,16 @@ TEST(a_mesh_finds_neighbours_and_sorts_all_its_buffers) {
     assert_buffer(clone, (GetIndexBuffer), int, 0, 2, 1, 2, 3, 1, 4, 6, 5, 6, 7, 5);
     com_release(clone);
 
+    /* Rays take three floats as they are, and convert other positions. */
     UINT face;
     float distance;
     D3DXVECTOR3 origin = {-0.75f, 0.25f, -4}, direction = {0, 0, 2};
+    const D3D10_INPUT_ELEMENT_DESC solid[] = {{"POSITION", 0, DXGI_FORMAT_R32G32B32_FLOAT, .AlignedByteOffset = 4}};
+    assert_ok(CALL(mesh, CloneMesh, 0, "POSITION", solid, 1, &clone));
+    assert_ok(CALL(clone, IntersectSubset, 1, &origin, &direction, &count, &face, NULL, NULL, &distance, NULL));
+    assert_true(count == 1 && face == 2 && distance == 2);
+    com_release(clone);
+
     assert_ok(CALL(mesh, Intersect, &origin, &direction, &count, &face, NULL, NULL, &distance, NULL));
     assert_true(count == 1 && face == 2 && distance == 2);
     assert_ok(CALL(mesh, IntersectSubset, 0, &origin, &direction, &count, NULL, NULL, NULL, NULL, NULL));
@@ -341,7 +348,7 @@ static HRESULT create_skin(ID3DX10SkinInfo **skin) {
 static void expect_skinned(ID3DX10SkinInfo *skin, float first_x, float second_x) {
     D3DXMATRIX bones[3];
     for (int i = 0; i < 3; i++) D3DXMatrixTranslation(&bones[i], (float)(8 << (3 * i)), 0, 0);
-    D3DXVECTOR3 source[2][2] = {{{0}, {0, 1, 0}}, {{0}, {0, 1, 0}}}, moved[2][2];
+    D3DXVECTOR3 source[2][2] = {{{0, 0, 0}, {0, 1, 0}}, {{0, 0, 0}, {0, 1, 0}}}, moved[2][2];
     D3DX10_SKINNING_CHANNEL channels[] = {{0, 12, FALSE}, {12, 0, TRUE}};
     assert_ok(
         CALL(skin, DoSoftwareSkinning, 0, 2, source, sizeof *source, moved, sizeof *moved, bones, bones, channels, 2));

@@ -37,7 +37,9 @@ typedef struct {
 
 #define SKIN ((Skin *)self)
 
-static inline void skin_drop_sorted(Skin *skin) { memory_free(atomic_exchange(&skin->for_skinning, NULL)); }
+static inline void skin_drop_sorted(Skin *skin) {
+    if (skin->for_skinning) memory_free(atomic_exchange(&skin->for_skinning, NULL));
+}
 
 /* Returns the weighted sum of a vertex's bone matrices. A vertex without influences gets a matrix of zeros, and so ends
  * up at the origin, as on Windows. */

@@ -85,7 +85,8 @@ static HRESULT test_face(RaySearch *search, DWORD face, DWORD a, DWORD b, DWORD 
         log_warning("face %u has an index beyond the mesh's vertices", (unsigned)face);
         return D3DXERR_INVALIDMESH;
     }
-    if (search->attribute && search->mesh->attributes[face] != *search->attribute) return D3D_OK;
+    const DWORD *attributes = search->mesh->attributes;
+    if (search->attribute && attributes && attributes[face] != *search->attribute) return D3D_OK;
 
     D3DXINTERSECTINFO hit = {.FaceIndex = face};
     if (!intersect_triangle(position_of(search, a), position_of(search, b), position_of(search, c), search->origin,

@@ -204,7 +204,8 @@ void mesh_renumber_adjacency(Arena *arena, const DWORD *order, size_t count, con
 /* intersect.c */
 typedef ARRAY_OF(D3DXINTERSECTINFO) RayHits;
 /* Appends a ray's hits on a mesh, or on one subset unless `attribute` is null. The mesh must have a position. Its
- * device and its buffers are not used, since `vertices` and `indices` are their contents. */
+ * device and its buffers are not used, since `vertices` and `indices` are their contents. Its
+ * attributes may be null, and then only its table tells the subsets apart. */
 HRESULT mesh_find_hits(const MeshStorage *mesh, const void *vertices, const void *indices, const DWORD *attribute,
                        const D3DXVECTOR3 *origin, const D3DXVECTOR3 *direction, RayHits *hits);
 /* Reports the nearest of the hits, if there are any. Each of the four pointers may be null. */
