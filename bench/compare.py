@@ -12,8 +12,8 @@ from statistics import geometric_mean
 BUILD = Path(__file__).resolve().parent.parent / "build"
 WORK = BUILD / "compare"
 VISIBLE = 16  # A channel that differs by more than this makes its pixel differ.
-# llvmpipe compiles these scenes' shaders for minutes or hours.
-ONLY_BY_NAME = {"materials", "materials10"}
+# Wine takes minutes or hours over each of these scenes.
+ONLY_BY_NAME = {"materials", "materials10", "locks10"}
 MOST_DIFFERING = 0.03
 BMP_HEADER = 54
 

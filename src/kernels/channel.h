@@ -5,33 +5,15 @@
  * rounds a UNORM in doubles, which the pipeline cannot afford. It also rounds a half to nearest, where Direct3D
  * requires a render target to round towards zero. */
 #pragma once
-#include "base/simd_math.h"
-#include "format/format.h"
+#include "ir/arithmetic.h"
+#include "kernels/texel_formulas.h"
 
-/* Returns exactly what dividing a whole number of up to `bits` bits by 2^bits - 1 gives, but faster. Multiplying by the
- * reciprocal would not be exact. Both forms have been tried on every number, for 8 bits and for up to 24. */
+/* These two are texel_normalize and texel_unpack for vectors of floats. */
 ALWAYS_INLINE VFloat channel_normalize(VFloat whole, uint32_t bits) {
-    if (__builtin_constant_p(bits) && bits == 8) return whole * 3 * (1.0f / (3 * 255));
-    float step = float_of_bits((127 - bits) << 23);
-    return whole * step + whole * (1 / (float)low_bits(bits) * step);
+    return (VFloat)texel_normalize((Word)whole, bits);
 }
-
-/* Decodes the channel that has `bits` bits from bit `shift` of `word`. A UINT or SINT channel stays an integer, in the
- * bits of the float. */
 ALWAYS_INLINE VFloat channel_unpack(VUint word, ChannelType type, uint32_t shift, uint32_t bits) {
-    if (type == CHANNEL_SNORM || type == CHANNEL_SSCALED || type == CHANNEL_SINT) {
-        VInt whole = (VInt)(word << (32 - shift - bits)) >> (32 - bits);
-        if (type != CHANNEL_SNORM) return type == CHANNEL_SINT ? (VFloat)whole : v_to_float(whole);
-        return v_max(channel_normalize(v_to_float(whole), bits - 1), v_float(-1));
-    }
-
-    VUint whole = word >> shift & low_bits(bits);
-    if (type == CHANNEL_UNORM) return channel_normalize(v_to_float((VInt)whole), bits);
-    if (type == CHANNEL_USCALED) return v_to_float((VInt)whole);
-    /* Floats of 10 and 11 bits are halves without the sign and the last digits. */
-    if (type == CHANNEL_FLOAT && bits < 16) return v_from_half(whole << (15 - bits));
-    if (type == CHANNEL_FLOAT && bits == 16) return widen_halves(word, shift / 16);
-    return (VFloat)whole;
+    return (VFloat)texel_unpack(word, type, shift, bits);
 }
 
 /* Encodes a channel of `bits` bits. Returns a word that has the channel at bit `shift`, and zeros elsewhere. */

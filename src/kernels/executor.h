@@ -19,6 +19,21 @@ typedef union {
     uint8_t bytes[BATCH / 8];
 } LaneSet;
 
+/* How a vector's lanes lie on a picture: as the quads of a pixel shader, or in the rows of a thread group that is 8 or
+ * more wide. The macros take a lane's number, or a vector of them. */
+typedef enum { IN_QUADS, IN_ROWS_OF_8, IN_ONE_ROW, LANE_ORDERS } LaneOrder;
+#define X_OF_LANE(order, lane) \
+    ((order) == IN_QUADS ? ((lane) & 1) + ((lane) >> 1 & 2) : (lane) & ((order) == IN_ROWS_OF_8 ? 7 : 15))
+#define Y_OF_LANE(order, lane) \
+    ((order) == IN_QUADS ? ((lane) >> 1 & 1) + ((lane) >> 2 & 2) : (lane) >> ((order) == IN_ROWS_OF_8 ? 3 : 4))
+
+/* A worker's count of how a lookup in machine code fares: see jit/speculation.h. */
+typedef struct {
+    uint32_t tries; /* Since the last miss. */
+    uint32_t debt;
+} LookupTally;
+enum { LOOKUP_TALLIES = 256 };
+
 /* A piece is the part of a draw that one worker takes from indices to bins: a range of its primitives, in one or more
  * instances. */
 typedef struct {
@@ -77,6 +92,9 @@ struct Executor {
     PieceGeometry *geometry;
     Tile *tile;
     struct BlockCache *block_cache;
+    LookupTally *lookup_tallies;
+    const uint8_t *missed_group; /* These two are the arguments of speculation_handle_miss. */
+    uint32_t missed_lookup;
     PixelBatch pixels;
     uint64_t passed_samples; /* The worker's share of an occlusion query. */
     int32_t steps_left;      /* How many more steps the batch may run in loops before it asks the watchdog. */

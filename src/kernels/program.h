@@ -163,8 +163,9 @@ enum { UNIT_UNSAMPLED = 254, UNIT_UAV };
 typedef struct {
     _Atomic(const KernelStep *) steps; /* The steps to run from now on, or null while the program is not hot. */
     atomic_uint heat;                  /* About how many steps have been run. */
-    atomic_bool is_claimed;            /* Some worker has begun to compile the program. */
-    struct MachineCode *code;
+    atomic_bool is_claimed;            /* Some worker is watching or compiling the program, or has compiled it. */
+    _Atomic(struct Speculation *) speculation;
+    struct MachineCode *code; /* The latest. It leads to all earlier code, which a batch may still be running. */
 } ProgramTier;
 
 typedef struct {

@@ -38,6 +38,10 @@ static const Spelling spellings[] = {
     {X86_VCMPPS, "vcmpps R,S,X,0x20", "vcmpps kr,S,X,0x20"},
     {X86_VPCMPEQD, "vpcmpeqd R,S,X", "vpcmpeqd kr,S,X"}, {X86_VPCMPGTD, "vpcmpgtd R,S,X", "vpcmpgtd kr,S,X"},
     {X86_VINSERTF128, "vinsertf128 R,S,xmmo,0x20", "vinsertf32x4 R,S,xmmo,0x20"},
+    {X86_VINSERTF128, "vinsertf128 R,S,M,0x20", "vinsertf32x4 R,S,M,0x20"}, BOTH(VBROADCASTSS, "vbroadcastss R,xmmo"),
+    BOTH(VMOVUPS_QUAD, "vmovups xmmr,M"),
+    BOTH(VSHUFPS, "vshufps R,S,X,0x20"), BOTH(VPSHUFB, "vpshufb R,S,M"), BOTH(VCVTPH2PS, "vcvtph2ps R,M"),
+    BOTH(VCVTPS2DQ, "vcvtps2dq R,X"), BOTH(VPMULLW, "vpmullw R,S,O"), BOTH(VPMULHUW, "vpmulhuw R,S,M"),
     {X86_VBLENDVPS, "vblendvps R,S,X,ymm2", NULL}, {X86_VPBROADCASTB, "vpbroadcastb R,M", NULL},
     {X86_VMOVMSKPS, "vmovmskps eax,O", NULL}, {X86_VTESTPS, "vtestps R,X", NULL},
     {X86_VBLENDMPS, NULL, "vblendmps R{k3}{z},S,X"}, {X86_VPMOVM2D, NULL, "vpmovm2d R,ko"},
@@ -46,7 +50,7 @@ static const Spelling spellings[] = {
     {X86_KORTESTW, NULL, "kortestw kr,ko"}, {X86_KMOVW, NULL, "kmovw kr,M"}, {X86_KMOVW_TO, NULL, "kmovw M,kr"},
 };
 /* clang-format on */
-_Static_assert(COUNT_OF(spellings) == X86_KMOVW_TO + 1, "each instruction needs a spelling");
+_Static_assert(COUNT_OF(spellings) == X86_KMOVW_TO + 3, "each instruction needs a spelling, and two have a second");
 
 static void print_address(Text *text, X86Operand operand, bool is_64_bit) {
     static const char *const names[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
@@ -96,10 +100,11 @@ static void add_instruction(const X86Encoder *encoder, X86VectorOp op, const cha
 
 static void add_scalar_instructions(const X86Encoder *encoder, Text *expected) {
     static const char *const lines[] = {
-        "movRsi,[Rbx+0x8]",   "mov[Rbx+0x8],Rsi", "mov[Rbx+0x8],dh",  "leaRsi,[Rbx+0x8]",  "addRsi,[Rbx+0x8]",
-        "orRsi,[Rbx+0x8]",    "xorRsi,[Rbx+0x8]", "cmpRsi,[Rbx+0x8]", "test[Rbx+0x8],Rsi", "test[Rbx+0x8],dh",
-        "cmoveRsi,[Rbx+0x8]", "call[Rbx+0x8]",    "push[Rbx+0x8]",    "pop[Rbx+0x8]",      "add[Rbx+0x8],0x6",
-        "and[Rbx+0x8],0x6",   "sub[Rbx+0x8],0x6", "test[Rbx+0x8],0x6"};
+        "movRsi,[Rbx+0x8]",      "mov[Rbx+0x8],Rsi",    "mov[Rbx+0x8],dh",    "leaRsi,[Rbx+0x8]",  "addRsi,[Rbx+0x8]",
+        "orRsi,[Rbx+0x8]",       "xorRsi,[Rbx+0x8]",    "cmpRsi,[Rbx+0x8]",   "test[Rbx+0x8],Rsi", "test[Rbx+0x8],dh",
+        "imuleax,[Rbx+0x8],0x6", "prefetcht0[Rbx+0x8]", "cmoveRsi,[Rbx+0x8]", "call[Rbx+0x8]",     "push[Rbx+0x8]",
+        "pop[Rbx+0x8]",          "mov[Rbx+0x8],0x6",    "add[Rbx+0x8],0x6",   "and[Rbx+0x8],0x6",  "sub[Rbx+0x8],0x6",
+        "test[Rbx+0x8],0x6"};
     _Static_assert(COUNT_OF(lines) == X86_TEST_NUMBER + 1, "each instruction needs a line");
     for (X86ScalarOp op = 0; op < COUNT_OF(lines); op++) {
         x86_scalar(encoder, op, strstr(lines[op], "Rsi"), X86_SI, x86_memory(X86_BX, 8));

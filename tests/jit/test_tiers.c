@@ -116,7 +116,7 @@ static void the_kernels_go_on_when_memory_runs_out(void **state) {
         *program.tier = (ProgramTier){0};
         memory_fail_nth(nth);
         uint32_t mode = cpu_enter_float_mode();
-        jit_note_work(&program, 1);
+        jit_start_batch(&program);
         cpu_restore_float_mode(mode);
         memory_fail_nth(0);
 

@@ -1,254 +1,21 @@
-/* A plain interpreter of the IR, and the names that each form of a shader gives to its slots and registers. */
-#include "support/shader_run.h"
+/* A plain interpreter of the IR, and the ways from each form of a shader to it. */
 #include "base/system/cpu.h"
-#include "bytecode/constant_table.h"
-#include "bytecode/dxbc/definitions.h"
 #include "bytecode/dxbc/classes.h"
-#include "bytecode/dxbc/lower/lower.h"
 #include "bytecode/sm1/lower.h"
-#include <ctype.h>
+#include "support/shader_world.h"
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
-
-typedef struct {
-    const Shader *shader; /* One of these three. */
-    const DxbcShader *dxbc;
-    const ConstantTable *constants;
-    DxbcDefinitions definitions;
-    float literals[256][4];   /* Those of `def`, which an index may reach. */
-    const uint8_t *companion; /* The Aon9 chunk, if it is that half of the DXBC which runs. */
-    const IrProgram *program;
-    uint32_t seed;
-    RunResult *result;
-    /* The state of run_loosely. */
-    bool is_loose, in_patch_program;
-    uint32_t noise, vertex_count;
-    RunResult vertex, hidden; /* The outputs that the next EMIT takes; group-shared memory and UAV counters. */
-} World;
-
-static uint32_t mix(uint32_t a, uint32_t b) {
-    uint32_t x = (a ^ b * 0x9e3779b1u) * 0x85ebca6bu;
-    x = (x ^ x >> 13) * 0xc2b2ae35u;
-    return (x ^ x >> 16) + 1;
-}
-
-static uint32_t hash_name(const char *name) {
-    uint32_t hash = 0;
-    while (*name) hash = mix(hash, (uint32_t)tolower(*name++));
-    return hash;
-}
-
-static uint32_t semantic_key(const char *semantic, uint32_t index, uint32_t component) {
-    const char *plain = !strcasecmp(semantic, "SV_Target") ? "COLOR"
-                        : strncasecmp(semantic, "SV_", 3)  ? semantic
-                                                           : semantic + 3;
-    return mix(hash_name(plain), 4 * index + component);
-}
-
-/* Multiples of 1/64 from -2 to 2, so that equal values turn up too. */
-static uint32_t some_float(const World *world, uint32_t key) {
-    return bits_of_float((float)(mix(world->seed, key) % 257) / 64 - 2);
-}
-
-static uint32_t some_value(const World *world, uint32_t key, D3D_SHADER_VARIABLE_TYPE type, bool as_float) {
-    if (type != D3D_SVT_BOOL && type != D3D_SVT_INT && type != D3D_SVT_UINT && type < D3D_SVT_MIN12INT)
-        return some_float(world, key);
-    uint32_t value = mix(world->seed, key) % (type == D3D_SVT_BOOL ? 2 : 4);
-    return as_float ? bits_of_float((float)value) : value;
-}
-
-static uint32_t word_of(const uint32_t *words, uint32_t count, uint32_t word) { return word < count ? words[word] : 0; }
-
-/* The constant table has no offsets, since each member starts a register there. */
-static uint32_t member_word(const ShaderType *type, uint32_t member, uint32_t end_of_previous) {
-    return type->members[member].offset ? type->members[member].offset / 4 : end_of_previous;
-}
-
-/* The words of one element of a type, rounded up to whole registers. */
-static uint32_t element_words(const ShaderType *type) {
-    if (!type->member_count) return 4 * (type->type_class == D3D_SVC_MATRIX_COLUMNS ? type->columns : type->rows);
-    uint32_t end = 0;
-    for (uint32_t i = 0; i < type->member_count; i++) {
-        const ShaderType *member = type->members[i].type;
-        end = (member_word(type, i, end) & ~3u) + element_words(member) * MAX(member->elements, 1);
-    }
-    return end;
-}
-
-static D3D_SHADER_VARIABLE_TYPE base_type_at(const ShaderType *type, uint32_t word) {
-    D3D_SHADER_VARIABLE_TYPE base = type->base;
-    word %= MAX(element_words(type), 1);
-    for (uint32_t i = 0, end = 0; i < type->member_count; i++) {
-        const ShaderType *member = type->members[i].type;
-        uint32_t start = member_word(type, i, end);
-        if (start <= word) base = base_type_at(member, word - start);
-        end = start + element_words(member) * MAX(member->elements, 1);
-    }
-    return base;
-}
-
-static uint32_t variable_word(const World *world, const char *name, const ShaderType *type, uint32_t word,
-                              bool as_float) {
-    return some_value(world, mix(hash_name(name), word), base_type_at(type, word), as_float);
-}
-
-static uint32_t shader_uniform(const World *world, uint32_t id, uint32_t word) {
-    const Shader *shader = world->shader;
-    if (id == SHADER_TABLE) return word_of(shader->table, shader->table_words, word);
-    for (const ShaderResource *buffer = shader->resources; buffer < shader->resources + shader->resource_count;
-         buffer++)
-        for (const ShaderVariable *variable = buffer->variables;
-             buffer->id == id && variable < buffer->variables + buffer->variable_count; variable++)
-            if (word - variable->offset / 4 < variable->size / 4)
-                return variable_word(world, variable->name, variable->type, word - variable->offset / 4,
-                                     shader->profile->major < 4);
-    return 0;
-}
-
-static const DxbcBinding *find_binding(const World *world, char letter, uint32_t slot) {
-    for (uint32_t i = 0; i < world->definitions.binding_count; i++) {
-        const DxbcBinding *binding = &world->definitions.bindings[i];
-        if ("bttsututuuuu"[binding->kind] == letter && slot - binding->slot < binding->count) return binding;
-    }
-    return NULL;
-}
-
-static uint32_t dxbc_uniform(const World *world, uint32_t slot, uint32_t word) {
-    if (slot == DXBC_TABLE_BUFFER) return word_of(world->dxbc->table, world->dxbc->table_words, word);
-    const DxbcBinding *binding = find_binding(world, 'b', slot);
-    for (uint32_t i = 0; i < world->definitions.buffer_count && binding; i++) {
-        const DxbcBuffer *buffer = &world->definitions.buffers[i];
-        for (const DxbcVariable *variable = buffer->variables;
-             !strcmp(buffer->name, binding->name) && variable < buffer->variables + buffer->variable_count; variable++)
-            if (word - variable->offset / 4 < variable->size / 4)
-                return variable_word(world, variable->name, variable->type, word - variable->offset / 4, false);
-    }
-    return 0;
-}
-
-/* The entries of one of the companion's tables. */
-static const uint16_t *companion_table(const World *world, uint32_t table, uint32_t *count) {
-    const uint16_t *header = (const uint16_t *)world->companion + 8 + 2 * table;
-    *count = header[0];
-    return (const uint16_t *)(world->companion + header[1]);
-}
-
-static uint32_t companion_uniform(const World *world, uint32_t buffer, uint32_t word) {
-    uint32_t count;
-    for (const uint16_t *entry = companion_table(world, 0, &count); count-- && buffer == SM1_FLOAT_BUFFER; entry += 6) {
-        if (word / 4 - entry[3] >= entry[2]) continue;
-        uint32_t bits = dxbc_uniform(world, entry[0], word + 4 * (entry[1] - entry[3]));
-        return ((const uint8_t *)&entry[4])[word % 4] ? bits_of_float((float)bits) : bits;
-    }
-    return word / 4 < COUNT_OF(world->literals) ? bits_of_float(world->literals[word / 4][word % 4]) : 0;
-}
-
-/* The DXBC register of one of the companion's slots. */
-static uint32_t companion_register(const World *world, DxbcSignatureKind kind, uint32_t slot) {
-    uint32_t semantic = (kind == DXBC_INPUTS ? world->program->inputs : world->program->outputs)[slot].semantic,
-             index = semantic & 0xff;
-    const DxbcSignature *signature = &world->dxbc->signatures[kind];
-    for (const DxbcElement *element = signature->items; element < signature->items + signature->count; element++) {
-        if (element->system_value != D3D_NAME_POSITION) continue;
-        if (semantic == SM1_SEMANTIC(D3DDECLUSAGE_POSITION, 0)) return element->register_index;
-        index += index >= element->register_index;
-    }
-    return index;
-}
-
-static const Constant *find_constant(const World *world, ConstantSet set, uint32_t index) {
-    for (uint32_t i = 0; i < world->constants->count; i++) {
-        const Constant *constant = &world->constants->constants[i];
-        if (constant->set == set && index - constant->first < constant->count) return constant;
-    }
-    return NULL;
-}
-
-static uint32_t sm1_uniform(const World *world, uint32_t buffer, uint32_t word) {
-    ConstantSet set = buffer == SM1_FLOAT_BUFFER     ? CONSTANT_FLOATS
-                      : buffer == SM1_INTEGER_BUFFER ? CONSTANT_INTS
-                                                     : CONSTANT_BOOLS;
-    if (set == CONSTANT_BOOLS) word *= 4;
-    const Constant *constant = find_constant(world, set, word / 4);
-    if (!constant) return word / 4 < COUNT_OF(world->literals) ? bits_of_float(world->literals[word / 4][word % 4]) : 0;
-
-    word -= 4 * constant->first;
-    uint32_t columns = constant->type->columns;
-    if (set == CONSTANT_BOOLS && constant->type->type_class == D3D_SVC_VECTOR)
-        word = word / 4 / columns * 4 + word / 4 % columns;
-    /* D3DX makes a scalar in an i register a loop that starts at 0 and has a step of 1. */
-    if (set == CONSTANT_INTS && columns == 1 && word % 4) return word % 4 == 2;
-    return variable_word(world, constant->name, constant->type, word, set == CONSTANT_FLOATS);
-}
-
-static uint32_t sm1_semantic_key(uint32_t semantic, uint32_t component) {
-    static const char *const names[] = {
-        "POSITION",   "BLENDWEIGHT", "BLENDINDICES", "NORMAL", "PSIZE", "TEXCOORD", "TANGENT", "BINORMAL",
-        "TESSFACTOR", "POSITIONT",   "COLOR",        "FOG",    "DEPTH", "SAMPLE",   "",        ""};
-    uint32_t usage = semantic >> 8;
-    return semantic_key(usage == IR_TARGET  ? "COLOR"
-                        : usage == IR_DEPTH ? "DEPTH"
-                                            : names[(usage - IR_FIRST_USAGE) % 16],
-                        semantic & 0xff, component);
-}
-
-static uint32_t port_key(const World *world, DxbcSignatureKind kind, uint32_t slot, uint32_t component,
-                         bool *is_integer) {
-    if (world->constants)
-        return sm1_semantic_key((kind == DXBC_INPUTS ? world->program->inputs : world->program->outputs)[slot].semantic,
-                                component);
-    if (world->shader) {
-        const ShaderElement *element =
-            &(kind == DXBC_INPUTS ? world->shader->inputs : world->shader->outputs).items[slot];
-        *is_integer = element->type != D3D_REGISTER_COMPONENT_FLOAT32;
-        return semantic_key(element->semantic, element->semantic_index, component);
-    }
-    const DxbcSignature *signature = &world->dxbc->signatures[kind];
-    if (world->companion) slot = companion_register(world, kind, slot);
-    for (uint32_t i = 0; i < signature->count; i++) {
-        const DxbcElement *element = &signature->items[i];
-        if (element->register_index != slot || !(element->mask >> component & 1)) continue;
-        *is_integer = element->type != D3D_REGISTER_COMPONENT_FLOAT32;
-        return semantic_key(element->semantic, element->semantic_index,
-                            component - (uint32_t)__builtin_ctz(element->mask));
-    }
-    return semantic_key("DEPTH", 0, 0);
-}
-
-/* An element of an array is the same resource whether reflection lists the array or "name[2]". */
-static uint32_t element_key(const char *name, uint32_t element) {
-    uint32_t hash = 0;
-    const char *subscript = name[0] && name[strlen(name) - 1] == ']' ? strrchr(name, '[') : NULL;
-    for (; *name && name != subscript; name++) hash = mix(hash, (uint32_t)tolower(*name));
-    return mix(hash, element + (subscript ? (uint32_t)strtoul(subscript + 1, NULL, 10) : 0));
-}
-
-static uint32_t resource_key(const World *world, char letter, uint32_t id) {
-    if (world->constants) {
-        const Constant *sampler = find_constant(world, CONSTANT_SAMPLERS, id);
-        return sampler ? element_key(sampler->name, id - sampler->first) : 0;
-    }
-    uint32_t count;
-    if (world->companion) id = ((const uint8_t *)companion_table(world, 3, &count))[4 * id + (letter == 's')];
-    const DxbcBinding *binding = world->dxbc ? find_binding(world, letter, id) : NULL;
-    for (uint32_t i = 0; world->shader && i < world->shader->resource_count && letter != 'g'; i++) {
-        const ShaderResource *resource = &world->shader->resources[i];
-        if (id - resource->id < resource->count) return element_key(resource->name, id - resource->id);
-    }
-    return binding ? element_key(binding->name, id - binding->slot) : 0;
-}
 
 /* Smooth in each argument, so that a rounding in one makes no leap. */
 static void sample(const World *world, const IrInstruction *instruction, const uint32_t *arguments,
                    uint32_t results[4]) {
-    uint32_t key = mix(resource_key(world, 't', instruction->imm.sample.texture),
-                       resource_key(world, 's', instruction->imm.sample.sampler) + instruction->imm.sample.mode);
+    uint32_t key = mix_keys(resource_key(world, 't', instruction->imm.sample.texture),
+                            resource_key(world, 's', instruction->imm.sample.sampler) + instruction->imm.sample.mode);
     for (uint32_t component = 0; component < 4; component++) {
-        float phase = float_of_bits(some_float(world, mix(key, arguments[IR_SAMPLE_REFERENCE] ? 0 : component)));
+        float phase = float_of_bits(world_float(world, mix_keys(key, arguments[IR_SAMPLE_REFERENCE] ? 0 : component)));
         for (uint32_t i = 0; i < instruction->argument_count; i++) {
             float value = i < IR_SAMPLE_OFFSET ? float_of_bits(arguments[i]) : (float)(int32_t)arguments[i];
-            phase += value * (float)(mix(component, i) % 8 + 1) / 8;
+            phase += value * (float)(mix_keys(component, i) % 8 + 1) / 8;
         }
         results[component] = bits_of_float(0.5f + 0.5f * sinf(phase));
     }
@@ -273,19 +40,20 @@ static uint32_t without_zero_sign(uint32_t bits) { return bits << 1 ? bits : 0; 
 
 /* What may change is a function of all the effects so far. */
 static void access(World *world, const IrInstruction *instruction, const uint32_t *arguments, uint32_t results[4]) {
-    uint32_t key = mix(resource_key(world, "tugr"[instruction->imm.resource.space], instruction -> imm.resource.id),
-                       instruction->imm.resource.detail);
-    for (uint32_t i = 0; i < IR_MEMORY_ARGUMENTS; i++) key = mix(key, without_zero_sign(arguments[i]));
-    if (!ir_has_trait(instruction, IR_REPEATABLE)) key = mix(key, world->result->trace);
+    uint32_t key =
+        mix_keys(resource_key(world, "tugr"[instruction->imm.resource.space], instruction -> imm.resource.id),
+                 instruction->imm.resource.detail);
+    for (uint32_t i = 0; i < IR_MEMORY_ARGUMENTS; i++) key = mix_keys(key, without_zero_sign(arguments[i]));
+    if (!ir_has_trait(instruction, IR_REPEATABLE)) key = mix_keys(key, world->result->trace);
     if (ir_has_trait(instruction, IR_EFFECT)) world->result->trace = key;
-    for (uint32_t i = 0; i < 4; i++) results[i] = some_float(world, mix(key, i));
+    for (uint32_t i = 0; i < 4; i++) results[i] = world_float(world, mix_keys(key, i));
 }
 
 static void emit_vertex(RunResult *result) {
     uint32_t sum = 0;
     for (uint32_t i = 0; i < result->output_count; i++)
-        sum += mix(result->outputs[i].key, without_zero_sign(result->outputs[i].bits));
-    result->trace = mix(result->trace, sum);
+        sum += mix_keys(result->outputs[i].key, without_zero_sign(result->outputs[i].bits));
+    result->trace = mix_keys(result->trace, sum);
     result->output_count = 0;
 }
 
@@ -294,10 +62,10 @@ static uint32_t word_key(const World *world, const IrInstruction *instruction, c
                          uint32_t word) {
     IrDimension dimension = instruction->imm.resource.dimension;
     uint32_t key = resource_key(world, "tugr"[instruction->imm.resource.space], instruction -> imm.resource.id);
-    if (dimension == IR_RAW_BUFFER) return mix(key, arguments[0] + 4 * word);
-    if (dimension == IR_STRUCTURED_BUFFER) return mix(mix(key, arguments[0]), arguments[1] + 4 * word);
-    for (uint32_t i = 0; i < IR_MEMORY_VALUE; i++) key = mix(key, arguments[i]);
-    return mix(key, word);
+    if (dimension == IR_RAW_BUFFER) return mix_keys(key, arguments[0] + 4 * word);
+    if (dimension == IR_STRUCTURED_BUFFER) return mix_keys(mix_keys(key, arguments[0]), arguments[1] + 4 * word);
+    for (uint32_t i = 0; i < IR_MEMORY_VALUE; i++) key = mix_keys(key, arguments[i]);
+    return mix_keys(key, word);
 }
 
 static void access_loosely(World *world, const IrInstruction *instruction, const uint32_t *arguments,
@@ -309,12 +77,13 @@ static void access_loosely(World *world, const IrInstruction *instruction, const
     for (uint32_t i = 0; i < (op == IR_ATOMIC || op == IR_COUNTER ? 1 : 4); i++) {
         uint32_t key = word_key(world, instruction, arguments, i), value = arguments[IR_MEMORY_VALUE + i];
         const RunOutput *stored = find_output(memory, key);
-        results[i] = op == IR_SIZE      ? 1 + mix(world->seed, key) % 8
+        results[i] = op == IR_SIZE      ? 1 + mix_keys(world->seed, key) % 8
                      : stored           ? stored->bits
                      : op == IR_COUNTER ? 100
-                                        : some_float(world, is_shared ? 0 : key);
+                                        : world_float(world, is_shared ? 0 : key);
         if (op == IR_COUNTER) set_output(memory, key, results[i] + (uint32_t)instruction->imm.resource.increment);
-        if (op == IR_ATOMIC) set_output(memory, key, results[i] + mix(value, instruction->imm.resource.atomic) % 256);
+        if (op == IR_ATOMIC)
+            set_output(memory, key, results[i] + mix_keys(value, instruction->imm.resource.atomic) % 256);
         if (op == IR_MEMORY_STORE && IR_MEMORY_VALUE + i < instruction->argument_count &&
             instruction->arguments[IR_MEMORY_VALUE + i])
             set_output(memory, key, value);
@@ -337,13 +106,13 @@ static bool act_loosely(World *world, const IrInstruction *instruction, const ui
     case IR_EMIT:
         world->vertex_count++;
         for (uint32_t i = 0; i < world->vertex.output_count; i++)
-            set_output(world->result, mix(world->vertex.outputs[i].key, world->vertex_count),
+            set_output(world->result, mix_keys(world->vertex.outputs[i].key, world->vertex_count),
                        world->vertex.outputs[i].bits);
         return true;
-    case IR_CUT: set_output(world->result, mix(IR_CUT, world->vertex_count), imm->stream); return true;
+    case IR_CUT: set_output(world->result, mix_keys(IR_CUT, world->vertex_count), imm->stream); return true;
     case IR_BARRIER: return true;
     case IR_INTERPOLATE:
-        results[0] = some_float(world, mix(mix(imm->io.component, arguments[0]), arguments[1]));
+        results[0] = world_float(world, mix_keys(mix_keys(imm->io.component, arguments[0]), arguments[1]));
         return true;
     case IR_SIZE ... IR_COUNTER: access_loosely(world, instruction, arguments, results); return true;
     default: return false;
@@ -353,7 +122,7 @@ static bool act_loosely(World *world, const IrInstruction *instruction, const ui
 /* Moves a float by up to 64 units in the last place, unless its short mantissa suggests that it is exact. */
 static uint32_t with_noise(World *world, uint32_t bits) {
     if (!world->noise || !(bits & 0x3f) || !isnormal(float_of_bits(bits))) return bits;
-    world->noise = mix(world->noise, bits) | 1;
+    world->noise = mix_keys(world->noise, bits) | 1;
     return bits + (world->noise >> 8) % 129 - 64;
 }
 
@@ -380,13 +149,13 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
     case IR_INPUT:
     case IR_VERTEX_INPUT:
         key = port_key(world, DXBC_INPUTS, imm->io.slot, imm->io.component, &is_integer) + arguments[0];
-        results[0] = some_value(world, key, is_integer ? D3D_SVT_UINT : D3D_SVT_FLOAT, false);
+        results[0] = world_value(world, key, is_integer ? D3D_SVT_UINT : D3D_SVT_FLOAT, false);
         break;
     case IR_SYSTEM:
-        key = mix(imm->system.value, imm->system.component);
-        results[0] = imm->system.value == IR_PIXEL_POSITION ? some_float(world, key)
-                     : imm->system.value == IR_FRONT_FACING ? -(mix(world->seed, key) & 1)
-                                                            : some_value(world, key, D3D_SVT_UINT, false);
+        key = mix_keys(imm->system.value, imm->system.component);
+        results[0] = imm->system.value == IR_PIXEL_POSITION ? world_float(world, key)
+                     : imm->system.value == IR_FRONT_FACING ? -(mix_keys(world->seed, key) & 1)
+                                                            : world_value(world, key, D3D_SVT_UINT, false);
         break;
     case IR_OUTPUT:
         set_output(world->result, port_key(world, DXBC_OUTPUTS, imm->io.slot, imm->io.component, &is_integer),
@@ -409,7 +178,7 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
     case IR_CUT:
     case IR_BARRIER:
         world->result->trace =
-            mix(world->result->trace, instruction->op + (instruction->op == IR_CUT ? imm->stream : imm->barrier));
+            mix_keys(world->result->trace, instruction->op + (instruction->op == IR_CUT ? imm->stream : imm->barrier));
         break;
     case IR_NOP: break;
     default: access(world, instruction, arguments, results);
@@ -599,7 +368,7 @@ bool run_results_match(const RunResult *expected, const RunResult *actual, float
 }
 
 float run_input(uint32_t seed, const char *semantic, uint32_t index, uint32_t component) {
-    return float_of_bits(some_float(&(World){.seed = seed}, semantic_key(semantic, index, component)));
+    return float_of_bits(world_float(&(World){.seed = seed}, semantic_key(semantic, index, component)));
 }
 
 float run_output(const RunResult *result, const char *semantic, uint32_t index, uint32_t component) {

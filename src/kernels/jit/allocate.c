@@ -149,9 +149,10 @@ static float allocate_registers(const Allocator *allocator, uint32_t copies) {
         JitValueInfo *value = jit_value(code, lifetime->value);
         memset(value->registers, 0, sizeof value->registers);
         for (uint32_t copy = 0; copy < jit_copies_of(code, lifetime->value); copy++) {
-            if (lifetime->priority > 0 || !value->home.space)
+            if (!value->stays_in_memory && (lifetime->priority > 0 || !value->home.space))
                 value->registers[copy] = take_register(allocator, lifetime, copy);
-            if (!value->registers[copy] && value->kind != JIT_POINTER) cost += MAX(cost_in_memory(code, lifetime), 0);
+            if (!value->registers[copy] && value->kind != JIT_POINTER && !value->stays_in_memory)
+                cost += MAX(cost_in_memory(code, lifetime), 0);
         }
     }
     return cost / (allocator->work * (float)copies + 1);
@@ -187,7 +188,7 @@ bool jit_allocate(JitCode *code) {
     find_lifetimes(&allocator);
 
     /* More vectors hide more latency, until their values no longer fit the registers. */
-    if (allocate_registers(&allocator, JIT_MOST_COPIES) > BEARABLE_COST)
+    if (code->most_copies < JIT_MOST_COPIES || allocate_registers(&allocator, JIT_MOST_COPIES) > BEARABLE_COST)
         allocate_registers(&allocator, JIT_MOST_COPIES / 2);
     return allocate_slots(&allocator);
 }

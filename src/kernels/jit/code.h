@@ -21,25 +21,34 @@ typedef enum {
     PRIMITIVES(X, X, X)
 #undef X
         JIT_MOVE,
-    JIT_TO_MASK,   /* Converts a vector of all ones and zeros, on a machine with mask registers. */
-    JIT_TO_VECTOR, /* The reverse. */
-    JIT_ANY,       /* Gives a shared mask, with some lane set if the mask x has one set in any copy. */
-    JIT_ANY_NAN,   /* Likewise, if x has a NaN. */
-    JIT_PERMUTE,   /* For each lane, the lane of y that x names. */
-    JIT_LOAD,      /* Reads `place`. From a LaneSet it gives a mask, or without mask registers each vector's byte. */
+    JIT_TO_MASK,       /* Converts a vector of all ones and zeros, on a machine with mask registers. */
+    JIT_TO_VECTOR,     /* The reverse. */
+    JIT_ANY,           /* Gives the OR of all copies of x, which is shared. */
+    JIT_ANY_NAN,       /* Gives a shared mask, with some lane set if x has a NaN in any copy. */
+    JIT_PERMUTE,       /* For each lane, the lane of y that x names. */
+    JIT_SHUFFLE,       /* In each quad, two words of x and two of y, each named by two bits of `number`. */
+    JIT_SHUFFLE_BYTES, /* In each quad, the bytes of x that those of y name, or 0 for a negative one. */
+    JIT_FIRST_LANE,    /* Copies the first lane of x to all. */
+    JIT_LOAD, /* Reads `place`. From a LaneSet it gives a mask, or without mask registers each vector's byte. */
 
-    /* The next six address memory by a pointer x, and add `number` to it. */
+    /* The next seven address memory by a pointer x, and add `number` to it. */
     JIT_POINTER_AT, /* Loads a pointer, from the executor if there is no x. In place of null it gives some memory. */
     JIT_ADDRESS, /* Adds the first lane of y to the pointer, or to the group's part of register 0 if there is no x. */
     JIT_WORD_AT, /* Loads one word into all lanes. */
-    JIT_PERMUTE_AT,  /* For each lane, loads the word that y names among a vector's worth. */
-    JIT_GATHER,      /* For each lane, loads the word at the byte offset y. */
+    JIT_PERMUTE_AT, /* For each lane, loads the word that y names among a vector's worth. */
+    JIT_GATHER,     /* For each lane, loads the word at the byte offset y. */
+    /* Loads one of the `pieces` to each quad. They lie around the byte offset y, in rows of z bytes. */
+    JIT_PIECES_AT,
     JIT_REGISTER_AT, /* Loads consecutive vectors, one for each copy. */
 
     /* The rest have no result. */
     JIT_STORE,             /* Writes x to `place`. */
     JIT_STORE_REGISTER_AT, /* The reverse of JIT_REGISTER_AT, for the value y. */
-    JIT_LABEL,             /* In this and the next five, `label` is the label's number. */
+    JIT_PREFETCH, /* Starts to load the line that JIT_PIECES_AT would find `number` rows further down, or with 0 further
+                     right. */
+    JIT_COUNT_TRY, /* Adds 1 to the word that lies `number` bytes into the worker's LookupTallies. */
+    JIT_CALL_MISS, /* Calls speculation_handle_miss, for the lookup that `number` names. */
+    JIT_LABEL,     /* In this and the next five, `label` is the label's number. */
     JIT_JUMP,
     JIT_JUMP_IF_ANY, /* Tests the shared mask x. */
     JIT_JUMP_IF_NONE,
@@ -69,19 +78,28 @@ enum { JIT_LANE_NUMBERS, JIT_ALL_ONES };
 
 typedef uint32_t JitValue; /* 0 means none. */
 
+/* Where 16 bytes of texels lie. */
+typedef struct {
+    uint8_t row;
+    uint16_t byte;
+} JitPiece;
+
 typedef struct {
     uint8_t op;   /* JitOp */
     bool is_cold; /* It seldom runs, so its code goes after the rest. A cold stretch is entered and left by jumps. */
     JitValue result, arguments[3];
     uint32_t number, label;
     JitPlace place;
+    JitPiece pieces[MAX_LANES / 4];
 } JitInstruction;
 
 typedef struct {
     uint8_t kind; /* JitKind */
     bool is_shared;
-    bool is_variable; /* More than one instruction may set it. */
+    bool is_variable;     /* More than one instruction may set it. */
+    bool stays_in_memory; /* Some instruction can read it only from there. */
     uint32_t definition, uses;
+    uint32_t mark; /* For jit_hoist. */
     JitPlace home; /* Where the copies are kept that get no register. */
     /* The register of each copy, or 0. jit_allocate sets them, and gives a home to a value that needs one. */
     uint8_t registers[JIT_MOST_COPIES];
@@ -97,10 +115,12 @@ typedef struct {
     JitWords *constants;            /* Whole vectors, which all regions of a program share. */
     ARRAY_OF(JitInstruction) instructions;
     ARRAY_OF(JitValueInfo) values;
-    uint32_t label_count;
-    bool is_cold; /* Given to each instruction from now on. */
+    uint32_t label_count, last_mark;
+    JitValue split_halves[8][2]; /* Some recent words of two half floats, and what WIDEN_HALF made of each first. */
+    bool is_cold;                /* Given to each instruction from now on. */
 
     uint32_t step_count;         /* How many steps the code stands for. */
+    uint32_t most_copies;        /* As in Region. */
     uint32_t copies, slot_count; /* jit_allocate sets these. */
 } JitCode;
 

@@ -2,8 +2,13 @@
  * read, so it makes no difference that the machine code takes the batch's vectors through a region in turn. */
 #include "kernels/jit/translator.h"
 
-/* Limits on the steps of one bracket and, loosely, of one region. They bound the time of register allocation. */
-enum { LONGEST_BRACKET = 4096, LONGEST_REGION = 512 };
+enum {
+    LONGEST_BRACKET = 4096, /* In steps. It bounds the time of register allocation. */
+    /* A processor runs code at a third of its speed unless it still has it decoded, which holds for about CACHED_SIZE
+     * instructions. So a region is kept short, and all its groups but the first find it there. */
+    CACHED_SIZE = 4096,
+    LARGEST_REGION = 600,
+};
 
 static bool has_wide_operands(const KernelStep *step) {
     return step->op < IR_OP_COUNT &&
@@ -49,8 +54,10 @@ static bool can_compile_batch_ops(const KernelStep *step) {
 }
 
 /* Whether a step can be compiled anywhere. */
-static bool can_compile(const KernelStep *step) {
+static bool can_compile(const Translator *translator, const KernelStep *step) {
     switch (step->op) {
+    case IR_SAMPLE:
+    case IR_READ: return jit_plan_of(translator, step);
     case KERNEL_SPLAT:
     case KERNEL_TEST:
     case IR_LOAD:
@@ -70,12 +77,13 @@ static bool can_compile(const KernelStep *step) {
 /* Returns the step after the bracket that `first` opens, or 0 if the bracket cannot be compiled as a whole. Batch
  * uniforms are compiled only here. Each group of vectors computes them afresh, which would go wrong for one that
  * outlives the region. */
-static uint32_t bracket_end(const KernelProgram *program, uint32_t first) {
+static uint32_t bracket_end(const Translator *translator, uint32_t first) {
+    const KernelProgram *program = translator->program;
     for (uint32_t i = first, depth = 0; i < first + LONGEST_BRACKET; i++) {
         const KernelStep *step = &program->steps[i];
         bool is_possible = is_control(step) ? step->imm.control.depth >= program->steps[first].imm.control.depth
                            : step->op == KERNEL_BATCH_OPS ? can_compile_batch_ops(step)
-                                                          : can_compile(step);
+                                                          : can_compile(translator, step);
         if (!is_possible) return 0;
         depth += step_opens_bracket(step);
         if (step_closes_bracket(step) && !--depth) return i + 1;
@@ -83,28 +91,51 @@ static uint32_t bracket_end(const KernelProgram *program, uint32_t first) {
     return 0;
 }
 
-uint32_t jit_item_end(const KernelProgram *program, uint32_t first) {
-    const KernelStep *steps = program->steps;
+uint32_t jit_item_end(const Translator *translator, uint32_t first) {
+    const KernelStep *steps = translator->program->steps;
     if (step_opens_bracket(&steps[first])) {
         bool needs_test = steps[first].op == IR_IF && !steps[first].imm.control.is_uniform;
-        uint32_t end = needs_test ? 0 : bracket_end(program, first);
+        uint32_t end = needs_test ? 0 : bracket_end(translator, first);
         return end ? end : first;
     }
-    if (!can_compile(&steps[first])) return first;
+    if (!can_compile(translator, &steps[first])) return first;
 
     uint32_t last = first;
     while (steps[last].held_operands && !steps[last].result && steps[last].op != KERNEL_TEST) last++;
-    uint32_t end = steps[last].op == KERNEL_TEST && steps[last + 1].op == IR_IF ? bracket_end(program, last + 1) : 0;
+    uint32_t end = steps[last].op == KERNEL_TEST && steps[last + 1].op == IR_IF ? bracket_end(translator, last + 1) : 0;
     return end ? end : last + 1;
 }
 
-bool jit_next_region(const KernelProgram *program, Region *region, uint32_t *depth) {
+uint32_t jit_size_of(const Translator *translator, uint32_t first, uint32_t end) {
+    uint32_t size = 0;
+    for (const KernelStep *step = translator->program->steps + first; first < end; first++, step++) {
+        const LookupPlan *plan = jit_plan_of(translator, step);
+        bool is_series = step->op == IR_EXP2 || step->op == IR_LOG2 || step->op == IR_SIN || step->op == IR_COS;
+        size += plan ? 32u << (plan->has_weight[0] + plan->has_weight[1]) : is_series ? 24 : 3;
+    }
+    return size;
+}
+
+bool jit_next_region(const Translator *translator, Region *region, uint32_t *depth) {
+    const KernelProgram *program = translator->program;
     uint32_t first = region->end, end = first;
-    for (; first < program->step_count && (end = jit_item_end(program, first)) == first; first++)
+    for (; first < program->step_count && (end = jit_item_end(translator, first)) == first; first++)
         *depth += (uint32_t)(step_opens_bracket(&program->steps[first]) - step_closes_bracket(&program->steps[first]));
     if (first == program->step_count) return false;
 
-    for (uint32_t next; end - first < LONGEST_REGION && (next = jit_item_end(program, end)) != end;) end = next;
-    *region = (Region){first, end, *depth > 0};
+    uint32_t size = jit_size_of(translator, first, end);
+    for (uint32_t next; (next = jit_item_end(translator, end)) != end; end = next) {
+        size += jit_size_of(translator, end, next);
+        if (size > LARGEST_REGION) break;
+    }
+    /* Fewer copies make shorter code, but a loop runs often enough to repay the longer. */
+    bool has_loop = false, has_lookup = false;
+    for (const KernelStep *step = program->steps + first; step < program->steps + end; step++) {
+        has_loop |= step->op == IR_LOOP;
+        has_lookup |= jit_plan_of(translator, step) != NULL;
+    }
+    bool all_fits =
+        (has_loop ? jit_size_of(translator, first, end) / 2 : translator->size) * JIT_MOST_COPIES <= CACHED_SIZE;
+    *region = (Region){first, end, *depth > 0, all_fits && !has_lookup ? JIT_MOST_COPIES : JIT_MOST_COPIES / 2};
     return true;
 }

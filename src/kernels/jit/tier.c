@@ -11,12 +11,14 @@ enum {
      * takes less time than it has already used. */
     HEAT_PER_STEP = 1000,
     FIXED_HEAT = 20000,
-    MOST_STEPS = 1 << 14, /* Longer code would not fit the processor's caches. */
+    OBSERVED_BATCHES = 32, /* How many batches of a hot program are watched before its lookups are planned. */
+    MOST_STEPS = 1 << 14,  /* Longer code would not fit the processor's caches. */
     /* The address space for all machine code. A program that finds none left tries again when it is hot once more. */
     CODE_BUDGET = (sizeof(void *) == 8 ? 256 : 64) << 20,
 };
 
 typedef struct MachineCode {
+    struct MachineCode *earlier;
     void *bytes;
     size_t size;
     KernelStep *steps; /* The constants follow them, in the same block. */
@@ -29,7 +31,8 @@ typedef struct {
     Arena arena, region_arena;
     JitBytes bytes;
     JitWords constants;
-    size_t *entries; /* For each step that begins a region, where its code starts, plus 1. */
+    const LookupPlan *const *plans; /* For each step, or null. */
+    size_t *entries;                /* For each step that begins a region, where its code starts, plus 1. */
 } Compilation;
 
 /* Returns false if memory runs out, or a region is too much for the JIT. A region cannot be left to the kernels,
@@ -40,10 +43,10 @@ static bool compile_regions(Compilation *compilation, const KernelProgram *progr
     if (setjmp(escape)) return false;
 
     Translator *translator = ARENA_NEW(&compilation->arena, Translator, 1);
-    jit_start_translator(translator, program, &compilation->arena);
+    jit_start_translator(translator, program, compilation->plans, &compilation->arena);
     compilation->entries = ARENA_NEW(&compilation->arena, size_t, program->step_count);
     uint32_t depth = 0;
-    for (Region region = {0}; jit_next_region(program, &region, &depth);) {
+    for (Region region = {0}; jit_next_region(translator, &region, &depth);) {
         JitCode code;
         arena_reset(&compilation->region_arena);
         jit_begin(&code, target, &compilation->region_arena, &compilation->arena, &compilation->constants);
@@ -95,40 +98,81 @@ static MachineCode *install(const Compilation *compilation, const KernelProgram 
     return code;
 }
 
-static void compile(const KernelProgram *program, const JitTarget *target) {
-    ProgramTier *tier = program->tier;
-    Compilation compilation = {0};
-    bool has_code = compile_regions(&compilation, program, target);
-    tier->code = has_code ? install(&compilation, program) : NULL;
+/* Returns whether the program has any regions. Sets `code` if there was room for them too. */
+static bool make_code(const KernelProgram *program, const JitTarget *target, const LookupPlan *const *plans,
+                      MachineCode **code) {
+    Compilation compilation = {.plans = plans};
+    bool has_regions = compile_regions(&compilation, program, target);
+    *code = has_regions ? install(&compilation, program) : NULL;
     arena_free(&compilation.arena);
     arena_free(&compilation.region_arena);
+    return has_regions;
+}
 
-    if (tier->code || !has_code) {
-        atomic_store_explicit(&tier->steps, tier->code ? tier->code->steps : program->steps, memory_order_release);
-    } else {
+static void compile(const KernelProgram *program, const JitTarget *target) {
+    ProgramTier *tier = program->tier;
+    Speculation *speculation = atomic_load(&tier->speculation);
+    MachineCode *code;
+    bool has_regions = make_code(program, target, speculation ? speculation_plan(speculation, false) : NULL, &code);
+    if (!has_regions && speculation)
+        has_regions = make_code(program, target, speculation_plan(speculation, true), &code);
+
+    if (has_regions && !code) {
         atomic_store(&tier->heat, 0);
         atomic_store(&tier->is_claimed, false);
+        return;
     }
+    if (code) {
+        code->earlier = tier->code;
+        tier->code = code;
+    }
+    if (speculation) speculation_begin_round(speculation);
+    atomic_store_explicit(&tier->steps, code ? code->steps : program->steps, memory_order_release);
 }
 
 KERNEL_ABI void jit_note_work(const KernelProgram *program, uint32_t steps) {
+    /* Workers may lose each other's counts, which costs less than a locked addition would. */
+    uint32_t heat = atomic_load_explicit(&program->tier->heat, memory_order_relaxed);
+    atomic_store_explicit(&program->tier->heat, MIN(heat, INT32_MAX) + steps, memory_order_relaxed);
+}
+
+KERNEL_ABI const KernelStep *jit_start_batch(const KernelProgram *program) {
     ProgramTier *tier = program->tier;
     JitSetting setting = settings()->jit;
     const JitTarget *target = jit_x86_target();
     if (setting == JIT_NEVER || !target || program->step_count > MOST_STEPS || atomic_load(&is_refused)) {
         if (!atomic_exchange(&tier->is_claimed, true)) atomic_store(&tier->steps, program->steps);
-        return;
+        return program->steps;
     }
 
-    /* Workers may lose each other's counts, which costs less than a locked addition would. */
-    uint32_t heat = atomic_load_explicit(&tier->heat, memory_order_relaxed) + steps;
-    atomic_store_explicit(&tier->heat, heat, memory_order_relaxed);
-    bool is_hot = setting == JIT_AT_FIRST_USE || heat >= FIXED_HEAT + HEAT_PER_STEP * program->step_count;
-    if (is_hot && !atomic_exchange(&tier->is_claimed, true)) compile(program, target);
+    jit_note_work(program, program->step_count);
+    uint32_t heat = atomic_load_explicit(&tier->heat, memory_order_relaxed);
+    if (setting != JIT_AT_FIRST_USE && heat < FIXED_HEAT + HEAT_PER_STEP * program->step_count) return program->steps;
+
+    Speculation *speculation = atomic_load(&tier->speculation);
+    const KernelStep *steps =
+        speculation ? speculation_observe(speculation, setting == JIT_AT_FIRST_USE ? 1 : OBSERVED_BATCHES) : NULL;
+    if (steps) return steps;
+    if (atomic_exchange(&tier->is_claimed, true)) return program->steps;
+
+    /* A program with lookups is watched first. */
+    if (!speculation && !atomic_load(&tier->speculation))
+        atomic_store(&tier->speculation, speculation_create(program, target));
+    if (!speculation && atomic_load(&tier->speculation)) {
+        atomic_store(&tier->is_claimed, false);
+        return jit_start_batch(program);
+    }
+    compile(program, target);
+    steps = atomic_load_explicit(&tier->steps, memory_order_acquire);
+    return steps ? steps : program->steps;
 }
 
 void jit_free(ProgramTier *tier) {
-    if (tier->code) free_code(tier->code);
+    for (MachineCode *code = tier->code, *earlier; code; code = earlier) {
+        earlier = code->earlier;
+        free_code(code);
+    }
+    speculation_free(atomic_load(&tier->speculation));
 }
 
 size_t jit_bytes_in_use(void) { return atomic_load(&bytes_in_use); }

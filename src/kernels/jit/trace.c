@@ -8,17 +8,23 @@ static JitValueInfo *info_of(Word word) { return jit_value(word.code, word.value
 static bool is_mask(Word word) { return word.code && info_of(word)->kind == JIT_MASK; }
 static bool is_constant(Word word, uint32_t bits) { return !word.code && word.value == bits; }
 
-static void add_constant(JitCode *code, uint32_t first, uint32_t increment) {
+static void add_constant(JitCode *code, const uint32_t *lanes) {
     for (uint32_t lane = 0; lane < code->target->lanes; lane++)
-        ARENA_PUSH(code->constants_arena, *code->constants, first + lane * increment);
+        ARENA_PUSH(code->constants_arena, *code->constants, lanes[lane]);
+}
+
+static const uint32_t *fill_lanes(uint32_t lanes[MAX_LANES], uint32_t first, uint32_t increment) {
+    for (uint32_t lane = 0; lane < MAX_LANES; lane++) lanes[lane] = first + lane * increment;
+    return lanes;
 }
 
 void jit_begin(JitCode *code, const JitTarget *target, Arena *arena, Arena *constants_arena, JitWords *constants) {
     *code = (JitCode){.target = target, .arena = arena, .constants_arena = constants_arena, .constants = constants};
     ARENA_PUSH(arena, code->values, (JitValueInfo){.is_shared = true});
     if (constants->count) return;
-    add_constant(code, 0, 1);
-    add_constant(code, UINT32_MAX, 0);
+    uint32_t lanes[MAX_LANES];
+    add_constant(code, fill_lanes(lanes, 0, 1));
+    add_constant(code, fill_lanes(lanes, UINT32_MAX, 0));
 }
 
 void jit_do(JitCode *code, JitInstruction instruction) {
@@ -55,6 +61,32 @@ static Word load_constant(JitCode *code, size_t number) {
     return jit_load(code, JIT_IN_CONSTANTS, (uint32_t)(number * code->target->lanes * sizeof(uint32_t)));
 }
 
+static Word find_constant(JitCode *code, const uint32_t *lanes) {
+    size_t length = code->target->lanes, count = code->constants->count / length;
+    for (size_t i = count; i-- && i + SEARCHED_CONSTANTS > count;)
+        if (!memcmp(&code->constants->items[i * length], lanes, length * sizeof *lanes)) return load_constant(code, i);
+    add_constant(code, lanes);
+    return load_constant(code, count);
+}
+
+Word jit_constant(JitCode *code, const uint32_t *lanes) {
+    bool is_even = !memcmp(lanes, lanes + 1, (code->target->lanes - 1) * sizeof *lanes);
+    return is_even ? w_bits(lanes[0]) : find_constant(code, lanes);
+}
+
+Word jit_permute(JitCode *code, Word lanes, Word word) {
+    JitValue first = jit_vector(code, lanes), second = jit_vector(code, word);
+    return JIT_MAKE(code, JIT_VECTOR, PERMUTE, .arguments = {first, second});
+}
+
+JitValue jit_pointer_at(JitCode *code, JitValue pointer, size_t offset) {
+    return JIT_MAKE(code, JIT_POINTER, POINTER_AT, .arguments = {pointer}, .number = (uint32_t)offset).value;
+}
+
+Word jit_word_at(JitCode *code, JitValue pointer, size_t offset) {
+    return JIT_MAKE(code, JIT_VECTOR, WORD_AT, .arguments = {pointer}, .number = (uint32_t)offset);
+}
+
 Word jit_lane_numbers(JitCode *code) { return load_constant(code, JIT_LANE_NUMBERS); }
 
 Word jit_load_lanes(JitCode *code, uint32_t offset) {
@@ -65,12 +97,8 @@ Word jit_load_lanes(JitCode *code, uint32_t offset) {
 JitValue jit_vector(JitCode *code, Word word) {
     if (is_mask(word)) return JIT_MAKE(code, JIT_VECTOR, TO_VECTOR, .arguments = {word.value}).value;
     if (word.code) return word.value;
-
-    size_t lanes = code->target->lanes, count = code->constants->count / lanes;
-    for (size_t i = count - 1; i >= JIT_ALL_ONES && i + SEARCHED_CONSTANTS > count; i--)
-        if (code->constants->items[i * lanes] == word.value) return load_constant(code, i).value;
-    add_constant(code, word.value, 0);
-    return load_constant(code, count).value;
+    uint32_t lanes[MAX_LANES];
+    return find_constant(code, fill_lanes(lanes, word.value, 0)).value;
 }
 
 JitValue jit_mask(JitCode *code, Word word) {
@@ -119,6 +147,42 @@ static Word trace_logic(JitCode *code, JitOp op, Word x, Word y) {
     return jit_make(code, JIT_VECTOR, (JitInstruction){.op = op, .arguments = {first, second}});
 }
 
+/* Takes the bytes of each quad that the words of `order` name. */
+static Word shuffle_bytes_by(JitCode *code, Word word, const uint32_t order[4]) {
+    uint32_t lanes[MAX_LANES];
+    for (uint32_t lane = 0; lane < MAX_LANES; lane++) lanes[lane] = order[lane % 4];
+    JitValue first = jit_vector(code, word), second = find_constant(code, lanes).value;
+    return JIT_MAKE(code, JIT_VECTOR, SHUFFLE_BYTES, .arguments = {first, second});
+}
+
+/* Takes the bytes of each word that those of `order` name. */
+static Word shuffle_in_words(JitCode *code, Word word, uint32_t order) {
+    const uint32_t next = 0x04040404;
+    return shuffle_bytes_by(code, word, (const uint32_t[]){order, order + next, order + 2 * next, order + 3 * next});
+}
+
+/* The instruction converts halves that lie side by side in memory. So all the low halves go to the first half of a
+ * vector and the high ones to the second, once for both. A lookup converts a word right after reading it, so no jump
+ * lies between the two conversions. */
+static Word trace_widen_half(JitCode *code, Word word, uint32_t which) {
+    JitValue *known = NULL;
+    for (size_t i = 0; i < COUNT_OF(code->split_halves); i++)
+        if (code->split_halves[i][0] == word.value) known = code->split_halves[i];
+    if (!known) {
+        uint32_t lanes[MAX_LANES], half = code->target->lanes / 2;
+        for (uint32_t lane = 0; lane < MAX_LANES; lane++)
+            lanes[lane] = lane % half / 2 * 4 + lane / half * 2 + lane % 2;
+        Word sorted = shuffle_bytes_by(code, word, (const uint32_t[]){0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a});
+        Word split = jit_permute(code, find_constant(code, lanes), sorted);
+        info_of(split)->stays_in_memory = true;
+        memmove(code->split_halves[1], code->split_halves[0], sizeof code->split_halves - sizeof *code->split_halves);
+        known = code->split_halves[0];
+        known[0] = word.value;
+        known[1] = split.value;
+    }
+    return JIT_MAKE(code, JIT_VECTOR, WIDEN_HALF, .arguments = {known[1]}, .number = which);
+}
+
 Word jit_primitive(JitOp op, uint32_t count, const Word *arguments) {
     Word x = arguments[0], y = count > 1 ? arguments[1] : x, z = count > 2 ? arguments[2] : x;
     JitCode *code = x.code ? x.code : y.code ? y.code : z.code;
@@ -135,10 +199,19 @@ Word jit_primitive(JitOp op, uint32_t count, const Word *arguments) {
     case JIT_IEQ:
         if (is_mask(x) && is_constant(y, 0)) return w_not(x);
         break;
+    case JIT_IADD:
+    case JIT_ISUB:
+        if (is_constant(y, 0)) return x;
+        break;
+    case JIT_ODD_BYTES: return shuffle_in_words(code, x, 0x80038001);
+    case JIT_TWICE: return shuffle_in_words(code, x, 0x80008000);
+    case JIT_TWICE_HIGH: return shuffle_in_words(code, x, 0x00800080);
+    case JIT_WIDEN_HALF: return trace_widen_half(code, x, y.value);
     case JIT_SHL:
     case JIT_ISHR:
     case JIT_USHR:
         if (y.code) break;
+        if (!y.value) return x;
         instruction.number = y.value;
         count = 1;
         break;

@@ -10,6 +10,7 @@ typedef struct {
 } Word;
 
 static inline Word w_bits(uint32_t bits) { return (Word){NULL, bits}; }
+#define W_IS_KNOWN(number) true
 
 /* Adds a primitive, after folding constants and converting between masks and vectors as it needs. */
 Word jit_primitive(JitOp op, uint32_t count, const Word *arguments);
@@ -40,7 +41,14 @@ JitValue jit_vector(JitCode *code, Word word);
 JitValue jit_mask(JitCode *code, Word word);
 
 Word jit_load(JitCode *code, JitSpace space, uint32_t offset);
+/* Returns a constant that may differ from lane to lane. */
+Word jit_constant(JitCode *code, const uint32_t *lanes);
 Word jit_lane_numbers(JitCode *code);
+/* For each lane, takes the lane of `word` that `lanes` names. */
+Word jit_permute(JitCode *code, Word lanes, Word word);
+/* These load from `offset` bytes past a pointer, or past the executor's start if `pointer` is 0. */
+JitValue jit_pointer_at(JitCode *code, JitValue pointer, size_t offset);
+Word jit_word_at(JitCode *code, JitValue pointer, size_t offset);
 /* Loads a LaneSet of the executor as a mask. Without mask registers, only each lane's sign bit means anything. */
 Word jit_load_lanes(JitCode *code, uint32_t offset);
 /* Returns a copy of the word that no later store or assignment can change. */
@@ -50,6 +58,10 @@ Word jit_variable(JitCode *code, Word first, bool is_shared);
 /* Sets a variable. If `word` is the latest instruction's result and the caller has no more use for it, say `is_spent`,
  * which saves a move. */
 void jit_assign(Word variable, Word word, bool is_spent);
+
+/* Moves all that the roots need, of the instructions from `to` on, ahead of the others, and returns how many it moved.
+ * It moves none if that would take one past an assignment. Whatever reaches the code's end must have passed `to`. */
+size_t jit_hoist(JitCode *code, size_t to, const JitValue *roots, uint32_t root_count);
 
 uint32_t jit_new_label(JitCode *code);
 /* Adds a JIT_JUMP_IF_ANY or a JIT_JUMP_IF_NONE, on all copies of a mask. */

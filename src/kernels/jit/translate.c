@@ -2,8 +2,12 @@
  * that reads them, and a result is stored only if a step after the region reads it. */
 #include "kernels/jit/translator.h"
 
-void jit_start_translator(Translator *translator, const KernelProgram *program, Arena *arena) {
+void jit_start_translator(Translator *translator, const KernelProgram *program, const LookupPlan *const *plans,
+                          Arena *arena) {
     *translator = (Translator){.program = program,
+                               .speculation = atomic_load(&program->tier->speculation),
+                               .plans = plans,
+                               .levels = ARENA_NEW(arena, LevelSource, program->unit_count),
                                .last_readers = ARENA_NEW(arena, uint32_t, 4 * program->step_count),
                                .registers = ARENA_NEW(arena, Binding, program->register_count)};
 
@@ -20,6 +24,7 @@ void jit_start_translator(Translator *translator, const KernelProgram *program, 
         if (!batch_op_count) translator->batch_ops = step->batch_ops;
         batch_op_count += step->imm.count;
     }
+    translator->size = jit_size_of(translator, 0, program->step_count);
     translator->sources = ARENA_NEW(arena, MemorySource, batch_op_count);
     translator->batch_words = ARENA_NEW(arena, Binding, 4 * batch_op_count);
 }
@@ -38,10 +43,6 @@ static Binding *register_at(const Translator *translator, uint32_t offset) {
 
 static Binding *batch_word_at(const Translator *translator, uint32_t index) {
     return &translator->batch_words[index - translator->program->uniform_count];
-}
-
-static bool is_variable(const Translator *translator, uint32_t offset) {
-    return offset && offset < translator->program->first_temporary;
 }
 
 Word jit_read_register(Translator *translator, uint32_t offset) {
@@ -84,13 +85,14 @@ static void prepare_item(Translator *translator, const KernelStep *first, const 
     JitCode *code = translator->code;
     for (const KernelStep *step = first; step < end; step++) {
         uint32_t offsets[IR_MAX_ARGUMENTS + 1], count = jit_step_inputs(step, offsets);
-        if (is_variable(translator, step->result)) offsets[count++] = step->result;
+        if (jit_is_variable(translator, step->result)) offsets[count++] = step->result;
         for (uint32_t i = 0; i < count; i++) {
             Binding *binding = register_at(translator, offsets[i]);
             if (!is_bound(translator, binding)) bind(translator, binding, jit_load(code, JIT_IN_REGISTERS, offsets[i]));
         }
         for (uint32_t i = jit_step_results(step, offsets); i--;)
             register_at(translator, offsets[i])->region_end = translator->region.end;
+        if (jit_plan_of(translator, step)) jit_prepare_lookup(translator, step);
 
         for (uint32_t i = 0; step->op == KERNEL_BATCH_OPS && i < step->imm.count; i++) {
             const BatchUniformOp *operation = &step->batch_ops[i];
@@ -106,7 +108,7 @@ static void prepare_item(Translator *translator, const KernelStep *first, const 
 static void finish_item(Translator *translator, const KernelStep *first, const KernelStep *end) {
     for (const KernelStep *step = first; step < end; step++) {
         Binding *binding = register_at(translator, step->result);
-        if (!is_variable(translator, step->result) || !binding->is_written) continue;
+        if (!jit_is_variable(translator, step->result) || !binding->is_written) continue;
         JIT_DO(translator->code, STORE, .arguments = {binding->word.value}, .place = {JIT_IN_REGISTERS, step->result});
         binding->is_written = false;
     }
@@ -175,7 +177,7 @@ static const KernelStep *translate_arithmetic(Translator *translator, const Kern
     }
 
     translator->held = result;
-    if (is_variable(translator, last->result))
+    if (jit_is_variable(translator, last->result))
         write_variable(translator, last->result, result, result.value >= first_value);
     else if (last->result)
         jit_write_result(translator, last, 0, result);
@@ -190,6 +192,12 @@ static void translate_store(Translator *translator, const KernelStep *step) {
         value = w_select(translator->brackets[translator->depth].active, value,
                          jit_read_register(translator, step->result));
     write_variable(translator, step->result, (Word){code, jit_vector(code, value)}, is_masked);
+}
+
+/* Lookups share no work across control flow. */
+static void forget_lookups(Translator *translator) {
+    translator->known_axis_count = 0;
+    translator->block_start = translator->code->instructions.count;
 }
 
 /* Returns the last step that it took care of. */
@@ -208,10 +216,13 @@ static const KernelStep *translate_step(Translator *translator, const KernelStep
     case IR_STORE: translate_store(translator, step); return step;
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE: jit_translate_array_access(translator, step); return step;
+    case IR_SAMPLE:
+    case IR_READ: jit_translate_lookup(translator, step, jit_plan_of(translator, step)); return step;
     case IR_SHARED_LOAD: jit_translate_shared_load(translator, step); return step;
     default:
         if (step->op == KERNEL_SPLAT || !(ir_ops[step->op].traits & IR_CONTROL))
             return translate_arithmetic(translator, step);
+        forget_lookups(translator);
         jit_translate_flow(translator, step);
         return step;
     }
@@ -220,12 +231,14 @@ static const KernelStep *translate_step(Translator *translator, const KernelStep
 void jit_translate(Translator *translator, Region region, JitCode *code) {
     translator->code = code;
     translator->region = region;
+    forget_lookups(translator);
     translator->brackets[0].active = jit_load_lanes(code, offsetof(Executor, active));
+    code->most_copies = region.most_copies;
     code->step_count = region.end - region.first;
 
     const KernelStep *steps = translator->program->steps;
     for (uint32_t first = region.first, end; first < region.end; first = end) {
-        end = jit_item_end(translator->program, first);
+        end = jit_item_end(translator, first);
         prepare_item(translator, steps + first, steps + end);
         for (const KernelStep *step = steps + first; step < steps + end; step++)
             step = translate_step(translator, step);

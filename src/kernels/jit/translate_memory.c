@@ -2,14 +2,6 @@
  * keep to the bounds that the kernels of simd/shader/ and simd/compute/ do. */
 #include "kernels/jit/translator.h"
 
-static JitValue pointer_at(JitCode *code, JitValue pointer, size_t offset) {
-    return JIT_MAKE(code, JIT_POINTER, POINTER_AT, .arguments = {pointer}, .number = (uint32_t)offset).value;
-}
-
-static Word word_at(JitCode *code, JitValue pointer, size_t offset) {
-    return JIT_MAKE(code, JIT_VECTOR, WORD_AT, .arguments = {pointer}, .number = (uint32_t)offset);
-}
-
 static JitValue address_of(JitCode *code, JitValue pointer, Word offset) {
     return JIT_MAKE(code, JIT_POINTER, ADDRESS, .arguments = {pointer, jit_vector(code, offset)}).value;
 }
@@ -18,14 +10,14 @@ static Word words_to_bytes(Word words) { return w_shl(words, w_bits(2)); }
 
 /* Describes the TextureUnit that lies `offset` bytes from a pointer. */
 static MemorySource unit_source(JitCode *code, JitValue pointer, size_t offset) {
-    JitValue bytes = pointer_at(code, pointer, offset + offsetof(TextureUnit, texels));
-    Word count = word_at(code, pointer, offset + offsetof(TextureUnit, element_count));
-    return (MemorySource){bytes, count, word_at(code, pointer, offset + offsetof(TextureUnit, stride))};
+    JitValue bytes = jit_pointer_at(code, pointer, offset + offsetof(TextureUnit, texels));
+    Word count = jit_word_at(code, pointer, offset + offsetof(TextureUnit, element_count));
+    return (MemorySource){bytes, count, jit_word_at(code, pointer, offset + offsetof(TextureUnit, stride))};
 }
 
 /* Its `count` is in words. */
 static MemorySource shared_source(JitCode *code) {
-    MemorySource source = unit_source(code, pointer_at(code, 0, offsetof(Executor, scratch)),
+    MemorySource source = unit_source(code, jit_pointer_at(code, 0, offsetof(Executor, scratch)),
                                       offsetof(Scratch, buffers) + SCRATCH_SHARED * sizeof(TextureUnit));
     source.count = w_ushr(w_imul(source.count, source.stride), w_bits(2));
     return source;
@@ -35,22 +27,22 @@ MemorySource jit_find_source(JitCode *code, const BatchUniformOp *operation) {
     if (operation->op == IR_SHARED_LOAD) return shared_source(code);
     if (operation->op != IR_READ && operation->op != IR_UNIFORM_ROW) return (MemorySource){0};
 
-    JitValue bound = pointer_at(code, 0, offsetof(Executor, bound));
+    JitValue bound = jit_pointer_at(code, 0, offsetof(Executor, bound));
     if (operation->op == IR_READ)
-        return unit_source(code, pointer_at(code, bound, offsetof(BoundProgram, units)),
+        return unit_source(code, jit_pointer_at(code, bound, offsetof(BoundProgram, units)),
                            operation->imm.resource.unit * sizeof(TextureUnit));
 
     /* A constant buffer's `count` is in rows. */
-    JitValue buffers = pointer_at(code, bound, offsetof(BoundProgram, buffers));
+    JitValue buffers = jit_pointer_at(code, bound, offsetof(BoundProgram, buffers));
     size_t buffer = operation->imm.ir.uniform.buffer * sizeof(IrBuffer);
-    JitValue bytes = pointer_at(code, buffers, buffer + offsetof(IrBuffer, words));
-    return (MemorySource){bytes,
-                          .count = w_ushr(word_at(code, buffers, buffer + offsetof(IrBuffer, word_count)), w_bits(2))};
+    JitValue bytes = jit_pointer_at(code, buffers, buffer + offsetof(IrBuffer, words));
+    return (MemorySource){
+        bytes, .count = w_ushr(jit_word_at(code, buffers, buffer + offsetof(IrBuffer, word_count)), w_bits(2))};
 }
 
 /* Reads a word at a byte offset if `is_inside`, and otherwise gives 0. */
 static Word checked_word(JitCode *code, MemorySource source, Word offset, Word is_inside) {
-    return w_and(is_inside, word_at(code, address_of(code, source.bytes, w_and(is_inside, offset)), 0));
+    return w_and(is_inside, jit_word_at(code, address_of(code, source.bytes, w_and(is_inside, offset)), 0));
 }
 
 static void read_resource(JitCode *code, bool is_raw, MemorySource source, const Word *operands, Word results[4]) {
@@ -65,7 +57,7 @@ static void read_resource(JitCode *code, bool is_raw, MemorySource source, const
     /* At least 16 bytes can be read at any offset inside a buffer. */
     Word room = w_umin(w_and(is_inside, w_isub(size, within)), w_bits(16));
     JitValue address = address_of(code, source.bytes, w_and(is_inside, offset));
-    for (uint32_t i = 0; i < 4; i++) results[i] = w_and(w_igt(room, w_bits(4 * i)), word_at(code, address, 4 * i));
+    for (uint32_t i = 0; i < 4; i++) results[i] = w_and(w_igt(room, w_bits(4 * i)), jit_word_at(code, address, 4 * i));
 }
 
 void jit_read_source(JitCode *code, const BatchUniformOp *operation, MemorySource source, const Word *operands,
@@ -75,7 +67,7 @@ void jit_read_source(JitCode *code, const BatchUniformOp *operation, MemorySourc
     } else if (operation->op == IR_UNIFORM_ROW) {
         Word row = w_umin(w_iadd(operands[OPERAND_A], w_bits(operation->imm.ir.uniform.word / 4)), source.count);
         JitValue address = address_of(code, source.bytes, w_shl(row, w_bits(4)));
-        for (uint32_t i = 0; i < 4; i++) results[i] = word_at(code, address, 4 * i);
+        for (uint32_t i = 0; i < 4; i++) results[i] = jit_word_at(code, address, 4 * i);
     } else {
         for (uint32_t i = 0; i < 4; i++) {
             uint32_t first = operation->imm.renderer.shared.first_word + i * operation->imm.renderer.shared.word_stride;
@@ -117,8 +109,7 @@ static SharedWindow open_window(Translator *translator, const KernelStep *first)
     Word index = jit_read_register(translator, window.index_register), start = index;
     for (uint32_t distance = 1; distance < lanes; distance *= 2) {
         Word partners = w_xor(jit_lane_numbers(code), w_bits(distance));
-        start =
-            w_umin(start, JIT_MAKE(code, JIT_VECTOR, PERMUTE, .arguments = {partners.value, jit_vector(code, start)}));
+        start = w_umin(start, jit_permute(code, partners, start));
     }
     window.memory = shared_source(code);
     Word last_start = w_isub(window.memory.count, w_bits(reach + lanes));

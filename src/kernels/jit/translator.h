@@ -1,10 +1,12 @@
 /* Turns a program's steps into JitCode, region by region. */
 #pragma once
+#include "kernels/jit/speculation.h"
 #include "kernels/jit/trace.h"
 
 typedef struct {
     uint32_t first, end;
     bool is_in_bracket; /* An IF or LOOP around it is left to the kernels, so some lanes may be inactive. */
+    uint32_t most_copies;
 } Region;
 
 /* What one of the program's registers or batch uniforms holds, in the region that `region_end` names. */
@@ -38,8 +40,46 @@ typedef struct {
     Word misses;             /* A shared mask, which is set if some lane lies outside. */
 } SharedWindow;
 
+/* A texture unit's FirstLevel, as the region that `region_end` names has loaded it. */
+typedef struct {
+    uint32_t region_end;
+    bool is_prefetched;
+    JitValue texels;
+    Word key, size[2], pitch;
+    Word scale[2]; /* What turns a normalized coordinate into fixed-point texels. */
+} LevelSource;
+
+/* All that decides which texels a lookup reads along one axis. */
+typedef struct {
+    uint32_t unit, key, axis;
+    Word coordinate, offset;
+    LookupMethod method;
+    LaneOrder order;
+    bool has_offset, is_linear, has_weight;
+} AxisRequest;
+
+typedef struct {
+    Word fixed;  /* Its low byte is the second texel's weight. */
+    Word offset; /* Of the rectangle, in bytes. */
+    Word place;  /* With LOOKUP_NEAR, what the axis adds to the number of each lane's texel within the rectangle. */
+    Word wrong;  /* A shared word, which has some bit set if the lookup misses. */
+} AxisTexels;
+
+typedef struct {
+    AxisRequest request;
+    AxisTexels texels;
+} KnownAxis;
+enum { KNOWN_AXES = 16 };
+
 typedef struct {
     const KernelProgram *program;
+    const Speculation *speculation;
+    const LookupPlan *const *plans;   /* For each step, or null. */
+    uint32_t size;                    /* jit_size_of the whole program. */
+    LevelSource *levels;              /* For each texture unit. */
+    KnownAxis known_axes[KNOWN_AXES]; /* The latest that were found since the last control step. */
+    uint32_t known_axis_count;
+    size_t block_start;     /* The first instruction after that step. */
     uint32_t *last_readers; /* For each step's four results, the last step that reads it. */
     Binding *registers, *batch_words;
     MemorySource *sources; /* For each BatchUniformOp. */
@@ -58,6 +98,13 @@ static inline bool step_closes_bracket(const KernelStep *step) {
     return step->op == IR_END_IF || step->op == IR_END_LOOP;
 }
 
+static inline const LookupPlan *jit_plan_of(const Translator *translator, const KernelStep *step) {
+    return translator->plans ? translator->plans[step - translator->program->steps] : NULL;
+}
+static inline bool jit_is_variable(const Translator *translator, uint32_t offset) {
+    return offset && offset < translator->program->first_temporary;
+}
+
 /* regions.c */
 
 /* Lists the byte offsets of the registers that a step reads or writes. Returns their number. A result is listed at the
@@ -68,14 +115,17 @@ uint32_t jit_step_results(const KernelStep *step, uint32_t offsets[4]);
 bool jit_operand_is_held(const KernelStep *step, uint32_t operand);
 /* Returns the step after the item that begins at `first`, or `first` if that cannot be compiled. An item is what a
  * region cannot be cut inside: a step, steps that pass on a held value, or a whole bracket with its test. */
-uint32_t jit_item_end(const KernelProgram *program, uint32_t first);
+uint32_t jit_item_end(const Translator *translator, uint32_t first);
+/* Estimates how many instructions some steps take for each vector. */
+uint32_t jit_size_of(const Translator *translator, uint32_t first, uint32_t end);
 /* Moves `region` on to the next one, and returns false at the program's end. Start with a zeroed one, and a `depth` of
  * 0, in which the function counts brackets. */
-bool jit_next_region(const KernelProgram *program, Region *region, uint32_t *depth);
+bool jit_next_region(const Translator *translator, Region *region, uint32_t *depth);
 
 /* translate.c */
 
-void jit_start_translator(Translator *translator, const KernelProgram *program, Arena *arena);
+void jit_start_translator(Translator *translator, const KernelProgram *program, const LookupPlan *const *plans,
+                          Arena *arena);
 void jit_translate(Translator *translator, Region region, JitCode *code);
 Word jit_read_register(Translator *translator, uint32_t offset);
 Word jit_read_uniform(Translator *translator, uint32_t index);
@@ -95,3 +145,9 @@ void jit_read_source(JitCode *code, const BatchUniformOp *operation, MemorySourc
                      Word results[4]);
 void jit_translate_shared_load(Translator *translator, const KernelStep *step);
 void jit_translate_array_access(Translator *translator, const KernelStep *step);
+
+/* translate_lookup.c */
+
+/* Adds the code that loads the FirstLevel of a lookup's unit, unless the region has that already. */
+void jit_prepare_lookup(Translator *translator, const KernelStep *step);
+void jit_translate_lookup(Translator *translator, const KernelStep *step, const LookupPlan *plan);

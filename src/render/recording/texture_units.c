@@ -200,6 +200,32 @@ static void describe_range(TextureUnit *unit, const RenderImage *image, const Re
     unit->level_count = range.level_count;
 }
 
+/* Fills in a unit's FirstLevel, from the rest of it. */
+static void describe_first_level(TextureUnit *unit, const ImageUse *use) {
+    const TextureLayout *layout = unit->layout;
+    const uint32_t level = unit->first_level;
+    if (layout->size[0][level] < LEAST_KEYED_WIDTH || layout->size[1][level] < LEAST_KEYED_HEIGHT || unit->reduction ||
+        use->view->min_lod > 0)
+        return;
+
+    FirstLevel *first = &unit->first;
+    bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
+    *first = (FirstLevel){.texels = unit->texels + layout->offset[level],
+                          .size = {layout->size[0][level], layout->size[1][level]},
+                          .pitch = layout->row_pitch[level],
+                          .is_only_level =
+                              has_no_mips && unit->linear_minify == unit->linear_magnify && unit->anisotropy <= 1};
+    first->is_at_lod_0 = first->is_only_level || (unit->lod_bias <= 0 && unit->min_lod <= 0);
+
+    _Static_assert(FORMAT_COUNT <= 1 << 8, "the key has a byte for the format");
+    const bool flags[] = {unit->srgb,           unit->has_byte_channels, use->view->absent_is_one, unit->linear_minify,
+                          unit->linear_magnify, first->is_only_level,    first->is_at_lod_0};
+    uint32_t key = use->format << 3 | unit->passing % 8;
+    for (uint32_t axis = 0; axis < 2; axis++) key = key << 3 | unit->address[axis];
+    for (size_t i = 0; i < COUNT_OF(flags); i++) key = key << 1 | flags[i];
+    first->key = key;
+}
+
 static StorageUse use_in(IrStage stage) {
     return stage == IR_PIXEL || stage == IR_COMPUTE ? USE_IN_TILES : USE_IN_GEOMETRY;
 }
@@ -229,6 +255,8 @@ static void bind_image(Renderer *renderer, const RenderState *state, IrStage sta
     }
     if (slots.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[slots.sampler], &use);
     hide_levels(unit, &use);
+    /* Machine code reads past a row's last texel, for which the application's own memory may have no room. */
+    if (!unit->block_format && !storage->is_borrowed) describe_first_level(unit, &use);
 }
 
 static void bind_buffer(Renderer *renderer, const RenderView *view, StorageUse use, TextureUnit *unit) {

@@ -39,6 +39,7 @@ typedef struct {
     atomic_uint held_tile; /* In a pass whose tiles are shaded in order: 1 more than the worker's tile, or else 0. */
 
     _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE]; /* Group-shared memory. */
+    LookupTally lookup_tallies[LOOKUP_TALLIES];
     BlockCache block_cache;
 } Worker;
 

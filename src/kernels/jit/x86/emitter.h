@@ -13,7 +13,7 @@
 enum { FRAME_GATHERED = 0, FRAME_OLD_STACK = 64, FRAME_STEP = 72, FRAME_SLOTS = 128 };
 
 /* The emitter's own labels, which follow those of the code. */
-enum { LABEL_GROUP, LABEL_NEXT_GROUP, LABEL_LEAVE, LABEL_STOP, LABEL_WATCHDOG, LABEL_GATHER, OWN_LABELS };
+enum { LABEL_GROUP, LABEL_NEXT_GROUP, LABEL_LEAVE, LABEL_STOP, LABEL_WATCHDOG, LABEL_MISS, LABEL_GATHER, OWN_LABELS };
 
 typedef struct {
     size_t jump_end;
@@ -27,7 +27,7 @@ typedef struct {
     size_t *labels;
     ARRAY_OF(PendingJump) jumps;
     JitValue pointer_in_dx; /* The shared pointer that DX is known to hold, or 0. */
-    bool calls_watchdog, calls_gather;
+    bool calls_watchdog, calls_miss, calls_gather;
 } Emitter;
 
 #define VECTOR_OP(emitter, op, ...) x86_vector(&(emitter)->encoder, op, (X86Operands){__VA_ARGS__})

@@ -67,7 +67,10 @@ void x86_vector(const X86Encoder *encoder, X86VectorOp op, X86Operands operands)
             (uint32_t)operands.zeroes << 7 | (traits & X86_SHORT ? 0 : 0x40) | (uint32_t)is_broadcast << 4 |
                 (not_source & 16) >> 1 | operands.mask,
             1);
-        scale = is_broadcast || traits & X86_READS_WORD ? 4 : 64;
+        scale = is_broadcast || traits & X86_READS_WORD ? 4
+                : traits & X86_READS_QUAD               ? 16
+                : traits & X86_READS_HALF               ? 32
+                                                        : 64;
     } else if (map == 1 && operand.reg < 8) {
         put(encoder, 0xc5, 1);
         put(encoder, (not_reg & 8) << 4 | source_and_prefix | (traits & X86_SHORT ? 0 : 4), 1);

@@ -13,6 +13,8 @@ enum {
     X86_HAS_BYTE = 1 << 3,       /* It ends in an immediate byte. */
     X86_COMMUTES = 1 << 4,
     X86_NO_BROADCAST = 1 << 5, /* Its memory operand cannot be one word for all lanes. */
+    X86_READS_QUAD = 1 << 6,   /* Like X86_READS_WORD, for 16 bytes. */
+    X86_READS_HALF = 1 << 7,   /* Likewise, for half a vector. */
 };
 
 /* X(mnemonic, mandatory prefix, opcode map, opcode, traits). The maps 1 to 3 are 0F, 0F38 and 0F3A. A mnemonic that
@@ -33,7 +35,10 @@ enum {
     X(VMOVUPS, 0, 1, 0x10, X86_NO_BROADCAST) X(VMOVUPS_TO, 0, 1, 0x11, X86_NO_BROADCAST) \
     X(VBROADCASTSS, 0x66, 2, 0x18, X86_READS_WORD | X86_NO_BROADCAST) X(VPBROADCASTB, 0x66, 2, 0x78, 0) \
     X(VMOVD, 0x66, 1, 0x6e, X86_SHORT | X86_READS_WORD) X(VMOVD_TO, 0x66, 1, 0x7e, X86_SHORT | X86_READS_WORD) \
-    X(VPINSRD, 0x66, 3, 0x22, X86_SHORT | X86_READS_WORD | X86_HAS_BYTE) X(VINSERTF128, 0x66, 3, 0x18, X86_HAS_BYTE) \
+    X(VPINSRD, 0x66, 3, 0x22, X86_SHORT | X86_READS_WORD | X86_HAS_BYTE) X(VINSERTF128, 0x66, 3, 0x18, X86_HAS_BYTE | X86_READS_QUAD) \
+    X(VMOVUPS_QUAD, 0, 1, 0x10, X86_SHORT | X86_READS_QUAD) \
+    X(VSHUFPS, 0, 1, 0xc6, X86_HAS_BYTE) X(VPSHUFB, 0x66, 2, 0x00, 0) X(VCVTPH2PS, 0x66, 2, 0x13, X86_READS_HALF) \
+    X(VCVTPS2DQ, 0x66, 1, 0x5b, 0) X(VPMULLW, 0x66, 1, 0xd5, X86_COMMUTES) X(VPMULHUW, 0x66, 1, 0xe4, X86_COMMUTES) \
     X(VMOVMSKPS, 0, 1, 0x50, 0) X(VTESTPS, 0x66, 2, 0x0e, 0) X(VPMOVM2D, 0xf3, 2, 0x38, 0) X(VPMOVD2M, 0xf3, 2, 0x39, 0) \
     X(KANDW, 0, 1, 0x41, X86_MASK_REGISTERS) X(KANDNW, 0, 1, 0x42, X86_MASK_REGISTERS) \
     X(KORW, 0, 1, 0x45, X86_MASK_REGISTERS) X(KXORW, 0, 1, 0x47, X86_MASK_REGISTERS) \
@@ -45,8 +50,8 @@ enum {
 #define X86_SCALAR_OPS(X) \
     X(MOV, 0x8b, -1, 0) X(MOV_TO, 0x89, -1, 0) X(MOV_BYTE_TO, 0x88, -1, 0) X(LEA, 0x8d, -1, 0) X(ADD, 0x03, -1, 0) \
     X(OR, 0x0b, -1, 0) X(XOR, 0x33, -1, 0) X(CMP, 0x3b, -1, 0) X(TEST, 0x85, -1, 0) X(TEST_BYTE, 0x84, -1, 0) \
-    X(CMOVE, 0x0f44, -1, 0) X(CALL, 0xff, 2, 0) X(PUSH, 0xff, 6, 0) X(POP, 0x8f, 0, 0) \
-    X(ADD_NUMBER, 0x81, 0, 4) X(AND_NUMBER, 0x81, 4, 4) X(SUB_NUMBER, 0x81, 5, 4) X(TEST_NUMBER, 0xf7, 0, 4)
+    X(IMUL_NUMBER, 0x69, 0, 4) X(PREFETCH, 0x0f18, 1, 0) X(CMOVE, 0x0f44, -1, 0) X(CALL, 0xff, 2, 0) X(PUSH, 0xff, 6, 0) X(POP, 0x8f, 0, 0) \
+    X(MOV_NUMBER, 0xc7, 0, 4) X(ADD_NUMBER, 0x81, 0, 4) X(AND_NUMBER, 0x81, 4, 4) X(SUB_NUMBER, 0x81, 5, 4) X(TEST_NUMBER, 0xf7, 0, 4)
 /* clang-format on */
 
 typedef enum {

@@ -23,6 +23,12 @@ static const struct {
     [JIT_FLOOR] = {.op = X86_VROUNDPS, .byte = DOWNWARDS},
     [JIT_ROUND] = {.op = X86_VROUNDPS, .byte = TO_NEAREST},
     [JIT_TRUNCATE] = {.op = X86_VCVTTPS2DQ},
+    [JIT_ROUND_TO_INT] = {.op = X86_VCVTPS2DQ},
+    [JIT_SHORT_PRODUCT] = {.op = X86_VPMULLW},
+    [JIT_SHORT_HIGH_PRODUCT] = {.op = X86_VPMULHUW},
+    [JIT_SHUFFLE] = {.op = X86_VSHUFPS},
+    [JIT_SHUFFLE_BYTES] = {.op = X86_VPSHUFB},
+    [JIT_FIRST_LANE] = {.op = X86_VBROADCASTSS},
     [JIT_TO_FLOAT] = {.op = X86_VCVTDQ2PS},
     [JIT_EQ] = {.op = X86_VCMPPS, .byte = IS_EQUAL},
     [JIT_NE] = {.op = X86_VCMPPS, .byte = IS_NOT_EQUAL},
@@ -131,7 +137,7 @@ static void emit_selected(Emitter *emitter, const JitInstruction *instruction, u
         y = instruction->arguments[0];
     }
 
-    X86Operands operands = {.reg = result, .byte = selections[op].byte};
+    X86Operands operands = {.reg = result, .byte = op == JIT_SHUFFLE ? instruction->number : selections[op].byte};
     if (!y && (op == JIT_SHL || op == JIT_ISHR || op == JIT_USHR)) {
         selected = X86_VPSHIFTD;
         operands = (X86Operands){.reg = selections[op].byte, .source = result, .byte = instruction->number};
@@ -148,8 +154,8 @@ static void emit_selected(Emitter *emitter, const JitInstruction *instruction, u
     x86_vector(&emitter->encoder, selected, operands);
 }
 
-static void emit_or(Emitter *emitter, uint32_t result, uint32_t first, uint32_t second) {
-    VECTOR_OP(emitter, emitter->encoder.is_avx512 ? X86_KORW : X86_VPOR, .reg = result, .source = first,
+static void emit_or(Emitter *emitter, JitKind kind, uint32_t result, uint32_t first, uint32_t second) {
+    VECTOR_OP(emitter, kind == JIT_MASK ? X86_KORW : X86_VPOR, .reg = result, .source = first,
               .operand = x86_register(second));
 }
 
@@ -165,7 +171,7 @@ static void emit_any(Emitter *emitter, const JitInstruction *instruction, uint32
             part = scratch;
         }
         uint32_t next = !copy ? part : copy + stride < count ? SCRATCH_A : result;
-        if (copy) emit_or(emitter, next, sum, part);
+        if (copy) emit_or(emitter, kind_of(emitter, instruction->result), next, sum, part);
         sum = next;
     }
     load(emitter, kind_of(emitter, instruction->result), result, x86_register(sum));
@@ -187,6 +193,27 @@ static void emit_pointer(Emitter *emitter, const JitInstruction *instruction, ui
     }
     POINTER_OP(emitter, MOV_TO, X86_DX, locate(emitter, instruction->result, copy));
     emitter->pointer_in_dx = jit_value(emitter->code, instruction->result)->is_shared ? instruction->result : 0;
+}
+
+static void emit_pieces(Emitter *emitter, const JitInstruction *instruction, uint32_t copy, uint32_t result) {
+    const JitPiece *pieces = instruction->pieces;
+    const uint32_t quads = emitter->code->target->lanes / 4;
+    bool are_side_by_side = true;
+    for (uint32_t quad = 1; quad < quads; quad++)
+        are_side_by_side &= pieces[quad].row == pieces[0].row && pieces[quad].byte == pieces[0].byte + 16 * quad;
+
+    X86Operand texels = dereference(emitter, instruction->arguments[0], copy, 0);
+    texels.adds_ax = true;
+    WORD_OP(emitter, MOV, X86_AX, locate(emitter, instruction->arguments[1], copy));
+    for (uint32_t quad = 0, row = 0; quad < (are_side_by_side ? 1 : quads); quad++) {
+        for (; row < pieces[quad].row; row++)
+            WORD_OP(emitter, ADD, X86_AX, locate(emitter, instruction->arguments[2], copy));
+        texels.displacement = pieces[quad].byte;
+        if (quad)
+            VECTOR_OP(emitter, X86_VINSERTF128, .reg = result, .source = result, .operand = texels, .byte = quad);
+        else
+            VECTOR_OP(emitter, are_side_by_side ? X86_VMOVUPS : X86_VMOVUPS_QUAD, .reg = result, .operand = texels);
+    }
 }
 
 static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint32_t copy) {
@@ -222,6 +249,13 @@ static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint3
                   .operand = dereference(emitter, arguments[0], copy, instruction->number));
         break;
     }
+    case JIT_WIDEN_HALF: {
+        X86Operand halves = locate(emitter, arguments[0], copy);
+        halves.displacement += (int32_t)(instruction->number * emitter->vector_size / 2);
+        VECTOR_OP(emitter, X86_VCVTPH2PS, .reg = result, .operand = halves);
+        break;
+    }
+    case JIT_PIECES_AT: emit_pieces(emitter, instruction, copy, result); break;
     case JIT_GATHER:
         move(emitter, JIT_VECTOR, x86_memory(X86_SP, FRAME_GATHERED), locate(emitter, arguments[1], copy));
         dereference(emitter, arguments[0], copy, 0);
@@ -252,6 +286,20 @@ static void emit_store(Emitter *emitter, const JitInstruction *instruction, uint
     WORD_OP(emitter, MOV_BYTE_TO, X86_AX, to);
 }
 
+static void emit_prefetch(Emitter *emitter, const JitInstruction *instruction) {
+    const JitValue *arguments = instruction->arguments;
+    X86Operand line = dereference(emitter, arguments[0], 0, instruction->number ? 0 : 2 * CACHE_LINE);
+    line.adds_ax = true;
+    for (uint32_t copy = 0; copy < emitter->code->copies; copy++) {
+        WORD_OP(emitter, IMUL_NUMBER, instruction->number, locate(emitter, arguments[2], 0));
+        WORD_OP(emitter, ADD, X86_AX, locate(emitter, arguments[1], copy));
+        for (uint32_t row = 0; row < emitter->code->target->lanes / (instruction->number ? 4 : 8); row++) {
+            if (row) WORD_OP(emitter, ADD, X86_AX, locate(emitter, arguments[2], 0));
+            WORD_OP(emitter, PREFETCH, 0, line);
+        }
+    }
+}
+
 static void emit_end_of_loop(Emitter *emitter, const JitInstruction *instruction) {
     WORD_OP(emitter, SUB_NUMBER, instruction->number, x86_memory(EXECUTOR, offsetof(Executor, steps_left)));
     emit_jump(emitter, X86_JUMP_IF_GREATER, instruction->label);
@@ -267,6 +315,19 @@ void x86_emit_instruction(Emitter *emitter, const JitInstruction *instruction) {
     case JIT_LABEL:
     case JIT_LOOP: emit_label(emitter, instruction->label); break;
     case JIT_END_LOOP: emit_end_of_loop(emitter, instruction); break;
+    case JIT_PREFETCH: emit_prefetch(emitter, instruction); break;
+    case JIT_COUNT_TRY:
+        POINTER_OP(emitter, MOV, X86_AX, x86_memory(EXECUTOR, offsetof(Executor, lookup_tallies)));
+        WORD_OP(emitter, ADD_NUMBER, 1, x86_memory(X86_AX, instruction->number));
+        break;
+    case JIT_CALL_MISS:
+        WORD_OP(emitter, MOV_NUMBER, instruction->number | emitter->code->copies * emitter->code->target->lanes,
+                x86_memory(EXECUTOR, offsetof(Executor, missed_lookup)));
+        POINTER_OP(emitter, MOV_TO, LANE_SETS, x86_memory(EXECUTOR, offsetof(Executor, missed_group)));
+        emit_jump(emitter, X86_CALL_NEAR, own_label(emitter, LABEL_MISS));
+        emitter->calls_miss = true;
+        emitter->pointer_in_dx = 0;
+        break;
     case JIT_JUMP: emit_jump(emitter, X86_JUMP, instruction->label); break;
     case JIT_JUMP_IF_ANY:
     case JIT_JUMP_IF_NONE: {

@@ -1,6 +1,7 @@
 /* Writes the function for a region: a Kernel that runs the region's code for each group of vectors that has an active
  * lane, and the subroutines that the code calls. */
 #include "base/settings.h"
+#include "kernels/jit/speculation.h"
 #include "kernels/jit/x86/emitter.h"
 
 enum { IS_64_BIT = sizeof(void *) == 8, PAGE_SIZE_AT_LEAST = 4096 };
@@ -79,19 +80,24 @@ static void move_all_registers(Emitter *emitter, bool saves) {
                   .operand = x86_memory(X86_SP, CACHE_LINE * (i + 1)));
 }
 
-/* A subroutine that calls watchdog_allows_more, and returns its answer in the zero flag. If the answer is no, its
- * caller goes to LABEL_STOP, which ends the batch. */
-static void emit_watchdog(Emitter *emitter) {
+/* Begins a subroutine that passes the executor to a function, and keeps all registers but AX and DX. */
+static void emit_call(Emitter *emitter, uint32_t label, uintptr_t function) {
     uint32_t size = CACHE_LINE * (emitter->code->target->register_counts[JIT_VECTOR] + 2) - (uint32_t)sizeof(void *);
-    emit_label(emitter, own_label(emitter, LABEL_WATCHDOG));
+    emit_label(emitter, own_label(emitter, label));
     POINTER_OP(emitter, SUB_NUMBER, size, x86_register(X86_SP));
     move_all_registers(emitter, true);
     x86_vzeroupper(&emitter->encoder);
     POINTER_OP(emitter, MOV, FIRST_ARGUMENT, x86_register(EXECUTOR));
-    x86_load_pointer(&emitter->encoder, X86_DX, (uintptr_t)watchdog_allows_more);
+    x86_load_pointer(&emitter->encoder, X86_DX, function);
     WORD_OP(emitter, CALL, 0, x86_register(X86_DX));
     move_all_registers(emitter, false);
     POINTER_OP(emitter, ADD_NUMBER, size, x86_register(X86_SP));
+}
+
+/* A subroutine that calls watchdog_allows_more, and returns its answer in the zero flag. If the answer is no, its
+ * caller goes to LABEL_STOP, which ends the batch. */
+static void emit_watchdog(Emitter *emitter) {
+    emit_call(emitter, LABEL_WATCHDOG, (uintptr_t)watchdog_allows_more);
     WORD_OP(emitter, TEST_BYTE, X86_AX, x86_register(X86_AX));
     x86_return(&emitter->encoder);
 
@@ -135,14 +141,19 @@ static void emit(const JitCode *code, Arena *arena, JitBytes *bytes) {
 
     emit_instructions(&emitter, true);
     if (emitter.calls_watchdog) emit_watchdog(&emitter);
+    if (emitter.calls_miss) {
+        emit_call(&emitter, LABEL_MISS, (uintptr_t)speculation_handle_miss);
+        x86_return(&emitter.encoder);
+    }
     if (emitter.calls_gather) emit_gather(&emitter);
     for (size_t i = 0; i < emitter.jumps.count; i++)
         x86_link(&emitter.encoder, emitter.jumps.items[i].jump_end, emitter.labels[emitter.jumps.items[i].label]);
 }
 
 const JitTarget *jit_x86_target(void) {
-    static const JitTarget avx2 = {8, {[JIT_VECTOR] = IS_64_BIT ? 16 : 8}, false, emit};
-    static const JitTarget avx512 = {16, {[JIT_VECTOR] = IS_64_BIT ? 32 : 8, [JIT_MASK] = 8}, true, emit};
+    static const JitTarget avx2 = {8, {[JIT_VECTOR] = IS_64_BIT ? 16 : 8}, .emit = emit};
+    static const JitTarget avx512 = {
+        16, {[JIT_VECTOR] = IS_64_BIT ? 32 : 8, [JIT_MASK] = 8}, .reads_uniforms = true, .emit = emit};
     Isa isa = settings()->isa;
     return isa == ISA_AVX512 ? &avx512 : isa == ISA_AVX2 ? &avx2 : NULL;
 }

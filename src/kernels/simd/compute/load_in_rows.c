@@ -2,16 +2,7 @@
 #include "kernels/simd/compute/load_in_rows.h"
 #include "kernels/channel.h"
 
-/* How the lanes of a vector lie: as the quads of a pixel shader, or in rows of a thread group that is 8 or more wide.
- */
-typedef enum { IN_QUADS, IN_ROWS_OF_8, IN_ONE_ROW } LaneOrder;
-
 typedef enum { FOUR_BYTES, ONE_WORD, FOUR_HALVES } TexelKind;
-
-#define X_OF_LANE(order, lane) \
-    ((order) == IN_QUADS ? ((lane) & 1) + ((lane) >> 1 & 2) : (lane) & ((order) == IN_ROWS_OF_8 ? 7 : 15))
-#define Y_OF_LANE(order, lane) \
-    ((order) == IN_QUADS ? ((lane) >> 1 & 1) + ((lane) >> 2 & 2) : (lane) >> ((order) == IN_ROWS_OF_8 ? 3 : 4))
 
 typedef struct {
     const VUint *x, *y;

@@ -1,7 +1,6 @@
 /* Point, bilinear and trilinear filtering of textures whose channels are UNORM and have up to 8 bits. Most compressed
  * formats decode to such texels. */
 #include "kernels/simd/sampling/filter_bytes.h"
-#include "kernels/channel.h"
 
 /* Returns the byte of a texel, as the filter sees it, that holds a channel. */
 ALWAYS_INLINE uint32_t byte_of(const TextureUnit *unit, uint32_t channel) {
@@ -130,7 +129,7 @@ static KERNEL_ABI __attribute__((noinline)) void filter_footprint(FixedTexels *r
     move_to_next_slice(&footprint, lookup);
     filter_slice(next, lookup, &footprint);
     FOR_EACH_BIT (vector, lookup->vectors)
-        result[vector] = blend_bytes(result[vector], next[vector], footprint.fractions[2][vector]);
+        result[vector] = blend_bytes(result[vector], next[vector], (Word)footprint.fractions[2][vector]);
 }
 
 ALWAYS_INLINE void filter_level(FixedTexels *result, Lookup *lookup, bool is_second_level) {
@@ -156,8 +155,8 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(const Tu
         if (lookup->has_two_levels) filter_level(second, lookup, true);
         FOR_EACH_BIT (vector, lookup->vectors) {
             if (lookup->has_two_levels)
-                texels[vector] = blend_bytes(texels[vector], second[vector], lookup->levels[vector]);
-            VShort counts = (VShort)(lookup->taps[vector] > (float)tap);
+                texels[vector] = blend_bytes(texels[vector], second[vector], (Word)lookup->levels[vector]);
+            Word counts = (Word)(lookup->taps[vector] > (float)tap);
             FixedTexels counted = {texels[vector].even & counts, texels[vector].odd & counts};
             UNROLL for (uint32_t i = 0; i < 4; i++) sums[vector][i] += fixed_channel(counted, i);
         }
@@ -165,7 +164,8 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(const Tu
     }
     lookup->vectors = vectors;
     FOR_EACH_BIT (vector, vectors)
-        SET_RESULTS(*by_byte, vector, i, fraction_of_fixed(v_to_float((VInt)sums[vector][i]) / lookup->taps[vector]));
+        SET_RESULTS(*by_byte, vector, i,
+                    fraction_of_fixed(w_div(w_to_float(sums[vector][i]), (Word)lookup->taps[vector])));
 }
 
 void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results) {
@@ -195,7 +195,7 @@ void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results) {
         filter_level(first, lookup, false);
         filter_level(second, lookup, true);
         FOR_EACH_BIT (vector, lookup->vectors)
-            write_floats(&to, vector, blend_bytes(first[vector], second[vector], lookup->levels[vector]));
+            write_floats(&to, vector, blend_bytes(first[vector], second[vector], (Word)lookup->levels[vector]));
     } else {
         filter_level(first, lookup, false);
         write_vectors(&by_byte, lookup->vectors, first);

@@ -1,30 +1,10 @@
-/* The arithmetic of the bilinear filter for texels that have four channels of 8 bits. It works in fixed point, in
- * 16-bit halves of each lane, so that one vector holds two channels. */
+/* The arithmetic of the bilinear filter for texels that have four channels of 8 bits. It builds on
+ * kernels/texel_formulas.h. */
 #pragma once
 #include "format/byte_lanes.h"
 #include "kernels/simd/sampling/sample.h"
 
-/* A vector of filtered texels, with each channel in 8.8 fixed point. `even` has bytes 0 and 2, and `odd` has bytes 1
- * and 3. */
-typedef struct {
-    VShort even, odd;
-} FixedTexels;
-
-/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
- * value. */
-ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, VInt fraction) {
-    VShort weight = v_twice_high(fraction);
-    return (FixedTexels){a.even - v_multiply_high(a.even, weight) + v_multiply_high(b.even, weight),
-                         a.odd - v_multiply_high(a.odd, weight) + v_multiply_high(b.odd, weight)};
-}
-
-/* Blends two vectors of stored four-byte texels. The low byte of `fraction` is the second's weight, in 256ths. */
-ALWAYS_INLINE FixedTexels blend_words(VUint first, VUint second, VInt fraction) {
-    VShort a = (VShort)first, b = (VShort)second, weight = v_twice(fraction), rest = FRACTION_ONE - weight;
-    return (FixedTexels){(a & 0xff) * rest + (b & 0xff) * weight, (a >> 8) * rest + (b >> 8) * weight};
-}
-
-ALWAYS_INLINE FixedTexels bytes_of(VUint word) { return (FixedTexels){(VShort)word << 8, (VShort)word & 0xff00}; }
+ALWAYS_INLINE FixedTexels bytes_of(VUint word) { return (FixedTexels){(Word)((VShort)word << 8), word & 0xff00ff00}; }
 
 /* Decodes sRGB in fixed point. The polynomial is that of channel_from_srgb, fitted again for products that round
  * down. */
@@ -37,13 +17,13 @@ ALWAYS_INLINE VShort shorts_from_srgb(VShort x) {
 /* Decodes four-byte sRGB texels to fixed point. Byte 3 is alpha, which is not decoded. */
 ALWAYS_INLINE FixedTexels bytes_from_srgb(VUint word) {
     FixedTexels bytes = bytes_of(word);
-    return (FixedTexels){shorts_from_srgb(bytes.even),
-                         (VShort)v_choose(v_int(UINT16_MAX), (VInt)shorts_from_srgb(bytes.odd), (VInt)bytes.odd)};
+    return (FixedTexels){(Word)shorts_from_srgb((VShort)bytes.even),
+                         (Word)v_choose(v_int(UINT16_MAX), (VInt)shorts_from_srgb((VShort)bytes.odd), (VInt)bytes.odd)};
 }
 
 ALWAYS_INLINE FixedTexels blend_pair(VUint first, VUint second, VInt fraction, bool srgb) {
-    return srgb ? blend_bytes(bytes_from_srgb(first), bytes_from_srgb(second), fraction)
-                : blend_words(first, second, fraction);
+    return srgb ? blend_bytes(bytes_from_srgb(first), bytes_from_srgb(second), (Word)fraction)
+                : blend_words(first, second, short_weights((Word)fraction));
 }
 
 /* Blends 2 by 2 texels bilinearly, with the weights x and y. `across` or `down` may be false if no lane has a weight on
@@ -51,20 +31,12 @@ ALWAYS_INLINE FixedTexels blend_pair(VUint first, VUint second, VInt fraction, b
 ALWAYS_INLINE FixedTexels filter_bilinear(const VUint words[4], VInt x, VInt y, bool across, bool down, bool srgb) {
     if (!across && !down) return srgb ? bytes_from_srgb(words[0]) : bytes_of(words[0]);
     if (!across || !down) return blend_pair(words[0], words[down ? 2 : 1], down ? y : x, srgb);
-    return blend_bytes(blend_pair(words[0], words[1], x, srgb), blend_pair(words[2], words[3], x, srgb), y);
+    return blend_bytes(blend_pair(words[0], words[1], x, srgb), blend_pair(words[2], words[3], x, srgb), (Word)y);
 }
-
-ALWAYS_INLINE VUint fixed_channel(FixedTexels bytes, uint32_t byte) {
-    VUint pair = (VUint)(byte % 2 ? bytes.odd : bytes.even);
-    return byte < 2 ? pair & 0xffff : pair >> 16;
-}
-
-/* Takes a channel from fixed point to [0, 1]. The factor of 3 makes a whole byte exact, as in channel_normalize. */
-ALWAYS_INLINE VFloat fraction_of_fixed(VFloat fixed) { return fixed * 3 * (1.0f / (3 * 255) / FRACTION_ONE); }
 
 /* Converts one vector of filtered texels to floats. `by_byte` has the results in the order of the texel's bytes. */
 ALWAYS_INLINE void write_floats(const TupleResults *by_byte, uint32_t vector, FixedTexels bytes) {
-    SET_RESULTS(*by_byte, vector, i, fraction_of_fixed(v_to_float((VInt)fixed_channel(bytes, i))));
+    SET_RESULTS(*by_byte, vector, i, fraction_of_fixed(w_to_float(fixed_channel(bytes, i))));
 }
 
 /* Converts the given vectors of filtered texels to floats. The usual case, a full batch whose first three bytes are all

@@ -1,7 +1,6 @@
 /* Point, bilinear and trilinear filtering of any format, in floats, and with it comparison sampling (percentage-closer
  * filtering) and Gather. The raw texels of a slice are read first. Each channel is then unpacked and blended in a loop
  * that is compiled for its type. */
-#include "kernels/channel.h"
 #include "kernels/simd/sampling/sample.h"
 
 /* Blends a and b as the sampler's reduction says. A b without weight is ignored, even if it is infinite or NaN. Where a
@@ -31,16 +30,6 @@ typedef struct {
     uint32_t passing;    /* If not 0, this variant compares, and these PASS_ bits are the function. */
     bool is_general;     /* This variant handles all that is rare, such as borders and infinities. */
 } FilterVariant;
-
-/* Gives 1 where the reference passes the comparison with the texel, and 0 elsewhere. A NaN passes only the functions
- * "not equal" and "always". */
-ALWAYS_INLINE VFloat compare_texel(uint32_t passing, VFloat reference, VFloat texel) {
-    VInt passes = ((reference < texel) & -(int32_t)(passing & PASS_LESS)) |
-                  ((reference == texel) & -(int32_t)(passing / PASS_EQUAL & 1)) |
-                  ((reference > texel) & -(int32_t)(passing / PASS_GREATER & 1));
-    if ((passing | PASS_EQUAL) == (PASS_LESS | PASS_EQUAL | PASS_GREATER)) passes |= ~v_are_ordered(reference, texel);
-    return v_keep(passes, v_float(1));
-}
 
 #define EACH_TEXEL(i) UNROLL for (uint32_t i = 0; i < 1u << variant.axes; i++)
 
@@ -108,8 +97,8 @@ ALWAYS_INLINE bool filter_variant(const ChannelFilter *channel, FilterVariant va
         if (variant.is_general) apply_srgb_and_border(values, channel, variant, vector, border);
         if (compares) {
             VFloat reference = references[vector];
-            if (type == CHANNEL_UNORM) reference = v_round(v_clamp(reference, 0, 1) * largest);
-            EACH_TEXEL(i) values[i] = compare_texel(passing, reference, values[i]);
+            if (type == CHANNEL_UNORM) reference = (VFloat)texel_round_reference((Word)reference, bits);
+            EACH_TEXEL(i) values[i] = (VFloat)texel_compare(passing, (Word)reference, (Word)values[i]);
         }
         if (variant.is_general && variant.axes == 2 && channel->footprint->corner_vectors >> vector & 1)
             fill_corner(values, channel->footprint->at_corner[vector]);

@@ -10,13 +10,11 @@
  * sample.c drives the phases. The last three are repeated for each tap of an anisotropic filter. Each phase runs over
  * the whole batch before the next starts, which keeps many independent loads in flight. */
 #pragma once
+#include "kernels/channel.h"
 #include "kernels/simd/sampling/block_cache.h"
 
 /* Marks code that reads a narrow texel as part of a wider load, and ignores the rest, which may be changing. */
 #define MAY_OVERREAD __attribute__((no_sanitize("thread")))
-
-/* Texel coordinates and mip levels are fixed-point numbers with this many bits of fraction, as on a GPU. */
-enum { FRACTION_BITS = 8, FRACTION_ONE = 1 << FRACTION_BITS };
 
 /* One SAMPLE instruction for a whole batch. The arrays have an element for each vector of the batch. */
 typedef struct {
@@ -61,9 +59,8 @@ ALWAYS_INLINE VFloat reduce(Reduction reduction, VFloat a, VFloat b) {
     return v_select(reduction == REDUCE_TO_MINIMUM ? (b < a) | v_is_nan(a) : (b > a) | v_is_nan(a), b, a);
 }
 
-/* Moves a normalized coordinate by `offset` texels of a mip level that is `size` texels long. */
 ALWAYS_INLINE VFloat offset_coordinate(VFloat u, VInt offset, VInt size) {
-    return u + v_to_float(offset) * (1 / v_to_float(size));
+    return (VFloat)texel_move((Word)u, (Word)offset, (Word)size);
 }
 
 /* Returns the mip level that each lane reads. Without a trilinear weight, the second level is the same as the first. */
@@ -144,9 +141,7 @@ KERNEL_ABI void PER_ISA(fetch_level)(BilinearTexels *words, BilinearFootprint *f
 KERNEL_ABI uint32_t PER_ISA(filter_texels)(const TupleResults *results, const Lookup *lookup,
                                            const BilinearFootprint *footprint);
 
-ALWAYS_INLINE VFloat weight_of(VInt fraction) {
-    return v_to_float(fraction & (FRACTION_ONE - 1)) * (1.0f / FRACTION_ONE);
-}
+ALWAYS_INLINE VFloat weight_of(VInt fraction) { return (VFloat)texel_weight((Word)fraction); }
 
 /* The state of an anisotropic filter, which averages evenly spaced taps that are each bilinear or trilinear. A lane
  * with one tap gets the same bits as it would without anisotropy, so its neighbours cannot change its result. */

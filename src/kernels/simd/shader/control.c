@@ -17,11 +17,7 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
     const KernelProgram *program = executor->bound->program;
     const KernelStep *step = atomic_load_explicit(&program->tier->steps, memory_order_acquire);
     bool is_settled = step;
-    if (!is_settled) {
-        jit_note_work(program, program->step_count);
-        step = atomic_load_explicit(&program->tier->steps, memory_order_acquire);
-        if (!step) step = program->steps;
-    }
+    if (!is_settled) step = jit_start_batch(program);
 
     do step = step->run(step, executor);
     while (step);

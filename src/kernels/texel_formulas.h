@@ -1,0 +1,113 @@
+/* The arithmetic that turns stored texels into filtered colours, as formulas in the primitives of ir/primitives.h. The
+ * sampler's kernels and the machine code both come from these, so they give the same bits.
+ *
+ * Include this file after ir/arithmetic.h or kernels/jit/trace.h, which define the primitives. */
+#pragma once
+#include "kernels/texture.h"
+
+/* Texel coordinates and mip levels are fixed-point numbers with this many bits of fraction, as on a GPU. */
+enum { FRACTION_BITS = 8, FRACTION_ONE = 1 << FRACTION_BITS };
+
+/* Moves a normalized coordinate by `offset` texels of a mip level that is `size` texels long. */
+ALWAYS_INLINE Word texel_move(Word u, Word offset, Word size) {
+    return w_add(u, w_mul(w_to_float(offset), w_div(w_float(1), w_to_float(size))));
+}
+
+/* Returns the bilinear weight that is in the low byte of a fixed-point coordinate. */
+ALWAYS_INLINE Word texel_weight(Word fixed) {
+    return w_mul(w_to_float(w_and(fixed, w_bits(FRACTION_ONE - 1))), w_float(1.0f / FRACTION_ONE));
+}
+
+/* Takes a channel of `bits` bits, or a blend of some, to [0, 1]. For a whole number it gives exactly what dividing by
+ * 2^bits - 1 would, which multiplying by the reciprocal does not. It has been tried on every number of up to 24 bits.
+ */
+ALWAYS_INLINE Word texel_normalize(Word channel, uint32_t bits) {
+    float step = float_of_bits((127 - bits) << 23);
+    return w_add(w_mul(channel, w_float(step)), w_mul(channel, w_float(1 / (float)low_bits(bits) * step)));
+}
+
+/* The same for a whole number only, which has a shorter way for 8 bits. */
+ALWAYS_INLINE Word texel_normalize_whole(Word whole, uint32_t bits) {
+    if (W_IS_KNOWN(bits) && bits == 8) return w_mul(w_mul(whole, w_float(3)), w_float(1.0f / (3 * 255)));
+    return texel_normalize(whole, bits);
+}
+
+/* Decodes the channel that has `bits` bits from bit `shift` of `word`. A UINT or SINT channel stays an integer. */
+ALWAYS_INLINE Word texel_unpack(Word word, ChannelType type, uint32_t shift, uint32_t bits) {
+    if (type == CHANNEL_SNORM || type == CHANNEL_SSCALED || type == CHANNEL_SINT) {
+        Word whole = w_ishr(w_shl(word, w_bits(32 - shift - bits)), w_bits(32 - bits));
+        if (type != CHANNEL_SNORM) return type == CHANNEL_SINT ? whole : w_to_float(whole);
+        return w_max(texel_normalize_whole(w_to_float(whole), bits - 1), w_float(-1));
+    }
+
+    if (type == CHANNEL_FLOAT && bits == 16) return w_widen_half(word, w_bits(shift / 16));
+    Word whole = w_and(w_ushr(word, w_bits(shift)), w_bits(low_bits(bits)));
+    if (type == CHANNEL_UNORM) return texel_normalize_whole(w_to_float(whole), bits);
+    if (type == CHANNEL_USCALED) return w_to_float(whole);
+    /* Floats of 10 and 11 bits are halves without the sign and the last digits. */
+    return type == CHANNEL_FLOAT && bits < 16 ? w_widen_half(w_shl(whole, w_bits(15 - bits)), w_bits(0)) : whole;
+}
+
+/* Rounds a comparison's reference to a whole number of a UNORM channel, as a depth would be. */
+ALWAYS_INLINE Word texel_round_reference(Word reference, uint32_t bits) {
+    return w_round(w_mul(formula_IR_SAT(false, (const Word[3]){reference}), w_float((float)low_bits(bits))));
+}
+
+/* Gives 1 where the reference passes the comparison with the texel, and 0 elsewhere. `passing` has the PASS_ bits. A
+ * NaN passes only the functions "not equal" and "always". */
+ALWAYS_INLINE Word texel_compare(uint32_t passing, Word reference, Word texel) {
+    Word passes = w_bits(passing ? UINT32_MAX : 0);
+    switch (passing) {
+    case PASS_LESS: passes = w_lt(reference, texel); break;
+    case PASS_EQUAL: passes = w_eq(reference, texel); break;
+    case PASS_GREATER: passes = w_lt(texel, reference); break;
+    case PASS_LESS | PASS_EQUAL: passes = w_ge(texel, reference); break;
+    case PASS_LESS | PASS_GREATER: passes = w_ne(reference, texel); break;
+    case PASS_GREATER | PASS_EQUAL: passes = w_ge(reference, texel); break;
+    default: break;
+    }
+    return w_and(passes, w_float(1));
+}
+
+/* Texels of four 8-bit channels are filtered in 8.8 fixed point, in the 16-bit halves of each lane. `even` has bytes 0
+ * and 2, and `odd` has bytes 1 and 3. */
+typedef struct {
+    Word even, odd;
+} FixedTexels;
+
+/* The weights of two texels in 256ths, in both halves of each lane. */
+typedef struct {
+    Word first, second;
+} ShortWeights;
+
+/* The low byte of `fraction` is the second texel's weight. */
+ALWAYS_INLINE ShortWeights short_weights(Word fraction) {
+    Word second = w_twice(fraction);
+    return (ShortWeights){w_isub(w_bits(FRACTION_ONE * 0x10001), second), second};
+}
+
+/* Blends two stored texels of four bytes. */
+ALWAYS_INLINE FixedTexels blend_words(Word a, Word b, ShortWeights weights) {
+    Word weight = weights.second, rest = weights.first, even = w_bits(0xff00ff);
+    return (FixedTexels){w_iadd(w_short_product(w_and(a, even), rest), w_short_product(w_and(b, even), weight)),
+                         w_iadd(w_short_product(w_odd_bytes(a), rest), w_short_product(w_odd_bytes(b), weight))};
+}
+
+/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
+ * value. No half carries into the other. */
+ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, Word fraction) {
+    Word weight = w_twice_high(fraction);
+    return (FixedTexels){
+        w_iadd(w_isub(a.even, w_short_high_product(a.even, weight)), w_short_high_product(b.even, weight)),
+        w_iadd(w_isub(a.odd, w_short_high_product(a.odd, weight)), w_short_high_product(b.odd, weight))};
+}
+
+ALWAYS_INLINE Word fixed_channel(FixedTexels bytes, uint32_t byte) {
+    Word pair = byte % 2 ? bytes.odd : bytes.even;
+    return byte < 2 ? w_and(pair, w_bits(0xffff)) : w_ushr(pair, w_bits(16));
+}
+
+/* Takes a channel from fixed point to [0, 1]. The factor of 3 makes a whole byte exact, as in texel_normalize_whole. */
+ALWAYS_INLINE Word fraction_of_fixed(Word fixed) {
+    return w_mul(w_mul(fixed, w_float(3)), w_float(1.0f / (3 * 255) / FRACTION_ONE));
+}

@@ -1,0 +1,185 @@
+/* Texture lookups in machine code give the kernels' bits, whether they find what was planned or not. LOOKUP_CASES in
+ * the environment sets how many random cases are tried. */
+#include "base/settings.h"
+#include "render/renderer.h"
+#include "stages.h"
+#include <stdlib.h>
+
+enum { WIDTH = 224, HEIGHT = 144, PASSES = 3 };
+
+#define ONE_OF(type, ...) \
+    ((type const[]){__VA_ARGS__})[canvas_random(sizeof((type const[]){__VA_ARGS__}) / sizeof(type))]
+
+/* What one draw binds. A pixel at p reads the texels at p * scale + shift. */
+typedef struct {
+    RenderView view;
+    RenderSampler sampler;
+    struct {
+        float scale[2], shift[2];
+    } constants;
+} Inputs;
+
+static RenderImage *make_texture(void) {
+    Format format = ONE_OF(Format, FORMAT_R8G8B8A8_UNORM, FORMAT_B8G8R8X8_UNORM, FORMAT_R16G16B16A16_FLOAT,
+                           FORMAT_R32_FLOAT, FORMAT_D24_UNORM_X8, FORMAT_R11G11B10_FLOAT, FORMAT_R32G32B32A32_FLOAT,
+                           1 + canvas_random(FORMAT_D32_FLOAT));
+    RenderImage *image = render_image_create(
+        canvas.renderer, &(RenderImageDesc){format, WIDTH, HEIGHT, .levels = canvas_random(5) ? 1 : 2});
+    assert_non_null(image);
+
+    /* Few of the floats are infinite or NaN, since each of those is a miss. */
+    RenderPixels pixels = stages_pixels((RenderSurface){.image = image}, RENDER_MAP_WRITE);
+    for (uint32_t i = 0; i < pixels.row_pitch / 4 * HEIGHT; i++)
+        ((uint32_t *)pixels.bytes)[i] = canvas_random(UINT32_MAX) & (i % 61 ? 0xbfdfbbff : UINT32_MAX);
+    return image;
+}
+
+static void choose_coordinates(Inputs *inputs) {
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        inputs->constants.scale[axis] = canvas_random(3) ? 1 : ONE_OF(float, 0.5f, 0.7f, 0.99f, 1.02f, -1);
+        inputs->constants.shift[axis] = ONE_OF(float, 0, 3, 3, 2.3f, 20.75f, -WIDTH);
+    }
+}
+
+static Inputs make_inputs(void) {
+    bool is_linear = canvas_random(3);
+    Inputs inputs = {.view = {.image = make_texture(), .srgb = !canvas_random(10), .absent_is_one = canvas_random(2)},
+                     .sampler = {.linear_minify = canvas_random(10) ? is_linear : !is_linear,
+                                 .linear_magnify = is_linear,
+                                 .mip_filter = (uint8_t)canvas_random(3),
+                                 .compare = (uint8_t)(1 + canvas_random(8)),
+                                 .lod_bias = canvas_random(10) ? 0 : 0.5f}};
+    for (uint32_t axis = 0; axis < 2; axis++)
+        inputs.sampler.address[axis] = (uint8_t)ONE_OF(uint32_t, ADDRESS_WRAP, ADDRESS_CLAMP, 1 + canvas_random(5));
+    choose_coordinates(&inputs);
+    return inputs;
+}
+
+/* Writes a shader with a few taps, in a row or in a loop or a branch. */
+static void write_shader(Text *source, IrStage stage) {
+    const char *lookup = ONE_OF(
+        const char *, "t.Load(int3(p, 0), O)", "t.Load(int3(p, p.y > 90))", "t.SampleLevel(s, uv, 0)",
+        "t.SampleLevel(s, uv, 0, O)", "t.SampleLevel(s, uv, p.y > 90)", "t.SampleLevel(s, uv, 0).y",
+        "t.GatherGreen(s, uv, O)", "t.Gather(s, uv)", "t.GatherCmp(c, uv, uv.x)",
+        "t.SampleCmpLevelZero(c, uv, uv.y, O)", stage == IR_PIXEL ? "t.Sample(s, uv)" : "t.SampleLevel(s, uv, 0).wzwz");
+    text_print(source,
+               "Texture2D t; SamplerState s : register(s0); SamplerComparisonState c : register(s1);\n"
+               "float2 scale, shift; RWTexture2D<float4> result : register(u0);\n"
+               "#define O int2(%d, 1)\n"
+               "float4 tap(float2 p) { float2 uv = p / float2(%d, %d); return %s; }\n"
+               "float4 shade(float2 at) { float2 p = at * scale + shift; float4 sum = tap(p); %s\n"
+               "    return isnan(sum) ? 7 : sum; }\n",
+               (int)canvas_random(5) - 2, WIDTH, HEIGHT, lookup,
+               ONE_OF(const char *, "", "sum += tap(p + float2(1, 0)) * 2 + tap(p + float2(0, 1)) + tap(p + 1);",
+                      "[loop] for (float i = 0; i < scale.x + 1; i++) sum += tap(p += float2(2, i));",
+                      "[branch] if (at.x > at.y) sum = tap(p + float2(sum.x > 0.9, 0));"));
+    if (stage == IR_PIXEL)
+        text_add(source, "float4 main(Vertex v) : SV_Target { return shade(v.position.xy); }");
+    else
+        text_print(source,
+                   "[numthreads(%u, 8, 1)] void main(uint2 id : SV_DispatchThreadID) { result[id] = shade(id + 0.5); }",
+                   8u << canvas_random(2));
+}
+
+static void run(IrStage stage, const Inputs *inputs) {
+    RenderBindings *bindings = &canvas.state.bindings[stage];
+    bindings->textures[0] = inputs->view;
+    bindings->samplers[0] = bindings->samplers[1] = inputs->sampler;
+    bindings->constants[0] = (RenderConstants){&inputs->constants, sizeof inputs->constants / 4};
+    if (stage == IR_PIXEL) {
+        stages_cover();
+        return;
+    }
+    bindings->uavs[0] = (RenderView){.image = canvas.color};
+    stages_dispatch(CANVAS_WIDTH / 8, DIVIDE_UP(CANVAS_HEIGHT, 8), 1);
+}
+
+static void use_shader(IrStage stage, const char *source, const char *jit_setting) {
+    render_finish(canvas.renderer);
+    setenv("RHW_JIT", jit_setting, 1);
+    settings_reload();
+    stages_use(stage, source);
+}
+
+/* Returns whether machine code has tried a lookup since the last call. */
+static bool took_tries(void) {
+    render_finish(canvas.renderer);
+    bool has_tried = false;
+    for (uint32_t i = 0; i < canvas.renderer->worker_count; i++) {
+        Worker *worker = canvas.renderer->workers[i];
+        for (uint32_t j = 0; worker && j < LOOKUP_TALLIES; j++) {
+            has_tried |= worker->lookup_tallies[j].tries != 0;
+            worker->lookup_tallies[j] = (LookupTally){0};
+        }
+    }
+    return has_tried;
+}
+
+static void skip_without_jit(void) {
+    if (settings()->isa != ISA_AVX2 && settings()->isa != ISA_AVX512) skip();
+}
+
+static void random_lookups_give_the_same_bits_in_both_tiers(void **state) {
+    (void)state;
+    skip_without_jit();
+    static CanvasPicture expected[PASSES];
+    const char *wanted = getenv("LOOKUP_CASES");
+    uint32_t cases = wanted ? (uint32_t)strtoul(wanted, NULL, 10) : 60, compiled = 0;
+    stages_use_plain_shaders();
+    for (uint32_t i = 0; i < cases; i++) {
+        IrStage stage = i % 3 ? IR_PIXEL : IR_COMPUTE;
+        Text source = {0};
+        write_shader(&source, stage);
+
+        /* The code is planned for the first inputs. Then the coordinates change, and then everything. */
+        Inputs inputs[PASSES];
+        inputs[0] = inputs[1] = make_inputs();
+        inputs[2] = make_inputs();
+        choose_coordinates(&inputs[1]);
+        for (uint32_t has_code = 0; has_code < 2; has_code++) {
+            use_shader(stage, text_string(&source), has_code ? "1" : "0");
+            for (uint32_t pass = 0; pass < PASSES; pass++) {
+                run(stage, &inputs[pass]);
+                compiled += took_tries() && !pass;
+                if (!has_code) memcpy(expected[pass], canvas_read(), sizeof *expected);
+                if (has_code &&
+                    memcmp((const void *)expected[pass], (const void *)canvas_read(), sizeof *expected) != 0)
+                    fail_msg("case %u, pass %u:\n%s", i, pass, text_string(&source));
+            }
+        }
+        render_image_release(inputs[0].view.image);
+        render_image_release(inputs[2].view.image);
+        text_free(&source);
+    }
+    assert_true(compiled >= cases / 5);
+}
+
+static void a_lookup_that_keeps_missing_goes_back_to_its_kernel(void **state) {
+    (void)state;
+    skip_without_jit();
+    stages_use_plain_shaders();
+    use_shader(IR_PIXEL,
+               "Texture2D t; SamplerState s; float2 scale;\n"
+               "float4 main(Vertex v) : SV_Target { return t.Sample(s, v.position.xy * scale / 256); }",
+               "1");
+    Inputs inputs = {.view.image = stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 256, 256, .levels = 1}),
+                     .constants.scale = {1, 1}};
+    run(IR_PIXEL, &inputs);
+    assert_true(took_tries());
+
+    inputs.constants.scale[0] = 3;
+    for (uint32_t i = 0; i < 20 * canvas.renderer->worker_count; i++) {
+        run(IR_PIXEL, &inputs);
+        render_finish(canvas.renderer);
+    }
+    took_tries();
+    inputs.constants.scale[0] = 1;
+    run(IR_PIXEL, &inputs);
+    assert_false(took_tries());
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {STAGES_TEST(random_lookups_give_the_same_bits_in_both_tiers),
+                                       STAGES_TEST(a_lookup_that_keeps_missing_goes_back_to_its_kernel)};
+    return canvas_run_tests(tests, COUNT_OF(tests));
+}
