@@ -75,31 +75,11 @@ typedef struct {
     Word even, odd;
 } FixedTexels;
 
-/* The weights of two texels in 256ths, in both halves of each lane. */
-typedef struct {
-    Word first, second;
-} ShortWeights;
-
-/* The low byte of `fraction` is the second texel's weight. */
-ALWAYS_INLINE ShortWeights short_weights(Word fraction) {
-    Word second = w_twice(fraction);
-    return (ShortWeights){w_isub(w_bits(FRACTION_ONE * 0x10001), second), second};
-}
-
-/* Blends two stored texels of four bytes. */
-ALWAYS_INLINE FixedTexels blend_words(Word a, Word b, ShortWeights weights) {
-    Word weight = weights.second, rest = weights.first, even = w_bits(0xff00ff);
+/* Blends two stored texels of four bytes. The low byte of `fraction` is the second's weight, in 256ths. */
+ALWAYS_INLINE FixedTexels blend_words(Word a, Word b, Word fraction) {
+    Word weight = w_twice(fraction), rest = w_isub(w_bits(FRACTION_ONE * 0x10001), weight), even = w_bits(0xff00ff);
     return (FixedTexels){w_iadd(w_short_product(w_and(a, even), rest), w_short_product(w_and(b, even), weight)),
                          w_iadd(w_short_product(w_odd_bytes(a), rest), w_short_product(w_odd_bytes(b), weight))};
-}
-
-/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
- * value. No half carries into the other. */
-ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, Word fraction) {
-    Word weight = w_twice_high(fraction);
-    return (FixedTexels){
-        w_iadd(w_isub(a.even, w_short_high_product(a.even, weight)), w_short_high_product(b.even, weight)),
-        w_iadd(w_isub(a.odd, w_short_high_product(a.odd, weight)), w_short_high_product(b.odd, weight))};
 }
 
 ALWAYS_INLINE Word fixed_channel(FixedTexels bytes, uint32_t byte) {

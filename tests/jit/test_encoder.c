@@ -41,7 +41,7 @@ static const Spelling spellings[] = {
     {X86_VINSERTF128, "vinsertf128 R,S,M,0x20", "vinsertf32x4 R,S,M,0x20"}, BOTH(VBROADCASTSS, "vbroadcastss R,xmmo"),
     BOTH(VMOVUPS_QUAD, "vmovups xmmr,M"),
     BOTH(VSHUFPS, "vshufps R,S,X,0x20"), BOTH(VPSHUFB, "vpshufb R,S,M"), BOTH(VCVTPH2PS, "vcvtph2ps R,M"),
-    BOTH(VCVTPS2DQ, "vcvtps2dq R,X"), BOTH(VPMULLW, "vpmullw R,S,O"), BOTH(VPMULHUW, "vpmulhuw R,S,M"),
+    BOTH(VCVTPS2DQ, "vcvtps2dq R,X"), BOTH(VPMULLW, "vpmullw R,S,O"),
     {X86_VBLENDVPS, "vblendvps R,S,X,ymm2", NULL}, {X86_VPBROADCASTB, "vpbroadcastb R,M", NULL},
     {X86_VMOVMSKPS, "vmovmskps eax,O", NULL}, {X86_VTESTPS, "vtestps R,X", NULL},
     {X86_VBLENDMPS, NULL, "vblendmps R{k3}{z},S,X"}, {X86_VPMOVM2D, NULL, "vpmovm2d R,ko"},

@@ -186,11 +186,9 @@ static void choose_method(const Speculation *speculation, WatchedLookup *lookup)
     /* A group of vectors misses if any of them does, so nearly all must fit. */
     const uint32_t enough = lookup->vectors - lookup->vectors / 16;
     if (plan->method == LOOKUP_ALIGNED && lookup->aligned_vectors[plan->order] < enough) plan->method = LOOKUP_NEAR;
-    /* The kernel does better with four wide texels, whose channels it keeps side by side. */
-    uint32_t results = 0;
-    for (uint32_t i = 0; i < 4; i++) results += step->wide->results[i] != 0;
-    if (plan->has_weight[0] && plan->has_weight[1] && plan->unit.texel_bytes > 4 && results > 1)
-        plan->method = LOOKUP_BY_KERNEL;
+    /* The kernel is as quick at blending four colours, and can leave out an axis batch by batch. */
+    bool blends_colors = !lookup_gathers(step) && !step->wide->operands[IR_SAMPLE_REFERENCE];
+    if (plan->has_weight[0] && plan->has_weight[1] && blends_colors) plan->method = LOOKUP_BY_KERNEL;
     if (plan->method != LOOKUP_NEAR) return;
     plan->order = IN_QUADS;
     if (plan->unit.texel_bytes != 4 || lookup->near_vectors < enough) plan->method = LOOKUP_BY_KERNEL;

@@ -205,7 +205,6 @@ Word jit_primitive(JitOp op, uint32_t count, const Word *arguments) {
         break;
     case JIT_ODD_BYTES: return shuffle_in_words(code, x, 0x80038001);
     case JIT_TWICE: return shuffle_in_words(code, x, 0x80008000);
-    case JIT_TWICE_HIGH: return shuffle_in_words(code, x, 0x00800080);
     case JIT_WIDEN_HALF: return trace_widen_half(code, x, y.value);
     case JIT_SHL:
     case JIT_ISHR:

@@ -114,12 +114,10 @@ static AxisTexels find_axis(Translator *translator, const LookupWork *work, uint
     return texels;
 }
 
+/* Blends along the one axis that has weights. */
 static void filter_bytes(const LookupWork *work, FootprintWords texels, const AxisTexels axes[2], Word results[4]) {
     const bool *has_weight = work->plan->has_weight;
-    const ShortWeights weights = short_weights(axes[!has_weight[0]].fixed);
-    FixedTexels blended = blend_words(texels[0][0], texels[has_weight[0] ? 1 : 2][0], weights);
-    if (has_weight[0] && has_weight[1])
-        blended = blend_bytes(blended, blend_words(texels[2][0], texels[3][0], weights), axes[1].fixed);
+    FixedTexels blended = blend_words(texels[0][0], texels[has_weight[0] ? 1 : 2][0], axes[!has_weight[0]].fixed);
     FOR_EACH_BIT (i, work->channels)
         results[i] = fraction_of_fixed(w_to_float(fixed_channel(blended, work->plan->unit.channels[i].offset / 8u)));
 }

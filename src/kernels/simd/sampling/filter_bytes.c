@@ -129,7 +129,7 @@ static KERNEL_ABI __attribute__((noinline)) void filter_footprint(FixedTexels *r
     move_to_next_slice(&footprint, lookup);
     filter_slice(next, lookup, &footprint);
     FOR_EACH_BIT (vector, lookup->vectors)
-        result[vector] = blend_bytes(result[vector], next[vector], (Word)footprint.fractions[2][vector]);
+        result[vector] = blend_bytes(result[vector], next[vector], footprint.fractions[2][vector]);
 }
 
 ALWAYS_INLINE void filter_level(FixedTexels *result, Lookup *lookup, bool is_second_level) {
@@ -155,7 +155,7 @@ static KERNEL_ABI __attribute__((noinline)) void filter_anisotropically(const Tu
         if (lookup->has_two_levels) filter_level(second, lookup, true);
         FOR_EACH_BIT (vector, lookup->vectors) {
             if (lookup->has_two_levels)
-                texels[vector] = blend_bytes(texels[vector], second[vector], (Word)lookup->levels[vector]);
+                texels[vector] = blend_bytes(texels[vector], second[vector], lookup->levels[vector]);
             Word counts = (Word)(lookup->taps[vector] > (float)tap);
             FixedTexels counted = {texels[vector].even & counts, texels[vector].odd & counts};
             UNROLL for (uint32_t i = 0; i < 4; i++) sums[vector][i] += fixed_channel(counted, i);
@@ -195,7 +195,7 @@ void PER_ISA(filter_bytes)(Lookup *lookup, const TupleResults *results) {
         filter_level(first, lookup, false);
         filter_level(second, lookup, true);
         FOR_EACH_BIT (vector, lookup->vectors)
-            write_floats(&to, vector, blend_bytes(first[vector], second[vector], (Word)lookup->levels[vector]));
+            write_floats(&to, vector, blend_bytes(first[vector], second[vector], lookup->levels[vector]));
     } else {
         filter_level(first, lookup, false);
         write_vectors(&by_byte, lookup->vectors, first);

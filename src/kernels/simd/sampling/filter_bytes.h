@@ -4,6 +4,17 @@
 #include "format/byte_lanes.h"
 #include "kernels/simd/sampling/sample.h"
 
+ALWAYS_INLINE Word blend_shorts(Word a, Word b, VShort weight) {
+    return (Word)((VShort)a - v_multiply_high((VShort)a, weight) + v_multiply_high((VShort)b, weight));
+}
+
+/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
+ * value. */
+ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, VInt fraction) {
+    VShort weight = v_twice_high(fraction);
+    return (FixedTexels){blend_shorts(a.even, b.even, weight), blend_shorts(a.odd, b.odd, weight)};
+}
+
 ALWAYS_INLINE FixedTexels bytes_of(VUint word) { return (FixedTexels){(Word)((VShort)word << 8), word & 0xff00ff00}; }
 
 /* Decodes sRGB in fixed point. The polynomial is that of channel_from_srgb, fitted again for products that round
@@ -22,8 +33,8 @@ ALWAYS_INLINE FixedTexels bytes_from_srgb(VUint word) {
 }
 
 ALWAYS_INLINE FixedTexels blend_pair(VUint first, VUint second, VInt fraction, bool srgb) {
-    return srgb ? blend_bytes(bytes_from_srgb(first), bytes_from_srgb(second), (Word)fraction)
-                : blend_words(first, second, short_weights((Word)fraction));
+    return srgb ? blend_bytes(bytes_from_srgb(first), bytes_from_srgb(second), fraction)
+                : blend_words(first, second, (Word)fraction);
 }
 
 /* Blends 2 by 2 texels bilinearly, with the weights x and y. `across` or `down` may be false if no lane has a weight on
@@ -31,7 +42,7 @@ ALWAYS_INLINE FixedTexels blend_pair(VUint first, VUint second, VInt fraction, b
 ALWAYS_INLINE FixedTexels filter_bilinear(const VUint words[4], VInt x, VInt y, bool across, bool down, bool srgb) {
     if (!across && !down) return srgb ? bytes_from_srgb(words[0]) : bytes_of(words[0]);
     if (!across || !down) return blend_pair(words[0], words[down ? 2 : 1], down ? y : x, srgb);
-    return blend_bytes(blend_pair(words[0], words[1], x, srgb), blend_pair(words[2], words[3], x, srgb), (Word)y);
+    return blend_bytes(blend_pair(words[0], words[1], x, srgb), blend_pair(words[2], words[3], x, srgb), y);
 }
 
 /* Converts one vector of filtered texels to floats. `by_byte` has the results in the order of the texel's bytes. */
