@@ -141,10 +141,7 @@ static void consult_world(World *world, const IrInstruction *instruction, const 
     case IR_UNIFORM:
     case IR_UNIFORM_AT:
         world->result->is_wild |= world->is_loose && (int32_t)arguments[0] < 0;
-        results[0] = (world->shader      ? shader_uniform
-                      : world->companion ? companion_uniform
-                      : world->dxbc      ? dxbc_uniform
-                                    : sm1_uniform)(world, imm->uniform.buffer, imm->uniform.word + 4 * arguments[0]);
+        results[0] = world_uniform(world, imm->uniform.buffer, imm->uniform.word + 4 * arguments[0]);
         break;
     case IR_INPUT:
     case IR_VERTEX_INPUT:

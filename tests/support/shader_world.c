@@ -160,6 +160,11 @@ static uint32_t sm1_uniform(const World *world, uint32_t buffer, uint32_t word) 
     return variable_word(world, constant->name, constant->type, word, set == CONSTANT_FLOATS);
 }
 
+uint32_t world_uniform(const World *world, uint32_t buffer, uint32_t word) {
+    if (world->shader) return shader_uniform(world, buffer, word);
+    return (world->companion ? companion_uniform : world->dxbc ? dxbc_uniform : sm1_uniform)(world, buffer, word);
+}
+
 static uint32_t sm1_semantic_key(uint32_t semantic, uint32_t component) {
     static const char *const names[] = {
         "POSITION",   "BLENDWEIGHT", "BLENDINDICES", "NORMAL", "PSIZE", "TEXCOORD", "TANGENT", "BINORMAL",

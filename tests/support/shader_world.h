@@ -28,3 +28,4 @@ uint32_t world_float(const World *world, uint32_t key);
 uint32_t world_value(const World *world, uint32_t key, D3D_SHADER_VARIABLE_TYPE type, bool as_float);
 uint32_t port_key(const World *world, DxbcSignatureKind kind, uint32_t slot, uint32_t component, bool *is_integer);
 uint32_t resource_key(const World *world, char letter, uint32_t id);
+uint32_t world_uniform(const World *world, uint32_t buffer, uint32_t word);
