@@ -14,6 +14,7 @@ WORK = BUILD / "compare"
 VISIBLE = 16  # A channel that differs by more than this makes its pixel differ.
 # Wine takes minutes or hours over each of these scenes.
 ONLY_BY_NAME = {"materials", "materials10", "locks10"}
+TOO_LARGE_FOR_32_BITS = {"gallery10"}
 MOST_DIFFERING = 0.03
 BMP_HEADER = 54
 
@@ -112,18 +113,22 @@ def compare(args: argparse.Namespace) -> int:
         print(f"{scene:11}", end="")
         medians, peaks = {}, {}
         for entrant in entrants:
+            if entrant.name == "rhw win32" and scene in TOO_LARGE_FOR_32_BITS:
+                print("-".rjust(15), end="")
+                continue
             times = entrant.run(scene, width, height, args.seconds, entrant.picture(scene).name,
                                 has_hlsl=api == "D3D11")
             first, medians[entrant.name], peaks[entrant.name] = map(float, times.split())
             print(f"{medians[entrant.name]:.1f} ({first:.0f})".rjust(15), end="", flush=True)
         rival = min((peer.name for peer in peers), key=medians.__getitem__)
         for name, by_scene in ratios.items():
-            by_scene[scene] = medians[rival] / medians[name]
+            if name in medians:
+                by_scene[scene] = medians[rival] / medians[name]
         share = differing(dll.picture(scene), peers[0].picture(scene), int(width))
         wrong += [scene] * (share > MOST_DIFFERING)
         print(f"{ratios[dll.name][scene]:9.2f}x{share:9.1%}{peaks[dll.name]:6.0f}/{peaks[rival]:.0f}")
 
-    for name, by_scene in ratios.items():
+    for name, by_scene in filter(lambda item: item[1], ratios.items()):
         worst = min(by_scene, key=by_scene.__getitem__)
         print(f"{name} is {geometric_mean(by_scene.values()):.2f}x the faster Wine by geometric mean, "
               f"and {by_scene[worst]:.2f}x at worst ({worst}).")

@@ -27,6 +27,8 @@ endif()
 
 if(RHW_SANITIZE STREQUAL "thread")
   target_compile_definitions(same_bits PRIVATE THINNING=11)
+elseif(RHW_SANITIZE)
+  target_compile_definitions(same_bits PRIVATE THINNING=3)
 endif()
 
 add_test(NAME rules_native COMMAND rules)

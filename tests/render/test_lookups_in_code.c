@@ -162,7 +162,7 @@ static void a_lookup_that_keeps_missing_goes_back_to_its_kernel(void **state) {
                "Texture2D t; SamplerState s; float2 scale;\n"
                "float4 main(Vertex v) : SV_Target { return t.Sample(s, v.position.xy * scale / 256); }",
                "1");
-    Inputs inputs = {.view.image = stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 256, 256, .levels = 1}),
+    Inputs inputs = {.view.image = stages_image((RenderImageDesc){FORMAT_R16G16B16A16_FLOAT, 256, 256, .levels = 1}),
                      .constants.scale = {1, 1}};
     run(IR_PIXEL, &inputs);
     assert_true(took_tries());

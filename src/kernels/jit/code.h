@@ -129,6 +129,7 @@ struct JitTarget {
     uint32_t lanes;
     uint32_t register_counts[JIT_KINDS]; /* Without mask registers, masks are vectors. Pointers stay on the stack. */
     bool reads_uniforms;                 /* An instruction can take one word from memory for all its lanes. */
+    bool gathers_texels; /* LOOKUP_SCATTERED pays. With AVX-512, the kernels' large windows take many such lookups. */
     /* Appends a Kernel's machine code, which must work at any address that is a multiple of a cache line. The kernel
      * finds the constants in its step's `constants`. */
     void (*emit)(const JitCode *code, Arena *arena, JitBytes *bytes);

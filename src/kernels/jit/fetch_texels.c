@@ -55,6 +55,11 @@ static void fetch_texel(const LookupWork *work, Word places, uint32_t column, ui
 
 void jit_fetch_footprint(const LookupWork *work, Word places, FootprintWords texels) {
     const LookupPlan *plan = work->plan;
+    if (plan->method == LOOKUP_SCATTERED) {
+        texels[0][0] =
+            JIT_MAKE(work->code, JIT_VECTOR, GATHER, .arguments = {work->source->texels, work->offset.value});
+        return;
+    }
     if (plan->method == LOOKUP_ALIGNED) places = places_of_pixels(work->code);
     for (uint32_t row = 0; row <= plan->has_weight[1]; row++)
         for (uint32_t column = 0; column <= plan->has_weight[0]; column++)

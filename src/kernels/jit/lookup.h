@@ -11,7 +11,7 @@ typedef struct {
     uint32_t channels; /* A bit for each stored channel that is needed. */
     bool compares;
     Word reference;
-    Word offset; /* The byte offset of the vector's rectangle of texels. */
+    Word offset; /* The sum of both axes' offsets. */
 } LookupWork;
 
 /* The words of a lane's texels, in this order: upper left, upper right, lower left, lower right. */

@@ -17,6 +17,7 @@ enum {
 
 typedef struct {
     uint32_t step;
+    bool is_in_loop;
     LookupPlan plan;
     LookupMethod best; /* Misses have ruled out the methods above this. */
     bool is_blamed;    /* Its misses ended the last round. */
@@ -131,11 +132,13 @@ Speculation *speculation_create(const KernelProgram *program, const JitTarget *t
         return NULL;
     }
 
-    for (uint32_t i = 0; i < program->step_count; i++) {
+    for (uint32_t i = 0, loops = 0; i < program->step_count; i++) {
         speculation->observing_steps[i] = program->steps[i];
+        loops += (uint32_t)((program->steps[i].op == IR_LOOP) - (program->steps[i].op == IR_END_LOOP));
         if (!is_lookup(&program->steps[i])) continue;
         uint32_t number = speculation->numbers[i] = speculation->lookup_count++;
-        speculation->lookups[number] = (WatchedLookup){.step = i, .plan.number = number, .best = LOOKUP_ALIGNED};
+        speculation->lookups[number] =
+            (WatchedLookup){.step = i, .is_in_loop = loops, .plan.number = number, .best = LOOKUP_ALIGNED};
         speculation->observing_steps[i].run = observe;
     }
     return speculation;
@@ -189,9 +192,14 @@ static void choose_method(const Speculation *speculation, WatchedLookup *lookup)
     /* The kernel is as quick at blending four colours, and can leave out an axis batch by batch. */
     bool blends_colors = !lookup_gathers(step) && !step->wide->operands[IR_SAMPLE_REFERENCE];
     if (plan->has_weight[0] && plan->has_weight[1] && blends_colors) plan->method = LOOKUP_BY_KERNEL;
-    if (plan->method != LOOKUP_NEAR) return;
+    if (plan->method == LOOKUP_ALIGNED) return;
     plan->order = IN_QUADS;
-    if (plan->unit.texel_bytes != 4 || lookup->near_vectors < enough) plan->method = LOOKUP_BY_KERNEL;
+    if (plan->method == LOOKUP_NEAR && lookup->near_vectors < enough) plan->method = LOOKUP_SCATTERED;
+
+    /* In a loop, the next address may depend on the texel, and only the kernel has enough lanes to hide the wait. */
+    bool may_scatter = speculation->target->gathers_texels && !plan->is_linear && !lookup->is_in_loop;
+    if (plan->unit.texel_bytes != 4 || (plan->method == LOOKUP_SCATTERED && !may_scatter))
+        plan->method = LOOKUP_BY_KERNEL;
 }
 
 const LookupPlan *const *speculation_plan(Speculation *speculation, bool gives_up) {

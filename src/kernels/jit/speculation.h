@@ -8,8 +8,9 @@
 
 typedef enum {
     LOOKUP_BY_KERNEL,
-    LOOKUP_NEAR,    /* A vector's texels of four bytes lie in a rectangle no larger than that of its pixels. */
-    LOOKUP_ALIGNED, /* They form just such a rectangle, which for threads may be one or two rows. */
+    LOOKUP_SCATTERED, /* Each lane reads one texel of four bytes, wherever that lies. */
+    LOOKUP_NEAR,      /* A vector's texels of four bytes lie in a rectangle no larger than that of its pixels. */
+    LOOKUP_ALIGNED,   /* They form just such a rectangle, which for threads may be one or two rows. */
 } LookupMethod;
 
 typedef struct {

@@ -77,6 +77,20 @@ static void find_rectangle(const LookupWork *work, const AxisRequest *request, A
         texels->wrong = w_or(texels->wrong, w_and(any_bits(code, texels->fixed), w_bits(FRACTION_ONE - 1)));
 }
 
+/* Finds each lane's own texel. Shaders reach past the edge on purpose, so clamping is no miss. */
+static void find_scattered(const LookupWork *work, const AxisRequest *request, AxisTexels *texels) {
+    Word texel = request->coordinate;
+    if (work->step->op == IR_SAMPLE) {
+        Word scaled = scale_coordinate(work, request);
+        bool clamps = work->plan->unit.address[request->axis] == ADDRESS_CLAMP;
+        if (clamps) scaled = w_min(w_max(scaled, w_float(0)), w_sub(work->source->scale[request->axis], w_float(1)));
+        texels->offset = texel = w_ushr(w_round_to_int(scaled), w_bits(FRACTION_BITS));
+        if (clamps) return;
+    }
+    texels->offset = w_umin(texel, w_isub(work->source->size[request->axis], w_bits(1)));
+    texels->wrong = any_bits(work->code, w_xor(texel, texels->offset));
+}
+
 static bool is_same_request(const AxisRequest *a, const AxisRequest *b) {
     return a->unit == b->unit && a->axis == b->axis && is_same(a->coordinate, b->coordinate) &&
            is_same(a->offset, b->offset) && a->has_offset == b->has_offset && a->method == b->method &&
@@ -103,7 +117,7 @@ static AxisTexels find_axis(Translator *translator, const LookupWork *work, uint
         if (is_same_request(&translator->known_axes[i].request, &request)) return translator->known_axes[i].texels;
 
     AxisTexels texels = {0};
-    find_rectangle(work, &request, &texels);
+    (plan->method == LOOKUP_SCATTERED ? find_scattered : find_rectangle)(work, &request, &texels);
     if (!axis) texels.wrong = w_or(texels.wrong, w_xor(work->source->key, w_bits(request.key)));
     texels.offset = axis ? w_imul(texels.offset, work->source->pitch)
                          : w_shl(texels.offset, w_bits((uint32_t)__builtin_ctz(plan->unit.texel_bytes)));
@@ -262,10 +276,10 @@ void jit_translate_lookup(Translator *translator, const KernelStep *step, const 
     JIT_DO(code, COUNT_TRY, .number = speculation_tally_offset(translator->speculation, plan));
     jit_jump(code, JIT_JUMP_IF_ANY, misses, miss_label);
 
-    if (!translator->levels[lookup_unit(step)].is_prefetched)
+    if (plan->method != LOOKUP_SCATTERED && !translator->levels[lookup_unit(step)].is_prefetched)
         JIT_DO(code, PREFETCH, .arguments = {work.source->texels, work.offset.value, work.source->pitch.value},
                .number = plan->order == IN_QUADS ? ROWS_AHEAD : 0);
-    translator->levels[lookup_unit(step)].is_prefetched = true;
+    translator->levels[lookup_unit(step)].is_prefetched |= plan->method != LOOKUP_SCATTERED;
 
     /* The miss sets the results too, even one that is constant on the planned path. */
     Word values[4], results[4] = {0};

@@ -60,7 +60,7 @@ typedef struct {
 
 typedef struct {
     Word fixed;  /* Its low byte is the second texel's weight. */
-    Word offset; /* Of the rectangle, in bytes. */
+    Word offset; /* In bytes: of the rectangle, or with LOOKUP_SCATTERED of each lane's texel. */
     Word place;  /* With LOOKUP_NEAR, what the axis adds to the number of each lane's texel within the rectangle. */
     Word wrong;  /* A shared word, which has some bit set if the lookup misses. */
 } AxisTexels;

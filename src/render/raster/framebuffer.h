@@ -11,6 +11,7 @@ typedef struct {
     uint32_t format, samples;
     /* In a tile, each sample has a plane for each of a pixel's 32-bit `words`. Sample 0's planes come first. */
     uint32_t first_plane, words;
+    uint32_t unused; /* It takes the place of padding, whose bytes could differ between equal attachments. */
 } Attachment;
 
 /* All attachments of a render pass. Draws can share a pass if their framebuffers are equal as bytes. */

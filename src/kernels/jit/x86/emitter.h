@@ -47,3 +47,5 @@ static inline void emit_jump(Emitter *emitter, X86Jump jump, uint32_t label) {
 }
 
 void x86_emit_instruction(Emitter *emitter, const JitInstruction *instruction);
+/* Loads a vector register from byte offsets that lie in memory and count from DX. It may change register 1. */
+void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets);

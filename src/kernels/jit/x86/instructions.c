@@ -215,6 +215,21 @@ static void emit_pieces(Emitter *emitter, const JitInstruction *instruction, uin
     }
 }
 
+/* It goes lane by lane, since on many processors the gather instruction is slower. */
+void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets) {
+    const X86Operand word = {.reg = X86_DX, .is_memory = true, .adds_ax = true};
+    for (uint32_t lane = 0; lane < emitter->code->target->lanes; lane++, offsets.displacement += sizeof(uint32_t)) {
+        uint32_t quad = lane / 4, reg = quad ? SCRATCH_B : result;
+        WORD_OP(emitter, MOV, X86_AX, offsets);
+        if (lane % 4 == 0) VECTOR_OP(emitter, X86_VMOVD, .reg = reg, .operand = word);
+        if (lane % 4 != 0)
+            VECTOR_OP(emitter, X86_VPINSRD, .reg = reg, .source = reg, .operand = word, .byte = lane % 4);
+        if (lane % 4 == 3 && quad)
+            VECTOR_OP(emitter, X86_VINSERTF128, .reg = result, .source = result, .operand = x86_register(reg),
+                      .byte = quad);
+    }
+}
+
 static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint32_t copy) {
     const JitValue *arguments = instruction->arguments;
     JitKind kind = kind_of(emitter, instruction->result);
@@ -256,6 +271,12 @@ static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint3
     }
     case JIT_PIECES_AT: emit_pieces(emitter, instruction, copy, result); break;
     case JIT_GATHER:
+        /* A lookup's gather is written out. The others are rare, and share a subroutine. */
+        if (jit_value(emitter->code, arguments[1])->stays_in_memory) {
+            dereference(emitter, arguments[0], copy, 0);
+            x86_emit_gather(emitter, result, locate(emitter, arguments[1], copy));
+            break;
+        }
         move(emitter, JIT_VECTOR, x86_memory(X86_SP, FRAME_GATHERED), locate(emitter, arguments[1], copy));
         dereference(emitter, arguments[0], copy, 0);
         emit_jump(emitter, X86_CALL_NEAR, own_label(emitter, LABEL_GATHER));

@@ -106,19 +106,10 @@ static void emit_watchdog(Emitter *emitter) {
     emit_jump(emitter, X86_JUMP, own_label(emitter, LABEL_LEAVE));
 }
 
-/* A subroutine that loads vector register 0 from the byte offsets in FRAME_GATHERED, which count from DX. It goes lane
- * by lane, since on many processors the gather instruction is slower. */
+/* A subroutine that loads vector register 0 from the byte offsets in FRAME_GATHERED. */
 static void emit_gather(Emitter *emitter) {
     emit_label(emitter, own_label(emitter, LABEL_GATHER));
-    for (uint32_t lane = 0; lane < emitter->code->target->lanes; lane++) {
-        uint32_t quad = lane / 4, reg = MIN(quad, 1);
-        WORD_OP(emitter, MOV, X86_AX, x86_memory(X86_SP, sizeof(void *) + FRAME_GATHERED + 4 * lane));
-        X86Operand word = {.reg = X86_DX, .is_memory = true, .adds_ax = true};
-        if (lane % 4 == 0) VECTOR_OP(emitter, X86_VMOVD, .reg = reg, .operand = word);
-        if (lane % 4 != 0)
-            VECTOR_OP(emitter, X86_VPINSRD, .reg = reg, .source = reg, .operand = word, .byte = lane % 4);
-        if (lane % 4 == 3 && quad) VECTOR_OP(emitter, X86_VINSERTF128, .operand = x86_register(reg), .byte = quad);
-    }
+    x86_emit_gather(emitter, 0, x86_memory(X86_SP, sizeof(void *) + FRAME_GATHERED));
     x86_return(&emitter->encoder);
 }
 
@@ -151,7 +142,7 @@ static void emit(const JitCode *code, Arena *arena, JitBytes *bytes) {
 }
 
 const JitTarget *jit_x86_target(void) {
-    static const JitTarget avx2 = {8, {[JIT_VECTOR] = IS_64_BIT ? 16 : 8}, .emit = emit};
+    static const JitTarget avx2 = {8, {[JIT_VECTOR] = IS_64_BIT ? 16 : 8}, .gathers_texels = true, .emit = emit};
     static const JitTarget avx512 = {
         16, {[JIT_VECTOR] = IS_64_BIT ? 32 : 8, [JIT_MASK] = 8}, .reads_uniforms = true, .emit = emit};
     Isa isa = settings()->isa;
