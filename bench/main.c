@@ -67,6 +67,7 @@ static double time_frame8(const Scene *scene, float seconds) {
 
 /* A frame ends when one pixel of it has been read back: that blocks on every implementation without spinning. */
 static double time_frame(const Scene *scene, float seconds) {
+    if (getenv("RHW_TRACE")) fputs("trace frame\n", stderr); /* simulate.py cuts the trace into frames here. */
     if (device8) return time_frame8(scene, seconds);
     if (device11) return time_frame11(scene, seconds);
     static IDirect3DSurface9 *probe;
