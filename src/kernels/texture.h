@@ -68,6 +68,12 @@ typedef struct {
     FirstLevel first;
 } TextureUnit;
 
+/* Whether no LOD can change the mip level or the filter that a sampler uses. */
+static inline bool texture_ignores_lod(const TextureUnit *unit) {
+    bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
+    return has_no_mips && unit->linear_minify == unit->linear_magnify && unit->anisotropy <= 1;
+}
+
 /* Makes every read give what one outside the texture gives: 0, apart from the channels that the format lacks. */
 static inline void texture_hide_texels(TextureUnit *unit) {
     unit->has_byte_channels = false;

@@ -209,12 +209,10 @@ static void describe_first_level(TextureUnit *unit, const ImageUse *use) {
         return;
 
     FirstLevel *first = &unit->first;
-    bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
     *first = (FirstLevel){.texels = unit->texels + layout->offset[level],
                           .size = {layout->size[0][level], layout->size[1][level]},
                           .pitch = layout->row_pitch[level],
-                          .is_only_level =
-                              has_no_mips && unit->linear_minify == unit->linear_magnify && unit->anisotropy <= 1};
+                          .is_only_level = texture_ignores_lod(unit)};
     first->is_at_lod_0 = first->is_only_level || (unit->lod_bias <= 0 && unit->min_lod <= 0);
 
     _Static_assert(FORMAT_COUNT <= 1 << 8, "the key has a byte for the format");

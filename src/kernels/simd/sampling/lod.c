@@ -384,10 +384,7 @@ void PER_ISA(select_mip_levels)(Lookup *lookup, const KernelStep *step, const Ex
     lookup->has_one_level = true;
     lookup->only_level = unit->first_level;
 
-    /* No LOD is needed if it could change neither the mip level nor the filter. */
-    bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
-    bool is_settled = gathers || (has_no_mips && lookup->has_linear != lookup->has_point && unit->anisotropy <= 1 &&
-                                  step->imm.sample.mode != IR_SAMPLE_QUERY_LOD);
+    bool is_settled = gathers || (texture_ignores_lod(unit) && step->imm.sample.mode != IR_SAMPLE_QUERY_LOD);
     if (!is_settled && step->imm.sample.mode == IR_SAMPLE_LEVEL)
         is_settled = select_for_all(lookup, floats_at(executor, step->wide->operands[IR_SAMPLE_LOD]));
     if (is_settled && !lookup->has_layers) return;
