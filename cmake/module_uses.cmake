@@ -24,14 +24,15 @@ rhw_module(hlsl base ir bytecode)
 rhw_module(kernels base format ir)
 rhw_module(render base format ir kernels)
 rhw_module(window base)
-rhw_module(inspect base format ir bytecode kernels render window)
-rhw_module(present base format kernels render window inspect)
+rhw_module(capture base format ir render)
+rhw_module(inspect base format ir bytecode kernels render window capture)
+rhw_module(present base format kernels render window capture inspect)
 
 # The devices.
-rhw_module(d3d9 base format ir bytecode render window inspect present)
+rhw_module(d3d9 base format ir bytecode render window capture inspect present)
 rhw_module(d3d8 base format bytecode d3d9)
 rhw_module(dxgi base format window)
-rhw_module(d3d11 base format ir bytecode render window inspect present dxgi)
+rhw_module(d3d11 base format ir bytecode render window capture inspect present dxgi)
 
 # The helper libraries. They reach a device only through its public interfaces, so they work over any Direct3D.
 rhw_module(d3dcompiler base ir bytecode hlsl)
@@ -42,6 +43,10 @@ rhw_module(d3dx11 base format image)
 rhw_module(d3dx10 base format image d3dx9 d3dx11) # A layer over the other two.
 rhw_module(versions)
 
+# The frame debugger. It lowers Direct3D 9's shader variants as the device does.
+rhw_module(replay base format ir bytecode hlsl render window capture inspect present d3d9 d3dcompiler)
+rhw_module(viewer base replay)
+
 # The command, and what it puts into a program's processes.
 rhw_module(preload base)
-rhw_module(cli base bytecode hlsl window d3dcompiler preload)
+rhw_module(cli base bytecode hlsl window d3dcompiler capture inspect replay viewer preload)

@@ -1,5 +1,5 @@
 /* Finds mistakes that show in where a draw's vertices land on the screen. */
-#include "inspect/replay.h"
+#include "inspect/pixel_probe.h"
 #include <math.h>
 
 /* Reports draws that are culled entirely. In 3D that is normal for a single draw, so it counts only if no draw shows a
@@ -137,7 +137,7 @@ bool inspect_has_pixel_positions(const InspectedDraw *subject, uint32_t semantic
     bool leaves_corner = false;
     for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) {
         float position[4];
-        if (!replay_element(&(PixelReplay){.subject = subject}, 0, indices[i], semantic, position)) return false;
+        if (!probe_element(&(PixelProbe){.subject = subject}, 0, indices[i], semantic, position)) return false;
         if (position[0] < -1 || position[1] < -1 || position[2] < 0 || position[2] > 1) return false;
         leaves_corner |= position[0] > 2 || position[1] > 2;
     }

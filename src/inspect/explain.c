@@ -1,12 +1,12 @@
 /* Implements --explain: describes every clear and primitive that touches one pixel in one frame. A draw's primitives
- * that cover the pixel are found by binary search, replaying half of them at a time. */
-#include "inspect/replay.h"
+ * that cover the pixel are found by binary search, probing half of them at a time. */
+#include "inspect/pixel_probe.h"
 #include <stdio.h>
 
 enum { MOST_PRIMITIVES_IN_DRAW = 32 };
 
 typedef struct {
-    PixelReplay replay;
+    PixelProbe probe;
     Inspector *inspector;
     Text *text;
     uint32_t described; /* How many of this draw's primitives have been described. */
@@ -31,14 +31,14 @@ static void print_since(const Inspector *inspector, size_t start) {
 }
 
 static void describe_vertex(const Explainer *explainer, uint32_t instance, uint32_t index, float position[4]) {
-    const InspectedDraw *subject = explainer->replay.subject;
+    const InspectedDraw *subject = explainer->probe.subject;
     const RenderPipelineState *pipeline = &subject->state->pipeline;
     float value[4];
     text_print(explainer->text, "      vertex %u:",
                index + (subject->indices ? (uint32_t)subject->call.base_vertex : subject->call.first));
     for (const RenderElement *element = pipeline->elements; element < pipeline->elements + pipeline->element_count;
          element++) {
-        if (!replay_element(&explainer->replay, instance, index, element->semantic, value)) continue;
+        if (!probe_element(&explainer->probe, instance, index, element->semantic, value)) continue;
         uint32_t count = 4;
         while (count > 1 && !format_stores(&format_info(element->format)->channels[count - 1])) count--;
         text_add(explainer->text, " ");
@@ -59,21 +59,21 @@ static void describe_vertex(const Explainer *explainer, uint32_t instance, uint3
 }
 
 static void describe_vertices(const Explainer *explainer, PrimitiveRange range) {
-    const InspectedDraw *subject = explainer->replay.subject;
+    const InspectedDraw *subject = explainer->probe.subject;
     uint32_t indices[3];
     float positions[3][4] = {0}, weights[4];
     subject_primitive_indices(subject, range.first, indices);
     for (uint32_t i = 0; i < subject->vertices_per_primitive; i++)
         describe_vertex(explainer, range.instance, indices[i], positions[i]);
 
-    if (subject->vertices_per_primitive == 1 || !replay_barycentrics(&explainer->replay, positions, weights)) return;
+    if (subject->vertices_per_primitive == 1 || !probe_barycentrics(&explainer->probe, positions, weights)) return;
     text_add(explainer->text, "      weights, with rhw:");
     add_vector(explainer->text, weights, subject->vertices_per_primitive);
     text_add(explainer->text, "\n");
 }
 
 static void describe_shading(const Explainer *explainer, PrimitiveRange range) {
-    const RenderShader *shader = explainer->replay.subject->state->pipeline.shaders[IR_PIXEL];
+    const RenderShader *shader = explainer->probe.subject->state->pipeline.shaders[IR_PIXEL];
     if (!shader) return;
     const IrProgram *program = render_shader_program(shader);
     uint8_t counts[IR_MAX_SLOTS] = {0};
@@ -84,13 +84,13 @@ static void describe_shading(const Explainer *explainer, PrimitiveRange range) {
     float value[4];
     text_add(explainer->text, "      shading:");
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
-        if (!counts[slot] || !replay_input(&explainer->replay, range, slot, value)) continue;
+        if (!counts[slot] || !probe_input(&explainer->probe, range, slot, value)) continue;
         text_add(explainer->text, " ");
         names_semantic(explainer->inspector, program->inputs[slot].semantic, explainer->text);
         add_vector(explainer->text, value, counts[slot]);
     }
 
-    if (replay_output(&explainer->replay, range, IR_TARGET, value)) {
+    if (probe_output(&explainer->probe, range, IR_TARGET, value)) {
         text_add(explainer->text, " -> colour");
         add_vector(explainer->text, value, 4);
     }
@@ -107,9 +107,9 @@ static void describe_verdict(const Explainer *explainer, PrimitiveRange range, S
                                            "failed the depth test",
                                            "written"};
 
-    const RenderState *state = explainer->replay.subject->state;
+    const RenderState *state = explainer->probe.subject->state;
     const RenderBlend *blend = &state->pipeline.blend[0];
-    PixelValues before = replay_read(&explainer->replay);
+    PixelValues before = probe_read(&explainer->probe);
     Text causes = {0};
     float depth[4];
     names_describe(explainer->inspector, state, verdict, &causes);
@@ -121,7 +121,7 @@ static void describe_verdict(const Explainer *explainer, PrimitiveRange range, S
 
     text_add(explainer->text, words);
     if (verdict == TOPIC_STENCIL) text_print(explainer->text, ", against %u in the buffer", before.stencil);
-    if (verdict == TOPIC_DEPTH && replay_output(&explainer->replay, range, IR_DEPTH, depth))
+    if (verdict == TOPIC_DEPTH && probe_output(&explainer->probe, range, IR_DEPTH, depth))
         text_print(explainer->text, ", with %.7g against %.7g in the buffer", depth[0], before.depth);
     text_print(explainer->text, "%s%s\n", causes.length ? ": " : "", text_string(&causes));
     text_free(&causes);
@@ -139,17 +139,17 @@ static void add_values(Text *text, PixelValues values, bool has_color, Format de
 }
 
 static bool begin_draw(Explainer *explainer) {
-    const InspectedDraw *subject = explainer->replay.subject;
+    const InspectedDraw *subject = explainer->probe.subject;
     begin_event(explainer->inspector);
     text_print(explainer->text, "  draw %u: ", explainer->inspector->draw);
     subject_summarize(explainer->inspector, subject->state, &subject->call, explainer->text);
     text_add(explainer->text, "\n");
-    return replay_copy_targets(&explainer->replay);
+    return probe_copy_targets(&explainer->probe);
 }
 
 static void describe_primitive(Explainer *explainer, PrimitiveRange range) {
     static const char *const kinds[] = {"", "point", "line", "triangle"};
-    const InspectedDraw *subject = explainer->replay.subject;
+    const InspectedDraw *subject = explainer->probe.subject;
     if (!explainer->described++ && !begin_draw(explainer)) explainer->described = MOST_PRIMITIVES_IN_DRAW + 1;
     if (explainer->described > MOST_PRIMITIVES_IN_DRAW) {
         text_add(explainer->text, "    The rest of this draw is left out.\n");
@@ -164,18 +164,18 @@ static void describe_primitive(Explainer *explainer, PrimitiveRange range) {
         text_print(explainer->text, " of instance %u", range.instance);
     text_add(explainer->text, ": ");
 
-    describe_verdict(explainer, range, replay_find_verdict(&explainer->replay, range));
+    describe_verdict(explainer, range, probe_find_verdict(&explainer->probe, range));
     if (subject->is_plain) describe_vertices(explainer, range);
     describe_shading(explainer, range);
 
-    replay_apply(&explainer->replay, range);
+    probe_apply(&explainer->probe, range);
     text_add(explainer->text, "      leaves");
-    add_values(explainer->text, replay_read(&explainer->replay), explainer->replay.color,
+    add_values(explainer->text, probe_read(&explainer->probe), explainer->probe.color,
                inspect_target_format(&subject->state->targets, RENDER_MAX_TARGETS));
 }
 
 static void search(Explainer *explainer, PrimitiveRange range) {
-    if (explainer->described > MOST_PRIMITIVES_IN_DRAW || !replay_reaches(&explainer->replay, range)) return;
+    if (explainer->described > MOST_PRIMITIVES_IN_DRAW || !probe_reaches(&explainer->probe, range)) return;
     if (range.count <= 1) {
         describe_primitive(explainer, range);
         return;
@@ -188,14 +188,14 @@ void explain_draw(const InspectedDraw *subject) {
     Inspector *inspector = subject->inspector;
     Explainer explainer = {.inspector = inspector, .text = &inspector->explanation};
     if ((subject->is_plain && !subject->primitive_count) ||
-        !replay_open(&explainer.replay, subject, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y))
+        !probe_open(&explainer.probe, subject, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y))
         return;
 
     size_t start = explainer.text->length;
     RenderTotals totals = render_save_totals(inspector->renderer);
     for (uint32_t instance = 0; instance < (subject->is_plain ? MAX(subject->call.instances, 1) : 1); instance++)
         search(&explainer, (PrimitiveRange){instance, 0, subject->primitive_count});
-    replay_close(&explainer.replay);
+    probe_close(&explainer.probe);
 
     render_restore_totals(inspector->renderer, &totals);
     print_since(inspector, start);

@@ -24,7 +24,7 @@ struct Inspector {
     Renderer *renderer;
     InspectFrontEnd front_end;
     RenderQuery *query;
-    RenderState state;    /* A copy of the current draw's state, which checks and replays may change. */
+    RenderState state;    /* A copy of the current draw's state, which checks and probes may change. */
     uint32_t frame, draw; /* The current frame and draw. Draws count from 0 in each frame. */
     bool has_work;        /* Whether this frame has had a draw or a clear. */
 
@@ -45,7 +45,7 @@ struct Inspector {
     uint32_t report_pictures;
 };
 
-/* A draw that is being inspected. A plain draw is one whose primitives the debugger can number and replay one by one.
+/* A draw that is being inspected. A plain draw is one whose primitives the debugger can number and probe one by one.
  * That rules out geometry shaders, tessellation, adjacency and primitive restart. */
 struct InspectedDraw {
     Inspector *inspector;
@@ -75,7 +75,7 @@ void subject_project(const InspectedDraw *subject, const float position[4], floa
 /* Appends a one-line summary of a draw, such as "12 triangles, 3 instances to 640x480 D3DFMT_X8R8G8B8". */
 void subject_summarize(const Inspector *inspector, const RenderState *state, const RenderDraw *call, Text *text);
 
-/* Copies the draw's state to the inspector's `state`, without UAVs and stream output, so that replays have no side
+/* Copies the draw's state to the inspector's `state`, without UAVs and stream output, so that probes have no side
  * effects. */
 RenderState *subject_copy_state(const InspectedDraw *subject);
 

@@ -20,7 +20,18 @@ bool render_draw_from_instance(Renderer *renderer, RenderState *state, const Ren
     return draw_primitives(renderer, state, draw, (DrawOrigin){.instance = instance});
 }
 
+RenderNotes *render_buffer_notes(const RenderBuffer *buffer) { return (RenderNotes *)&buffer->notes; }
+RenderNotes *render_image_notes(const RenderImage *image) { return (RenderNotes *)&image->notes; }
+RenderNotes *render_shader_notes(const RenderShader *shader) { return (RenderNotes *)&shader->notes; }
+
+bool render_buffer_is_exposed(const RenderBuffer *buffer) { return buffer->maps || buffer->storage->is_shared; }
+
+bool render_image_is_exposed(const RenderImage *image) {
+    return image->maps || image->storage->is_borrowed || image->storage->is_shared;
+}
+
 const IrProgram *render_shader_program(const RenderShader *shader) { return &shader->program; }
+const IrProgram *render_shader_patch_program(const RenderShader *shader) { return &shader->patch_program; }
 
 uint32_t render_shader_position(const RenderShader *shader) {
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++)

@@ -206,6 +206,8 @@ void render_shader_release(RenderShader *shader) {
         render_shader_release(shader->pass_through_shaders[stream]);
     ir_free(&shader->program);
     ir_free(&shader->patch_program);
+    memory_free(shader->notes.name);
+    memory_free(shader->notes.origin);
     shader->is_released = true;
 
     Renderer *renderer = shader->renderer;

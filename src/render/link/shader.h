@@ -24,6 +24,7 @@ struct RenderShader {
     uint8_t written_components[IR_MAX_SLOTS];           /* A mask for each output slot. */
     /* The value of each output component, or 0 if it is last written inside an IF or a LOOP. */
     IrValue outputs[IR_MAX_SLOTS][4];
+    RenderNotes notes;
 };
 
 void shader_drop_reference(RenderShader *shader);

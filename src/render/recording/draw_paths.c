@@ -148,18 +148,22 @@ bool render_draw(Renderer *renderer, RenderState *state, const RenderDraw *call)
     return succeeded;
 }
 
-bool render_draw_indirect(Renderer *renderer, RenderState *state, const RenderDraw *draw, RenderBuffer *arguments,
-                          uint32_t offset) {
+bool render_read_indirect(RenderDraw *draw, RenderBuffer *arguments, uint32_t offset) {
     /* Only an indexed draw has a base vertex. Either kind ends with the first instance. */
     enum { COUNT, INSTANCES, FIRST, BASE_VERTEX, MOST_WORDS = 5 };
     uint32_t words[MOST_WORDS], word_count = draw->index_size ? MOST_WORDS : MOST_WORDS - 1;
-    if (!buffer_read(arguments, offset, words, word_count * sizeof *words) || !words[INSTANCES]) return true;
+    if (!buffer_read(arguments, offset, words, word_count * sizeof *words) || !words[INSTANCES]) return false;
 
+    draw->count = words[COUNT];
+    draw->instances = words[INSTANCES];
+    draw->first = words[FIRST];
+    draw->base_vertex = draw->index_size ? (int32_t)words[BASE_VERTEX] : 0;
+    draw->first_instance = words[word_count - 1];
+    return true;
+}
+
+bool render_draw_indirect(Renderer *renderer, RenderState *state, const RenderDraw *draw, RenderBuffer *arguments,
+                          uint32_t offset) {
     RenderDraw call = *draw;
-    call.count = words[COUNT];
-    call.instances = words[INSTANCES];
-    call.first = words[FIRST];
-    call.base_vertex = draw->index_size ? (int32_t)words[BASE_VERTEX] : 0;
-    call.first_instance = words[word_count - 1];
-    return render_draw(renderer, state, &call);
+    return !render_read_indirect(&call, arguments, offset) || render_draw(renderer, state, &call);
 }

@@ -17,7 +17,10 @@ RenderBuffer *render_buffer_create(Renderer *renderer, size_t size) {
 bool render_buffer_share(RenderBuffer *buffer, void **memory) { return storage_share(&buffer->storage, memory); }
 
 void render_buffer_release(RenderBuffer *buffer) {
-    if (buffer) storage_release(buffer->renderer, buffer->storage);
+    if (!buffer) return;
+
+    storage_release(buffer->renderer, buffer->storage);
+    memory_free(buffer->notes.name);
     memory_free(buffer);
 }
 
@@ -25,6 +28,7 @@ void *render_buffer_map(RenderBuffer *buffer, RenderMapMode mode) {
     const ResourceStorage *before = buffer->storage;
     bool must_stay = buffer->maps || buffer->is_target;
     buffer->maps++;
+    buffer->notes.was_changed |= mode != RENDER_MAP_READ;
 
     storage_map(buffer->renderer, &buffer->storage, mode, must_stay);
     if (buffer->is_viewed && buffer->storage != before) buffer->renderer->stale |= DIRTY_ALL_TEXTURES;

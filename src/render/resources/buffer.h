@@ -1,5 +1,6 @@
 /* A buffer, as the renderer sees it. */
 #pragma once
+#include "render/probe.h"
 #include "render/resources/storage.h"
 
 struct RenderBuffer {
@@ -9,6 +10,7 @@ struct RenderBuffer {
     uint32_t filled; /* The byte offset at which stream output appends. */
     bool is_target;  /* A render target has been made inside the buffer, so its storage must never be renamed. */
     bool is_viewed;  /* The buffer has been an SRV or a UAV, so the RecordingCache may point into its storage. */
+    RenderNotes notes;
 };
 
 /* The part of a view that lies inside its buffer: `count` elements of `stride` bytes. */

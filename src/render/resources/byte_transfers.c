@@ -64,6 +64,7 @@ void render_buffer_write(RenderBuffer *buffer, uint32_t offset, const void *byte
     ResourceStorage *storage = buffer->storage;
     assert(offset <= storage->size && size <= storage->size - offset);
 
+    buffer->notes.was_changed = true;
     bool is_whole = size == storage->size;
     bool would_wait = !is_whole && storage_has_users(renderer, storage) &&
                       (!storage_is_worth_copying(storage) || storage_has_writers(renderer, storage));

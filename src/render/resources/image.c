@@ -81,6 +81,7 @@ void render_image_release(RenderImage *image) {
 
     if (!image->desc.buffer) storage_release(image->renderer, image->storage);
     shadow_copy_drop(image);
+    memory_free(image->notes.name);
     memory_free(image);
 }
 
@@ -145,6 +146,7 @@ void image_renew_versions(Renderer *renderer) {
 
 void render_image_note_change(RenderSurface surface, Rect rect) {
     uint32_t layer = MIN(surface.layer, surface.image->desc.layers - 1);
+    surface.image->notes.was_changed = true;
     image_note_change(surface.image, surface.level, &(ImagePart){rect, layer, layer});
 }
 

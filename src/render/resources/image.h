@@ -5,6 +5,7 @@
  *
  * A shadow copy has nothing to do with shadow maps. */
 #pragma once
+#include "render/probe.h"
 #include "render/resources/storage.h"
 
 /* A rectangle in a range of layers of one mip level. In a volume it covers every slice. */
@@ -31,6 +32,7 @@ struct RenderImage {
     uint64_t version;        /* See image_version. It is 0 if the contents have changed since that was last called. */
     Format versioned_format;
     ShadowCopy shadow_copy;
+    RenderNotes notes;
 };
 
 /* The mip levels and layers of a view, as far as its image has them. */

@@ -1,48 +1,47 @@
-/* Replays primitives on one pixel: draws them again with tests switched off, or with shaders that capture a value. */
-#include "inspect/replay.h"
+/* Probes primitives on one pixel: draws them again with tests switched off, or with shaders that capture a value. */
+#include "inspect/pixel_probe.h"
 #include "ir/builder.h"
 
 enum { PROBED = IR_SEMANTIC(IR_FIRST_USAGE, 0) };
 
-static Renderer *renderer_of(const PixelReplay *replay) { return replay->subject->inspector->renderer; }
+static Renderer *renderer_of(const PixelProbe *probe) { return probe->subject->inspector->renderer; }
 
-bool replay_open(PixelReplay *replay, const InspectedDraw *subject, int32_t x, int32_t y) {
+bool probe_open(PixelProbe *probe, const InspectedDraw *subject, int32_t x, int32_t y) {
     const RenderTargets *targets = &subject->state->targets;
     RenderSurface surface = targets->colors[0].image ? targets->colors[0] : targets->depth;
     if (!surface.image) return false;
 
     const RenderImageDesc *desc = render_image_desc(surface.image);
-    *replay = (PixelReplay){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
-                            .height = MAX(desc->height >> surface.level, 1)};
-    return (uint32_t)x < replay->width && (uint32_t)y < replay->height;
+    *probe = (PixelProbe){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
+                          .height = MAX(desc->height >> surface.level, 1)};
+    return (uint32_t)x < probe->width && (uint32_t)y < probe->height;
 }
 
-/* Creates a scratch image of a target's size, and copies only the replayed pixel into it. The rest of its memory is
+/* Creates a scratch image of a target's size, and copies only the probed pixel into it. The rest of its memory is
  * never touched, and so costs nothing. */
-static bool copy_target(const PixelReplay *replay, RenderImage **copy, RenderSurface surface, Format format) {
+static bool copy_target(const PixelProbe *probe, RenderImage **copy, RenderSurface surface, Format format) {
     if (!surface.image) return true;
-    RenderImageDesc desc = {format, replay->width, replay->height,
-                            .samples = render_image_desc(surface.image)->samples};
-    uint32_t x = (uint32_t)replay->x, y = (uint32_t)replay->y;
-    *copy = render_image_create(renderer_of(replay), &desc);
+    RenderImageDesc desc = {format, probe->width, probe->height, .samples = render_image_desc(surface.image)->samples};
+    uint32_t x = (uint32_t)probe->x, y = (uint32_t)probe->y;
+    *copy = render_image_create(renderer_of(probe), &desc);
     if (*copy)
-        render_copy(renderer_of(replay), (RenderSurface){.image = *copy}, x, y, 0, surface,
+        render_copy(renderer_of(probe), (RenderSurface){.image = *copy}, x, y, 0, surface,
                     (RenderBox){x, y, 0, 1, 1, 1});
     return *copy;
 }
 
-bool replay_copy_targets(PixelReplay *replay) {
-    const RenderTargets *targets = &replay->subject->state->targets;
-    RenderImageDesc floats = {FORMAT_R32G32B32A32_FLOAT, replay->width, replay->height, .samples = 1};
-    return copy_target(replay, &replay->color, targets->colors[0], inspect_target_format(targets, 0)) &&
-           copy_target(replay, &replay->depth, targets->depth, inspect_target_format(targets, RENDER_MAX_TARGETS)) &&
-           (replay->floats = render_image_create(renderer_of(replay), &floats));
+bool probe_copy_targets(PixelProbe *probe) {
+    const RenderTargets *targets = &probe->subject->state->targets;
+    RenderImageDesc floats = {FORMAT_R32G32B32A32_FLOAT, probe->width, probe->height, .samples = 1};
+    return copy_target(probe, &probe->color, targets->colors[0], inspect_target_format(targets, 0)) &&
+           copy_target(probe, &probe->depth, targets->depth, inspect_target_format(targets, RENDER_MAX_TARGETS)) &&
+           (probe->floats = render_image_create(renderer_of(probe), &floats));
 }
 
-void replay_close(PixelReplay *replay) {
-    render_image_release(replay->color);
-    render_image_release(replay->depth);
-    render_image_release(replay->floats);
+void probe_close(PixelProbe *probe) {
+    render_image_release(probe->color);
+    render_image_release(probe->depth);
+    render_image_release(probe->floats);
 }
 
 static void read_pixel(RenderSurface surface, Format format, int32_t x, int32_t y, float value[4]) {
@@ -54,7 +53,7 @@ static void read_pixel(RenderSurface surface, Format format, int32_t x, int32_t 
     render_image_unmap(surface);
 }
 
-PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y) {
+PixelValues probe_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y) {
     PixelValues values = {0};
     float depth[4] = {0};
     read_pixel(targets->colors[color], inspect_target_format(targets, color), x, y, values.color);
@@ -64,25 +63,25 @@ PixelValues replay_read_targets(const RenderTargets *targets, uint32_t color, in
     return values;
 }
 
-static RenderTargets scratch_targets(const PixelReplay *replay) {
-    return (RenderTargets){.colors = {{.image = replay->color}},
-                           .depth = {.image = replay->depth},
-                           .width = replay->width,
-                           .height = replay->height};
+static RenderTargets scratch_targets(const PixelProbe *probe) {
+    return (RenderTargets){.colors = {{.image = probe->color}},
+                           .depth = {.image = probe->depth},
+                           .width = probe->width,
+                           .height = probe->height};
 }
 
-PixelValues replay_read(const PixelReplay *replay) {
-    RenderTargets targets = scratch_targets(replay);
-    return replay_read_targets(&targets, 0, replay->x, replay->y);
+PixelValues probe_read(const PixelProbe *probe) {
+    RenderTargets targets = scratch_targets(probe);
+    return probe_read_targets(&targets, 0, probe->x, probe->y);
 }
 
-/* Returns a copy of the draw's state that draws only the replayed pixel, on the scratch targets, with the tests from
+/* Returns a copy of the draw's state that draws only the probed pixel, on the scratch targets, with the tests from
  * `first_off` on switched off. It writes no colour, depth or stencil unless `first_off` is TOPIC_COUNT. */
-static RenderState *limit_state(const PixelReplay *replay, StateTopic first_off) {
-    RenderState *state = subject_copy_state(replay->subject);
+static RenderState *limit_state(const PixelProbe *probe, StateTopic first_off) {
+    RenderState *state = subject_copy_state(probe->subject);
     RenderRasterState *raster = &state->raster;
-    Rect pixel = {replay->x, replay->y, replay->x + 1, replay->y + 1};
-    state->targets = scratch_targets(replay);
+    Rect pixel = {probe->x, probe->y, probe->x + 1, probe->y + 1};
+    state->targets = scratch_targets(probe);
 
     raster->scissor =
         raster->has_scissor && first_off > TOPIC_SCISSOR ? rect_intersection(raster->scissor, pixel) : pixel;
@@ -124,64 +123,64 @@ static bool draw_range(const InspectedDraw *subject, RenderState *state, Primiti
 }
 
 /* Whether any sample passes when the primitives are drawn with this state. An occlusion query tells. */
-static bool passes(const PixelReplay *replay, RenderState *state, PrimitiveRange range) {
-    RenderQuery *query = replay->subject->inspector->query;
-    bool is_drawn = render_query_begin(query) && draw_range(replay->subject, state, range);
+static bool passes(const PixelProbe *probe, RenderState *state, PrimitiveRange range) {
+    RenderQuery *query = probe->subject->inspector->query;
+    bool is_drawn = render_query_begin(query) && draw_range(probe->subject, state, range);
     return render_query_end(query) && is_drawn && render_query_result(query);
 }
 
-bool replay_reaches(const PixelReplay *replay, PrimitiveRange range) {
-    return passes(replay, limit_state(replay, TOPIC_DEPTH_CLIP), range);
+bool probe_reaches(const PixelProbe *probe, PrimitiveRange range) {
+    return passes(probe, limit_state(probe, TOPIC_DEPTH_CLIP), range);
 }
 
-StateTopic replay_find_verdict(const PixelReplay *replay, PrimitiveRange range) {
+StateTopic probe_find_verdict(const PixelProbe *probe, PrimitiveRange range) {
     StateTopic test = TOPIC_DEPTH_CLIP;
-    while (test < TOPIC_BLEND && passes(replay, limit_state(replay, test + 1), range)) test++;
+    while (test < TOPIC_BLEND && passes(probe, limit_state(probe, test + 1), range)) test++;
     return test;
 }
 
-void replay_apply(const PixelReplay *replay, PrimitiveRange range) {
-    draw_range(replay->subject, limit_state(replay, TOPIC_COUNT), range);
+void probe_apply(const PixelProbe *probe, PrimitiveRange range) {
+    draw_range(probe->subject, limit_state(probe, TOPIC_COUNT), range);
 }
 
-static RenderShader *finish_shader(const PixelReplay *replay, IrBuilder *builder) {
+static RenderShader *finish_shader(const PixelProbe *probe, IrBuilder *builder) {
     IrProgram program;
-    return status_failed(ir_finish(builder, &program)) ? NULL : render_shader_create(renderer_of(replay), &program);
+    return status_failed(ir_finish(builder, &program)) ? NULL : render_shader_create(renderer_of(probe), &program);
 }
 
 /* Builds a shader that copies one input to its first colour output. The input keeps the slot that it has in the real
  * shader. */
-static RenderShader *make_copying_shader(const PixelReplay *replay, IrStage stage, uint32_t slot, IrSlot input) {
+static RenderShader *make_copying_shader(const PixelProbe *probe, IrStage stage, uint32_t slot, IrSlot input) {
     IrBuilder builder;
     ir_begin(&builder, stage);
     builder.program.inputs[slot] = input;
     builder.program.outputs[0].semantic = IR_SEMANTIC(IR_TARGET, 0);
     for (uint32_t i = 0; i < 4; i++) ir_output(&builder, 0, i, ir_input(&builder, slot, i));
-    return finish_shader(replay, &builder);
+    return finish_shader(probe, &builder);
 }
 
-static RenderState *capturing_state(const PixelReplay *replay, RenderShader *shader) {
-    RenderState *state = limit_state(replay, TOPIC_DEPTH_CLIP);
-    state->targets = (RenderTargets){.colors = {{.image = replay->floats}}};
+static RenderState *capturing_state(const PixelProbe *probe, RenderShader *shader) {
+    RenderState *state = limit_state(probe, TOPIC_DEPTH_CLIP);
+    state->targets = (RenderTargets){.colors = {{.image = probe->floats}}};
     state->pipeline.shaders[IR_PIXEL] = shader;
     state->pipeline.blend[0] = (RenderBlend){.write_mask = 15};
     state->pipeline.alpha_to_coverage = false;
     return state;
 }
 
-static bool read_capture(const PixelReplay *replay, RenderShader *shader, bool is_drawn, float value[4]) {
-    read_pixel((RenderSurface){.image = replay->floats}, FORMAT_R32G32B32A32_FLOAT, replay->x, replay->y, value);
+static bool read_capture(const PixelProbe *probe, RenderShader *shader, bool is_drawn, float value[4]) {
+    read_pixel((RenderSurface){.image = probe->floats}, FORMAT_R32G32B32A32_FLOAT, probe->x, probe->y, value);
     render_shader_release(shader);
     return is_drawn;
 }
 
-static bool capture(const PixelReplay *replay, PrimitiveRange range, RenderShader *shader, float value[4]) {
-    return shader && read_capture(replay, shader, passes(replay, capturing_state(replay, shader), range), value);
+static bool capture(const PixelProbe *probe, PrimitiveRange range, RenderShader *shader, float value[4]) {
+    return shader && read_capture(probe, shader, passes(probe, capturing_state(probe, shader), range), value);
 }
 
-bool replay_input(const PixelReplay *replay, PrimitiveRange range, uint32_t slot, float value[4]) {
-    const IrProgram *real = render_shader_program(replay->subject->state->pipeline.shaders[IR_PIXEL]);
-    return capture(replay, range, make_copying_shader(replay, IR_PIXEL, slot, real->inputs[slot]), value);
+bool probe_input(const PixelProbe *probe, PrimitiveRange range, uint32_t slot, float value[4]) {
+    const IrProgram *real = render_shader_program(probe->subject->state->pipeline.shaders[IR_PIXEL]);
+    return capture(probe, range, make_copying_shader(probe, IR_PIXEL, slot, real->inputs[slot]), value);
 }
 
 typedef struct {
@@ -201,8 +200,8 @@ static bool keep_one_output(void *context, const IrInstruction *instruction, IrV
     return instruction->op == IR_OUTPUT || instruction->op == IR_DISCARD;
 }
 
-bool replay_output(const PixelReplay *replay, PrimitiveRange range, IrUsage usage, float value[4]) {
-    const RenderShader *shader = replay->subject->state->pipeline.shaders[IR_PIXEL];
+bool probe_output(const PixelProbe *probe, PrimitiveRange range, IrUsage usage, float value[4]) {
+    const RenderShader *shader = probe->subject->state->pipeline.shaders[IR_PIXEL];
     OutputFilter filter = {.real = shader ? render_shader_program(shader) : NULL, .semantic = IR_SEMANTIC(usage, 0)};
     IrBuilder *builder = &filter.builder;
     ir_begin(builder, IR_PIXEL);
@@ -218,17 +217,17 @@ bool replay_output(const PixelReplay *replay, PrimitiveRange range, IrUsage usag
         return false;
     }
     if (!filter.has_output) ir_output(builder, 0, 0, ir_system(builder, IR_PIXEL_POSITION, 2));
-    return capture(replay, range, finish_shader(replay, builder), value);
+    return capture(probe, range, finish_shader(probe, builder), value);
 }
 
 /* Finds the pixel's barycentric weights by drawing the primitive again from its positions, with a varying whose
  * component i is 1 at vertex i and 0 at the others. */
-bool replay_barycentrics(const PixelReplay *replay, const float positions[3][4], float weights[4]) {
+bool probe_barycentrics(const PixelProbe *probe, const float positions[3][4], float weights[4]) {
     float vertices[3][2][4] = {0};
     IrBuilder builder;
     ir_begin(&builder, IR_VERTEX);
-    RenderShader *pixel = make_copying_shader(replay, IR_PIXEL, 0, (IrSlot){.semantic = PROBED});
-    RenderState *state = capturing_state(replay, pixel);
+    RenderShader *pixel = make_copying_shader(probe, IR_PIXEL, 0, (IrSlot){.semantic = PROBED});
+    RenderState *state = capturing_state(probe, pixel);
 
     for (uint32_t slot = 0; slot < 2; slot++) {
         uint32_t semantic = builder.program.inputs[slot].semantic = builder.program.outputs[slot].semantic =
@@ -242,24 +241,24 @@ bool replay_barycentrics(const PixelReplay *replay, const float positions[3][4],
         vertices[i][1][i] = 1;
     }
 
-    RenderShader *vertex = state->pipeline.shaders[IR_VERTEX] = finish_shader(replay, &builder);
+    RenderShader *vertex = state->pipeline.shaders[IR_VERTEX] = finish_shader(probe, &builder);
     state->pipeline.element_count = 2;
     state->pipeline.flat_inputs = state->pipeline.sprite_inputs = state->pipeline.wrapped_components[0] = 0;
     state->streams[0] = (RenderStream){.memory = vertices, .memory_size = sizeof vertices, .stride = sizeof *vertices};
 
-    uint32_t vertices_per_primitive = replay->subject->vertices_per_primitive;
+    uint32_t vertices_per_primitive = probe->subject->vertices_per_primitive;
     RenderDraw call = {.topology = vertices_per_primitive == 3 ? RENDER_TRIANGLES : RENDER_LINES,
                        .count = vertices_per_primitive};
 
-    bool is_drawn = pixel && vertex && render_draw(renderer_of(replay), state, &call);
+    bool is_drawn = pixel && vertex && render_draw(renderer_of(probe), state, &call);
     render_shader_release(vertex);
-    return read_capture(replay, pixel, is_drawn, weights);
+    return read_capture(probe, pixel, is_drawn, weights);
 }
 
-bool replay_element(const PixelReplay *replay, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]) {
-    RenderShader *shader = make_copying_shader(replay, IR_VERTEX, 0, (IrSlot){.semantic = semantic});
-    subject_copy_state(replay->subject)->pipeline.shaders[IR_VERTEX] = shader;
-    bool is_shaded = shader && subject_shade(replay->subject, instance, index, IR_SEMANTIC(IR_TARGET, 0), value);
+bool probe_element(const PixelProbe *probe, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]) {
+    RenderShader *shader = make_copying_shader(probe, IR_VERTEX, 0, (IrSlot){.semantic = semantic});
+    subject_copy_state(probe->subject)->pipeline.shaders[IR_VERTEX] = shader;
+    bool is_shaded = shader && subject_shade(probe->subject, instance, index, IR_SEMANTIC(IR_TARGET, 0), value);
     render_shader_release(shader);
     return is_shaded;
 }

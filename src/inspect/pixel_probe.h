@@ -1,0 +1,57 @@
+/* Probes primitives of a draw through the real renderer, scissored to one pixel of scratch targets. By switching tests
+ * off or swapping shaders, it finds out what happened to that pixel. */
+#pragma once
+#include "inspect/inspector.h"
+
+typedef struct {
+    float color[4], depth;
+    uint32_t stencil;
+} PixelValues;
+
+typedef struct {
+    const InspectedDraw *subject;
+    int32_t x, y;
+    uint32_t width, height;
+    /* Scratch copies of render target 0 and the depth buffer. Only the probed pixel is copied in. */
+    RenderImage *color, *depth;
+    RenderImage *floats; /* A float target, for capturing a shader's inputs and outputs. */
+} PixelProbe;
+
+/* A range of consecutive primitives in one instance. If the InspectedDraw's is_plain is false, any range means the
+ * whole draw. */
+typedef struct {
+    uint32_t instance, first, count;
+} PrimitiveRange;
+
+/* Starts a probe at a pixel. Returns false if the pixel lies outside the targets. */
+bool probe_open(PixelProbe *probe, const InspectedDraw *subject, int32_t x, int32_t y);
+
+/* Creates the probe's scratch images, and copies the pixel into them. Call it before any function that draws or reads
+ * them; probe_reaches needs none. */
+bool probe_copy_targets(PixelProbe *probe);
+void probe_close(PixelProbe *probe);
+
+/* Whether the primitives would cover the pixel if nothing clipped, culled or tested them. */
+bool probe_reaches(const PixelProbe *probe, PrimitiveRange range);
+
+/* Returns the first test that rejects the primitives at the pixel, or TOPIC_BLEND if they pass all tests. */
+StateTopic probe_find_verdict(const PixelProbe *probe, PrimitiveRange range);
+
+/* Draws the primitives on the scratch targets with the draw's real state, so that later primitives see their effect. */
+void probe_apply(const PixelProbe *probe, PrimitiveRange range);
+PixelValues probe_read(const PixelProbe *probe);
+PixelValues probe_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y);
+
+/* Captures an input of the pixel shader at the pixel. This and the following functions return false if there is no
+ * value to capture. */
+bool probe_input(const PixelProbe *probe, PrimitiveRange range, uint32_t slot, float value[4]);
+
+/* Captures an output of the pixel shader, as if it never discarded. If the shader writes no depth, IR_DEPTH gives the
+ * primitive's own depth. */
+bool probe_output(const PixelProbe *probe, PrimitiveRange range, IrUsage usage, float value[4]);
+
+/* Captures the pixel's perspective-correct barycentric weights in a primitive with these positions. */
+bool probe_barycentrics(const PixelProbe *probe, const float positions[3][4], float weights[4]);
+
+/* Fetches one vertex element, as the vertex shader receives it. */
+bool probe_element(const PixelProbe *probe, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]);
