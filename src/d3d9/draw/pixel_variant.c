@@ -180,7 +180,7 @@ static void emit_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4]) 
         if (color[i]) color[i] = IR(builder, LERP, fog[i], IR(builder, SAT, color[i]), factor);
 }
 
-void draw_emit_pixel_variant(IrBuilder *builder, const D3d9Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {
+void draw_emit_pixel_variant(IrBuilder *builder, const Sm1Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {
     const PixelKey *key = pixel_key;
     SamplerKinds samplers = {key->samplers, PIXEL_WORD(half_texels)};
     if (shader) draw_emit_shader(builder, shader, &key->flow, &samplers, key->projections, outputs);

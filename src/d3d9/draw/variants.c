@@ -27,20 +27,24 @@ static void find_inputs_and_outputs(const IrProgram *code, D3d9Variant *variant)
     }
 }
 
+void draw_emit_variant(IrBuilder *builder, const Sm1Shader *shader, const void *key) {
+    Sm1Outputs outputs = {0};
+
+    /* Fixed function need not propagate infinities and NaNs, so the builder may fold multiplications by 0. */
+    if (!shader) builder->flags = IR_ASSUME_FINITE;
+
+    if (builder->program.stage == IR_VERTEX)
+        draw_emit_vertex_variant(builder, shader, key, &outputs);
+    else
+        draw_emit_pixel_variant(builder, shader, key, &outputs);
+    sm1_emit_outputs(builder, &outputs);
+}
+
 static D3d9Variant *compile_variant(Renderer *renderer, IrStage stage, const D3d9Shader *shader, const void *key) {
     IrBuilder builder;
     IrProgram code;
-    Sm1Outputs outputs = {0};
     ir_begin(&builder, stage);
-
-    /* Fixed function need not propagate infinities and NaNs, so the builder may fold multiplications by 0. */
-    if (!shader) builder.flags = IR_ASSUME_FINITE;
-
-    if (stage == IR_VERTEX)
-        draw_emit_vertex_variant(&builder, shader, key, &outputs);
-    else
-        draw_emit_pixel_variant(&builder, shader, key, &outputs);
-    sm1_emit_outputs(&builder, &outputs);
+    draw_emit_variant(&builder, shader ? &shader->code : NULL, key);
 
     Status status = ir_finish(&builder, &code);
     if (status_failed(status)) {
@@ -82,7 +86,7 @@ void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], 
     }
 }
 
-void draw_emit_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const SamplerKinds *samplers,
+void draw_emit_shader(IrBuilder *builder, const Sm1Shader *shader, const FlowKey *flow, const SamplerKinds *samplers,
                       const uint8_t *projections, Sm1Outputs *outputs) {
     int32_t integers[SM1_FIXED_REGISTERS][4] = {0};
     for (uint32_t index = 0; index < SM1_FIXED_REGISTERS; index++)
@@ -93,7 +97,7 @@ void draw_emit_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKe
                                   .sample = draw_emit_sample,
                                   .context = samplers};
     if (projections) memcpy(environment.projections, projections, sizeof environment.projections);
-    sm1_lower(builder, &shader->code, &environment, outputs);
+    sm1_lower(builder, shader, &environment, outputs);
 }
 
 void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants) {

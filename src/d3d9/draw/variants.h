@@ -178,10 +178,20 @@ typedef struct {
     float half_texels[STATE_PIXEL_SAMPLERS][2];
 } PixelConstants;
 
+/* Captures store the keys and the constants as they lie in memory, which is the same for 32 and 64 bits. So a member
+ * may be added only at the end, where 0 must mean what it did before, and replay/variant_keys.c must learn its range.
+ */
+_Static_assert(sizeof(VertexKey) == 96 && sizeof(PixelKey) == 104, "captures store the keys");
+_Static_assert(sizeof(VertexConstants) == 1336 && sizeof(PixelConstants) == 308 && sizeof(Sm1Bump) == 24,
+               "captures store the constants");
+
 #define WORD_OF(Constants, member) ((uint32_t)offsetof(Constants, member) / 4)
 static inline IrValue own_constant(IrBuilder *builder, uint32_t word) { return ir_uniform(builder, OWN_BUFFER, word); }
 
-typedef void VariantEmitter(IrBuilder *builder, const D3d9Shader *shader, const void *key, Sm1Outputs *outputs);
+/* Emits the whole variant for the builder's stage. `shader` is null for fixed function. */
+void draw_emit_variant(IrBuilder *builder, const Sm1Shader *shader, const void *key);
+
+typedef void VariantEmitter(IrBuilder *builder, const Sm1Shader *shader, const void *key, Sm1Outputs *outputs);
 VariantEmitter draw_emit_vertex_variant, draw_emit_pixel_variant;
 
 /* Returns the variant for a key from the cache, compiling it if needed. `shader` is null for fixed function. A full
@@ -206,7 +216,7 @@ typedef struct {
 void draw_emit_sample(const void *samplers, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
 
 /* Lowers a shader's bytecode to IR. `projections` is PixelKey's, or null for a vertex shader. */
-void draw_emit_shader(IrBuilder *builder, const D3d9Shader *shader, const FlowKey *flow, const SamplerKinds *samplers,
+void draw_emit_shader(IrBuilder *builder, const Sm1Shader *shader, const FlowKey *flow, const SamplerKinds *samplers,
                       const uint8_t *projections, Sm1Outputs *outputs);
 
 /* A vertex in view space, as lighting and texture coordinate generation need it. */

@@ -226,7 +226,7 @@ static void emit_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1
             read_element(builder, usage, index, 4, sm1_output(outputs, SM1_SEMANTIC(usage, index)));
 }
 
-static void emit_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
+static void emit_vertex_shader(IrBuilder *builder, const Sm1Shader *shader, const VertexKey *key, Sm1Outputs *outputs,
                                IrValue clipped[4]) {
     draw_emit_shader(builder, shader, &key->flow, &(SamplerKinds){key->samplers, VERTEX_WORD(half_texels)}, NULL,
                      outputs);
@@ -240,11 +240,10 @@ static void emit_vertex_shader(IrBuilder *builder, const D3d9Shader *shader, con
         clipped[i] = position[i] = position[i] ? position[i] : ir_float(builder, i == 3 ? 1 : 0);
 
     IrValue *fog = sm1_output(outputs, FOG_SEMANTIC);
-    if (!*fog && shader->code.profile.version < SM1_3_0)
-        *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
+    if (!*fog && shader->profile.version < SM1_3_0) *fog = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_COLOR, 1))[3];
 }
 
-void draw_emit_vertex_variant(IrBuilder *builder, const D3d9Shader *shader, const void *vertex_key,
+void draw_emit_vertex_variant(IrBuilder *builder, const Sm1Shader *shader, const void *vertex_key,
                               Sm1Outputs *outputs) {
     const VertexKey *key = vertex_key;
     IrValue clipped[4] = {0};
