@@ -42,6 +42,7 @@ typedef struct {
     const DrawSetup *setup;
     BoundProgram programs[RENDER_STAGES];
     bool has_effect;  /* The draw can write something, or a query can count it. */
+    bool notes_ranges; /* The draw reads a buffer that has `range_uses`. */
     bool must_finish; /* The draw uses an image in the caller's memory, so it must be done before the call returns. */
 } RecordingCache;
 

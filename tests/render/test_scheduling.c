@@ -244,6 +244,71 @@ static void part_updates_of_a_large_buffer_share_one_pass(void **state) {
     for (uint32_t i = 0; i < CANVAS_WIDTH; i++) assert_true((*picture)[0][i][0] == (float)i + 1);
 }
 
+static void updates_beside_what_draws_read_need_no_job(void **state) {
+    (void)state;
+    RenderBuffer *buffer = render_buffer_create(canvas.renderer, 1 << 20);
+    canvas.state.streams[0] = (RenderStream){.buffer = buffer, .stride = sizeof(CanvasVertex)};
+    canvas.state.dirty = RENDER_DIRTY_ALL;
+    for (uint32_t frame = 0; frame < 2; frame++) {
+        uint64_t jobs_before = canvas.renderer->pool.submitted;
+        for (uint32_t i = 0; i < CANVAS_WIDTH; i++) {
+            CanvasVertex vertex = point_at(i, (float)(i + frame));
+            render_buffer_write(buffer, i * sizeof vertex, &vertex, sizeof vertex);
+            RenderDraw draw = {RENDER_POINTS, i % 2 ? i : 0, 1, .index_size = i % 2 ? 0 : 4, .index_memory = &i};
+            assert_true(render_draw(canvas.renderer, &canvas.state, &draw));
+        }
+        assert_true(!frame || canvas.renderer->pool.submitted == jobs_before);
+        CanvasPicture *picture = canvas_read();
+        for (uint32_t i = 0; i < CANVAS_WIDTH; i++) assert_true((*picture)[0][i][0] == (float)(i + frame));
+        render_finish(canvas.renderer);
+    }
+    render_buffer_release(buffer);
+}
+
+/* Updates parts of a vertex and an index buffer at random, between draws that read them in every way. */
+static uint64_t hash_of_random_updates(bool waits_after_each) {
+    enum { USED = 600, LONGEST = 40, BYTES = 1 << 20 };
+    stages_set_up(NULL);
+    stages_use_plain_shaders();
+    canvas_blend(RENDER_ONE, RENDER_ONE);
+    RenderBuffer *vertices = stages_buffer(BYTES, NULL), *indices = stages_buffer(BYTES, NULL);
+
+    for (uint32_t step = 0; step < 4000; step++) {
+        uint32_t first = canvas_random(USED), count = 1 + canvas_random(LONGEST), kind = canvas_random(200);
+        CanvasVertex points[LONGEST];
+        uint16_t numbers[LONGEST];
+        for (uint32_t i = 0; i < count; i++) {
+            CanvasVertex point = {{(float)canvas_random(16) / 9 - 0.9f, 0.1f, 0, 1}, {(float)canvas_random(99)}};
+            points[i] = point;
+            numbers[i] = (uint16_t)(first + canvas_random(LONGEST));
+        }
+        canvas.state.streams[0] = (RenderStream){
+            .buffer = vertices, .offset = first % 3 * 40 * sizeof *points, .stride = sizeof *points, .instance_step = kind % 8 == 0};
+        RenderDraw draw = {RENDER_POINTS, first, count, .instances = 1 + kind % 3, .first_instance = first};
+        if (kind % 2) draw = (RenderDraw){RENDER_POINTS, first, count, .index_size = 2, indices, .base_vertex = 50};
+
+        if (kind < 70)
+            render_buffer_write(vertices, first * sizeof *points, points, count * sizeof *points);
+        else if (kind < 100)
+            render_buffer_write(indices, first * sizeof *numbers, numbers, count * sizeof *numbers);
+        else if (kind < 190)
+            assert_true(render_draw(canvas.renderer, &canvas.state, &draw));
+        else if (kind == 190)
+            render_copy_buffer(canvas.renderer, vertices, first * sizeof *points, vertices, 0, count * sizeof *points);
+        else
+            (kind % 2 ? render_flush : render_finish)(canvas.renderer);
+        if (waits_after_each) render_finish(canvas.renderer);
+    }
+    uint64_t hash = hash_bytes(canvas_read(), sizeof(CanvasPicture));
+    stages_tear_down(NULL);
+    return hash;
+}
+
+static void draws_see_the_updates_before_them_and_no_others(void **state) {
+    (void)state;
+    assert_int_equal(hash_of_random_updates(false), hash_of_random_updates(true));
+}
+
 static void a_large_update_of_a_busy_buffer_arrives_whole(void **state) {
     (void)state;
     enum { WORDS = 700000 };
@@ -373,6 +438,8 @@ int main(void) {
         cmocka_unit_test(overlapping_work_gives_what_work_in_order_does),
         STAGES_TEST(deferred_rounds_draw_what_awaited_rounds_do),
         CANVAS_TEST(part_updates_of_a_large_buffer_share_one_pass),
+        CANVAS_TEST(updates_beside_what_draws_read_need_no_job),
+        cmocka_unit_test(draws_see_the_updates_before_them_and_no_others),
         STAGES_TEST(a_large_update_of_a_busy_buffer_arrives_whole),
         CANVAS_TEST(a_few_pipelines_too_many_cost_a_few_compilations),
         CANVAS_TEST(a_pass_without_memory_for_bins_is_drawn_in_parts),

@@ -1,5 +1,6 @@
 /* Decides when draws copy from a pinned buffer, and makes those draws. pinned.h explains the scheme. */
 #include "d3d9/resources/pinned.h"
+#include "base/index_range.h"
 
 enum { MOST_DOUBLINGS = 8 };
 
@@ -39,13 +40,9 @@ typedef struct {
 
 /* Scans the indices to find which vertices a draw uses. The range that programs pass is too often wrong. */
 static VertexRange range_of_indices(const void *indices, const RenderDraw *call) {
-    uint32_t low = UINT32_MAX, high = 0;
-    for (uint32_t i = call->first; i < call->first + call->count; i++) {
-        uint32_t index = call->index_size == 2 ? ((const uint16_t *)indices)[i] : ((const uint32_t *)indices)[i];
-        low = MIN(low, index);
-        high = MAX(high, index);
-    }
-    return (VertexRange){(int64_t)low + call->base_vertex, (int64_t)high - low + 1};
+    IndexRange range =
+        index_range_of((const uint8_t *)indices + (size_t)call->first * call->index_size, call->index_size, call->count);
+    return (VertexRange){(int64_t)range.lowest + call->base_vertex, (int64_t)range.highest - range.lowest + 1};
 }
 
 static VertexRange range_of_draw(const RenderDraw *call) {

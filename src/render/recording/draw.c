@@ -139,6 +139,7 @@ static uint32_t record_indices(Renderer *renderer, RecordedDraw *draw, const Ren
 
     uint32_t count = call->count;
     record_use(renderer, call->indices->storage, USE_IN_GEOMETRY);
+    renderer->cache.notes_ranges |= call->indices->storage->range_uses != NULL;
     draw->indices = buffer_find_indices(call, &count);
     return count;
 }
@@ -156,6 +157,7 @@ static const RecordedDraw *record_draw(Renderer *renderer, RenderState *state, c
     bool has_triangles = call->topology >= RENDER_TRIANGLES;
     if (has_triangles != cache->has_triangles) renderer->stale |= RENDER_DIRTY_RASTER;
     cache->has_triangles = has_triangles;
+    cache->notes_ranges = false;
     if (!record_state(renderer, state, rasterized_kind(state, call->topology))) return NULL;
 
     PassDraw *recorded = arena_allocate_raw(&renderer->pass->arena, sizeof *recorded, _Alignof(PassDraw));
@@ -225,6 +227,7 @@ bool draw_once(Renderer *renderer, RenderState *state, const RenderDraw *call, D
             return renderer_leave_out(renderer, "a draw");
         if (!primitives) break;
         add_pieces(renderer, &next, primitives, end_instance);
+        if (UNLIKELY(renderer->cache.notes_ranges)) record_ranges(renderer, state, call, next.draw);
     }
 
     if (UNLIKELY(renderer->cache.must_finish)) render_finish(renderer);

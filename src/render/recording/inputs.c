@@ -1,6 +1,8 @@
 /* Records the constants and the vertex streams that a draw reads. Whatever lies in the caller's memory is copied.
  * Vertex buffers are only marked as in use. */
+#include "base/index_range.h"
 #include "render/recording/record.h"
+#include "render/scheduling/range_uses.h"
 
 /* The size of a constant register, which is also how much a vertex fetch reads at once. */
 enum { REGISTER_BYTES = 16 };
@@ -59,6 +61,7 @@ static bool record_stream(Renderer *renderer, VertexStream *stream, const Render
 
     if (source->buffer) {
         record_use(renderer, source->buffer->storage, USE_IN_GEOMETRY);
+        renderer->cache.notes_ranges |= source->buffer->storage->range_uses != NULL;
         stream->bytes = source->buffer->storage->bytes + offset;
         return true;
     }
@@ -80,4 +83,45 @@ const VertexStream *record_streams(Renderer *renderer, const RenderState *state,
     }
     *most_vertices = longest;
     return streams;
+}
+
+/* Returns which vertices a draw's indices name, before its base vertex is added, or all if it cannot tell cheaply. */
+static IndexRange find_vertices(Renderer *renderer, const RenderDraw *call, const RecordedDraw *draw, RangeUses *uses) {
+    if (!draw->indices) return (IndexRange){0, draw->index_count - 1};
+    if (draw->index_count > uses->scans_left || (call->indices && storage_has_writers(renderer, call->indices->storage)))
+        return (IndexRange){0, UINT32_MAX};
+    uses->scans_left -= draw->index_count;
+    return index_range_of(draw->indices, draw->index_size, draw->index_count);
+}
+
+void record_ranges(Renderer *renderer, const RenderState *state, const RenderDraw *call, const RecordedDraw *draw) {
+    ResourceStorage *storage = call->index_size && call->indices ? call->indices->storage : NULL;
+    if (storage && storage->range_uses) {
+        size_t first = (size_t)((const uint8_t *)draw->indices - storage->bytes);
+        range_uses_note_read(renderer, storage, first, first + (uint64_t)draw->index_count * draw->index_size);
+    }
+
+    const Pipeline *pipeline = renderer->cache.pipeline;
+    FOR_EACH_BIT (i, pipeline->streams) {
+        const VertexStream *stream = &draw->streams[i];
+        storage = stream->size && state->streams[i].buffer ? state->streams[i].buffer->storage : NULL;
+        if (!storage || !storage->range_uses) continue;
+
+        uint64_t first = 0, count;
+        if (stream->instance_step) {
+            count = ((uint64_t)draw->origin.instance + MAX(call->instances, 1) - 1) / stream->instance_step + 1;
+        } else {
+            IndexRange vertices = find_vertices(renderer, call, draw, storage->range_uses);
+            first = (uint32_t)(vertices.lowest + draw->base_vertex);
+            count = (uint64_t)vertices.highest - vertices.lowest + 1;
+        }
+
+        /* The address of an element past the end may wrap around to anywhere. */
+        size_t start = (size_t)(stream->bytes - storage->bytes);
+        if (first + count > stream->count)
+            range_uses_note_read(renderer, storage, start, storage->size);
+        else
+            range_uses_note_read(renderer, storage, start + first * stream->stride,
+                                 start + (first + count - 1) * stream->stride + pipeline->stream_extents[i]);
+    }
 }

@@ -51,6 +51,10 @@ bool record_constants(Renderer *renderer, const RenderState *state, IrStage stag
 const VertexStream *record_streams(Renderer *renderer, const RenderState *state, const Pipeline *pipeline,
                                    uint32_t first_instance, uint32_t *most_vertices);
 
+/* Notes which bytes a draw reads of those buffers that keep track (see scheduling/range_uses.h). The draw's pieces must
+ * have been added. */
+void record_ranges(Renderer *renderer, const RenderState *state, const RenderDraw *call, const RecordedDraw *draw);
+
 /* standalone.c */
 
 /* Compiles a compute, hull, domain or geometry shader if need be, and binds it in `bound`. A hull shader fills two

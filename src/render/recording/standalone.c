@@ -46,5 +46,7 @@ const Pipeline *record_vertex_capture(Renderer *renderer, const RenderState *sta
 
     uint32_t most_vertices;
     draw->streams = record_streams(renderer, state, pipeline, first_instance, &most_vertices);
+    FOR_EACH_BIT (i, pipeline->streams)
+        if (state->streams[i].buffer) state->streams[i].buffer->storage->last_whole_use = renderer->pass->number;
     return draw->streams ? pipeline : NULL;
 }

@@ -1,6 +1,7 @@
 /* Writes to buffers, copies between them, and clears of UAVs. The last two are done as transfers of images that have
  * one byte for a pixel. A clear copies from one row of the clear value, with a pitch of 0. */
 #include "render/resources/transfer.h"
+#include "render/scheduling/range_uses.h"
 
 /* A buffer is cut into rows of this size, which is a multiple of every texel's size. */
 enum { ROW_BYTES = 48 << 10 };
@@ -55,7 +56,7 @@ static bool stage_write(Renderer *renderer, ResourceStorage *storage, uint32_t o
 
     *write = (StagedWrite){storage->bytes + offset, size};
     memcpy(write->bytes, bytes, size);
-    submit_copy(renderer, (Job){"write", write_staged, write, .end = 1}, storage, NULL);
+    submit_write(renderer, (Job){"write", write_staged, write, .end = 1}, storage, offset, offset + size);
     return true;
 }
 
@@ -68,6 +69,12 @@ void render_buffer_write(RenderBuffer *buffer, uint32_t offset, const void *byte
     bool is_whole = size == storage->size;
     bool would_wait = !is_whole && storage_has_users(renderer, storage) &&
                       (!storage_is_worth_copying(storage) || storage_has_writers(renderer, storage));
+    if (would_wait && size && !buffer->is_viewed && !buffer->is_target &&
+        range_uses_allow_write(renderer, storage, offset, offset + size)) {
+        memmove(storage->bytes + offset, bytes, size);
+        return;
+    }
+
     const uint8_t *rest = bytes;
     for (uint32_t part; would_wait && size; offset += part, rest += part, size -= part) {
         part = MIN(size, LARGEST_STAGED);

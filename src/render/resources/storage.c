@@ -26,6 +26,11 @@ ResourceStorage *storage_create(size_t size, void *borrowed) {
     return storage;
 }
 
+static void free_storage(ResourceStorage *storage) {
+    memory_free(storage->range_uses);
+    memory_free_aligned(storage);
+}
+
 bool storage_share(ResourceStorage **storage, void **memory) {
     ResourceStorage *own = *storage;
     assert(!own->last_use);
@@ -81,7 +86,7 @@ void storage_collect(Renderer *renderer, bool everything) {
             storage->last_use + PASSES_KEPT > renderer->finished_pass)
             last_kept = storage;
         else
-            memory_free_aligned(dequeue(queue, last_kept));
+            free_storage(dequeue(queue, last_kept));
     }
 }
 
@@ -97,7 +102,7 @@ void storage_release(Renderer *renderer, ResourceStorage *storage) {
     /* The recording cache may point into the storage. */
     renderer->stale = RENDER_DIRTY_ALL;
     if (pass_is_done(renderer, storage->last_use)) {
-        memory_free_aligned(storage);
+        free_storage(storage);
         return;
     }
 
@@ -117,7 +122,7 @@ static ResourceStorage *find_replacement(Renderer *renderer, size_t size) {
     }
 
     /* Free the oldest storage that was passed over, so that unwanted sizes don't block the search for good. */
-    if (before) memory_free_aligned(dequeue(queue, NULL));
+    if (before) free_storage(dequeue(queue, NULL));
     return storage_create(size, NULL);
 }
 

@@ -20,6 +20,10 @@ typedef struct ResourceStorage {
     struct ResourceStorage *next_used; /* In the current pass's list, if `uses` is not 0. */
     uint8_t uses;                      /* The StorageUses of the current pass. */
 
+    /* See scheduling/range_uses.h. */
+    struct RangeUses *range_uses;
+    uint64_t last_whole_use; /* The last pass with a use that `range_uses` lacks. */
+
     bool was_written; /* Some recorded work has written it. */
     bool is_reusable; /* Renaming took this storage from its resource, and a later renaming may reuse it. */
     bool is_borrowed; /* `bytes` is the application's own memory. */

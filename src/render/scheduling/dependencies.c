@@ -1,5 +1,6 @@
 /* Finds the jobs that a new job, or the program, must wait for. dependencies.h describes the scheme. */
 #include "render/renderer.h"
+#include "render/scheduling/range_uses.h"
 
 static JobSet users_of(const ResourceStorage *storage) {
     JobSet jobs = storage->writer;
@@ -69,7 +70,7 @@ void prepare_for_copy(Renderer *renderer, const ResourceStorage *to, const Resou
         pass_end(renderer);
 }
 
-void submit_copy(Renderer *renderer, Job job, ResourceStorage *to, ResourceStorage *from) {
+static JobSet submit_writer(Renderer *renderer, Job job, ResourceStorage *to, ResourceStorage *from) {
     RenderPass *pass = renderer->pass;
     job.after = submit_users(renderer, to);
     pass->has_stale_inputs |= to->uses != 0;
@@ -78,7 +79,7 @@ void submit_copy(Renderer *renderer, Job job, ResourceStorage *to, ResourceStora
 
     if (from) {
         job_set_add(&from->readers, submitted);
-        from->last_use = pass->number;
+        from->last_use = from->last_whole_use = pass->number;
     }
     set_writer(to, submitted);
     to->last_use = pass->number;
@@ -86,6 +87,17 @@ void submit_copy(Renderer *renderer, Job job, ResourceStorage *to, ResourceStora
 
     /* Later draws find the use already listed, and so don't look at the writer again. */
     if (to->uses) job_set_add(&pass->before_geometry, submitted);
+    return submitted;
+}
+
+void submit_copy(Renderer *renderer, Job job, ResourceStorage *to, ResourceStorage *from) {
+    submit_writer(renderer, job, to, from);
+    to->last_whole_use = renderer->pass->number;
+}
+
+void submit_write(Renderer *renderer, Job job, ResourceStorage *to, uint32_t first, uint32_t end) {
+    JobSet submitted = submit_writer(renderer, job, to, NULL);
+    if (to->range_uses) range_uses_note_write(renderer, to, first, end, submitted);
 }
 
 JobSet submit_reader(Renderer *renderer, Job job, ResourceStorage *storage) {
@@ -94,7 +106,7 @@ JobSet submit_reader(Renderer *renderer, Job job, ResourceStorage *storage) {
     JobSet submitted = pass_submit(renderer, &job);
 
     job_set_add(&storage->readers, submitted);
-    storage->last_use = renderer->pass->number;
+    storage->last_use = storage->last_whole_use = renderer->pass->number;
     return submitted;
 }
 

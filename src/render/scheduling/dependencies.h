@@ -29,6 +29,8 @@ void submit_listed_uses(Renderer *renderer, Job job, bool is_ordered);
  * job's context can then be allocated from the current pass's arena. `from` may be null. */
 void prepare_for_copy(Renderer *renderer, const ResourceStorage *to, const ResourceStorage *from);
 void submit_copy(Renderer *renderer, Job job, ResourceStorage *to, ResourceStorage *from);
+/* The same for a job that writes just a range of a buffer's bytes, from its own context. */
+void submit_write(Renderer *renderer, Job job, ResourceStorage *to, uint32_t first, uint32_t end);
 /* Submits a job that only reads a storage, after all that has been recorded to write it. */
 JobSet submit_reader(Renderer *renderer, Job job, ResourceStorage *storage);
 

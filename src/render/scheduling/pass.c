@@ -73,6 +73,17 @@ void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work) {
     pass->unsubmitted_work += work + PIECE_WORK;
 }
 
+bool pass_has_binned(Renderer *renderer, uint32_t pieces) {
+    RenderPass *pass = renderer->pass;
+    while (pass->binned_pieces < MIN(pieces, pass->submitted_pieces) &&
+           pool_has_done(&renderer->pool, pass->watched_jobs)) {
+        pass->binned_pieces = pass->watched_pieces;
+        pass->watched_pieces = pass->submitted_pieces;
+        pass->watched_jobs = pass->geometry_jobs;
+    }
+    return pieces <= pass->binned_pieces;
+}
+
 void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue) {
     epilogue->next = NULL;
     if (pass->last_epilogue)

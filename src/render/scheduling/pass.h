@@ -47,6 +47,9 @@ typedef struct RenderPass {
     size_t dropped_bytes;      /* The memory of the evicted pipelines that wait for this pass to be retired. */
     uint32_t unsubmitted_work; /* The cost, in vertices, of the pieces that no job covers yet. */
     uint32_t submitted_pieces, piece_count;
+    /* For pass_has_binned: how many pieces are known to be done, and how many will be once `watched_jobs` are. */
+    uint32_t binned_pieces, watched_pieces;
+    JobSet watched_jobs;
     Piece pieces[PASS_PIECES]; /* In draw order. A piece without a draw stands for a clear. */
 } RenderPass;
 
@@ -60,6 +63,8 @@ void pass_add_piece(Renderer *renderer, Piece piece, uint32_t work);
 JobSet pass_submit(Renderer *renderer, const Job *job);
 /* Hands the pieces that have been added so far to the workers. */
 void pass_submit_geometry(Renderer *renderer);
+/* Whether the geometry of the current pass's first `pieces` is done. The answer may lag behind. */
+bool pass_has_binned(Renderer *renderer, uint32_t pieces);
 void pass_add_epilogue(RenderPass *pass, Epilogue *epilogue);
 /* Ends the current pass and opens the next, unless nothing is recorded in the current one. */
 void pass_end(Renderer *renderer);

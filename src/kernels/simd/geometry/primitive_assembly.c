@@ -1,10 +1,7 @@
 /* Primitive assembly. It reads a piece's indices, lists the vertices that need shading, each only once, and gives every
  * primitive its three corners among those. It runs before the vertex shader. */
+#include "base/index_range.h"
 #include "kernels/simd/kernel.h"
-
-typedef struct {
-    uint32_t lowest, highest;
-} IndexRange;
 
 typedef uint16_t HalfVector __attribute__((vector_size(2 * LANES)));
 
