@@ -102,8 +102,6 @@ RenderImage *presenter_make_displayable(Presenter *presenter, Renderer *renderer
 
 static WindowFrame describe_frame(WindowFrame frame, RenderPixels pixels) {
     frame.pixels = pixels.bytes;
-    frame.width = pixels.width;
-    frame.height = pixels.height;
     frame.pitch = pixels.row_pitch;
     return frame;
 }
@@ -111,7 +109,7 @@ static WindowFrame describe_frame(WindowFrame frame, RenderPixels pixels) {
 static void show_queued_frame(RenderReading *reading) {
     Presenter *presenter = CONTAINER_OF(reading, Presenter, queued.reading);
     WindowFrame frame = describe_frame(presenter->queued.frame, reading->pixels);
-    if (!window_present(&presenter->output, presenter->queued.window, &frame))
+    if (!window_present_later(&presenter->output, presenter->queued.window, &frame))
         log_error("there is no memory to show a frame");
 }
 
@@ -119,8 +117,7 @@ static void queue_frame(QueuedFrame *queued, RenderSurface surface, void *window
     queued->window = window;
     queued->frame = frame;
     if (frame.source) queued->frame.source = memcpy(&queued->source, frame.source, sizeof queued->source);
-    if (frame.destination)
-        queued->frame.destination = memcpy(&queued->destination, frame.destination, sizeof queued->destination);
+    queued->frame.destination = NULL;
     if (frame.gamma) queued->frame.gamma = memcpy(&queued->gamma, frame.gamma, sizeof queued->gamma);
 
     queued->reading.read = show_queued_frame;
@@ -132,12 +129,15 @@ static bool show_frame(Presenter *presenter, Renderer *renderer, const PresentRe
     RenderSurface surface = {.image = presenter_make_displayable(presenter, renderer, request->buffer)};
     if (!surface.image) return false;
 
-    WindowFrame frame = {.source = request->source,
+    const RenderImageDesc *desc = render_image_desc(surface.image);
+    WindowFrame frame = {.width = desc->width,
+                         .height = desc->height,
+                         .source = request->source,
                          .destination = request->destination,
                          .gamma = request->gamma,
                          .is_steady = presenter->steady_frames == FRAMES_UNTIL_STEADY && settings()->threads > 1};
     render_wait_for_reading(&presenter->queued.reading);
-    if (frame.is_steady && window_takes_any_thread()) {
+    if (frame.is_steady && window_prepare_for_later(&presenter->output, request->window, &frame)) {
         queue_frame(&presenter->queued, surface, request->window, frame);
         return true;
     }

@@ -42,7 +42,7 @@ typedef struct {
     RenderReading reading;
     void *window;
     WindowFrame frame;
-    WindowRect source, destination;
+    WindowRect source;
     WindowGamma gamma;
 } QueuedFrame;
 

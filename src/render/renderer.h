@@ -41,9 +41,9 @@ typedef struct {
     uint32_t unorm_textures; /* A bit for each pixel shader texture whose values all lie in [0, 1]. */
     const DrawSetup *setup;
     BoundProgram programs[RENDER_STAGES];
-    bool has_effect;  /* The draw can write something, or a query can count it. */
+    bool has_effect;   /* The draw can write something, or a query can count it. */
     bool notes_ranges; /* The draw reads a buffer that has `range_uses`. */
-    bool must_finish; /* The draw uses an image in the caller's memory, so it must be done before the call returns. */
+    bool must_finish;  /* The draw uses an image in the caller's memory, so it must be done before the call returns. */
 } RecordingCache;
 
 struct Renderer {

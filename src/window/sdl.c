@@ -29,16 +29,40 @@ static SdlRect to_sdl(WindowRect rect) {
     return (SdlRect){rect.left, rect.top, rect.right - rect.left, rect.bottom - rect.top};
 }
 
-void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination) {
+void window_system_show(WindowOutput *output, void *window, const WindowFrame *frame, WindowRect source,
+                        WindowRect destination) {
     enum { SDL_HINT_DEFAULT = 0 };
     Sdl sdl;
     if (!sdl_find(&sdl)) return;
+    x11_wait(output->x11);
 
     /* By default SDL sends frames through OpenGL, which without a GPU means drawing each frame a second time. */
     if (strcmp(SDL_CALL(&sdl, SDL_GetCurrentVideoDriver), "x11") == 0)
         SDL_CALL(&sdl, SDL_SetHintWithPriority, "SDL_FRAMEBUFFER_ACCELERATION", "0", SDL_HINT_DEFAULT);
     if (!sdl.version->show(&sdl, window, frame, to_sdl(source), to_sdl(destination)))
         log_error("SDL cannot show the frame: %s", SDL_CALL(&sdl, SDL_GetError));
+}
+
+/* Frames that must be stretched are left to SDL. */
+bool window_system_prepare(WindowOutput *output, void *window, WindowRect source, WindowRect destination) {
+    Sdl sdl;
+    X11Window native;
+    SdlRect from = to_sdl(source), to = to_sdl(destination);
+    return from.width == to.width && from.height == to.height && sdl_find(&sdl) &&
+           sdl.version->find_x11_window(&sdl, window, &native) &&
+           SDL_CALL(&sdl, SDL_GetWindowPixelFormat, window) == SDL_PIXELFORMAT_XRGB8888 &&
+           x11_prepare(&output->x11, native, source, destination);
+}
+
+void window_system_show_prepared(WindowOutput *output, void *window, const WindowFrame *frame, WindowRect source,
+                                 WindowRect destination) {
+    (void)window, (void)source, (void)destination;
+    x11_show(output->x11, frame);
+}
+
+void window_system_release(WindowOutput *output) {
+    x11_release(output->x11);
+    output->x11 = NULL;
 }
 
 bool window_system_current_mode(WindowMode *mode) {

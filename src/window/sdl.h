@@ -1,7 +1,7 @@
 /* SDL gives native programs their windows. rhw links with neither SDL2 nor SDL3 and needs no SDL headers: it uses
  * whichever version the program has loaded and started, and finds the functions by name. */
 #pragma once
-#include "window/window.h"
+#include "window/x11.h"
 
 typedef struct Sdl Sdl;
 
@@ -20,6 +20,8 @@ typedef struct {
     bool (*mode)(const Sdl *sdl, uint32_t index, WindowMode *mode);
     /* Makes the window full-screen in `mode`, or leaves full screen if `mode` is null. */
     bool (*set_fullscreen)(const Sdl *sdl, void *window, const WindowMode *mode);
+    /* Returns false if the window is not an X11 one. */
+    bool (*find_x11_window)(const Sdl *sdl, void *window, X11Window *native);
 } SdlVersion;
 
 extern const SdlVersion sdl_version_2, sdl_version_3;
@@ -47,3 +49,4 @@ typedef void SDL_SetHintWithPriority_type(const char *name, const char *value, i
 typedef void SDL_GetWindowSize_type(void *window, int *width, int *height);
 typedef void SDL_SetWindowSize_type(void *window, int width, int height);
 typedef void *SDL_GetWindowSurface_type(void *window);
+typedef uint32_t SDL_GetWindowPixelFormat_type(void *window);

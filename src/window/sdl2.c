@@ -8,6 +8,15 @@ typedef struct {
     void *driver_data;
 } Sdl2DisplayMode;
 
+typedef struct {
+    uint8_t version[3];
+    int system;
+    union {
+        X11Window x11;
+        uint8_t others[64];
+    };
+} Sdl2WindowInfo;
+
 typedef void *SDL_CreateRGBSurfaceWithFormatFrom_type(const void *pixels, int width, int height, int bits, int pitch,
                                                       uint32_t format);
 typedef int SDL_UpperBlitScaled_type(void *source, const SdlRect *from, void *destination, SdlRect *to);
@@ -17,6 +26,7 @@ typedef int SDL_GetCurrentDisplayMode_type(int display, Sdl2DisplayMode *mode);
 typedef int SDL_GetDisplayMode_type(int display, int index, Sdl2DisplayMode *mode);
 typedef int SDL_SetWindowDisplayMode_type(void *window, const Sdl2DisplayMode *mode);
 typedef int SDL_SetWindowFullscreen_type(void *window, uint32_t flags);
+typedef int SDL_GetWindowWMInfo_type(void *window, Sdl2WindowInfo *info);
 
 static void window_size(const Sdl *sdl, void *window, int *width, int *height) {
     SDL_CALL(sdl, SDL_GetWindowSize, window, width, height);
@@ -57,5 +67,14 @@ static bool set_fullscreen(const Sdl *sdl, void *window, const WindowMode *mode)
            SDL_CALL(sdl, SDL_SetWindowFullscreen, window, SDL_WINDOW_FULLSCREEN) == 0;
 }
 
-const SdlVersion sdl_version_2 = {"SDL_UpperBlitScaled", window_size, show, current_mode, mode_at, set_fullscreen};
+static bool find_x11_window(const Sdl *sdl, void *window, X11Window *native) {
+    enum { SDL_SYSWM_X11 = 2 };
+    Sdl2WindowInfo info = {.version = {2, 0, 6}};
+    bool is_known = SDL_CALL(sdl, SDL_GetWindowWMInfo, window, &info);
+    *native = info.x11;
+    return is_known && info.system == SDL_SYSWM_X11;
+}
+
+const SdlVersion sdl_version_2 = {"SDL_UpperBlitScaled", window_size,    show, current_mode, mode_at,
+                                  set_fullscreen,        find_x11_window};
 #endif

@@ -25,6 +25,9 @@ typedef bool SDL_GetClosestFullscreenDisplayMode_type(uint32_t display, int widt
 typedef bool SDL_SetWindowFullscreenMode_type(void *window, const Sdl3DisplayMode *mode);
 typedef bool SDL_SetWindowFullscreen_type(void *window, bool is_fullscreen);
 typedef bool SDL_SyncWindow_type(void *window);
+typedef uint32_t SDL_GetWindowProperties_type(void *window);
+typedef void *SDL_GetPointerProperty_type(uint32_t properties, const char *name, void *otherwise);
+typedef int64_t SDL_GetNumberProperty_type(uint32_t properties, const char *name, int64_t otherwise);
 
 static void window_size(const Sdl *sdl, void *window, int *width, int *height) {
     SDL_CALL(sdl, SDL_GetWindowSizeInPixels, window, width, height);
@@ -80,5 +83,13 @@ static bool set_fullscreen(const Sdl *sdl, void *window, const WindowMode *mode)
     return true;
 }
 
-const SdlVersion sdl_version_3 = {"SDL_CreateSurfaceFrom", window_size, show, current_mode, mode_at, set_fullscreen};
+static bool find_x11_window(const Sdl *sdl, void *window, X11Window *native) {
+    uint32_t properties = SDL_CALL(sdl, SDL_GetWindowProperties, window);
+    native->display = SDL_CALL(sdl, SDL_GetPointerProperty, properties, "SDL.window.x11.display", NULL);
+    native->id = (unsigned long)SDL_CALL(sdl, SDL_GetNumberProperty, properties, "SDL.window.x11.window", 0);
+    return native->display && native->id;
+}
+
+const SdlVersion sdl_version_3 = {"SDL_CreateSurfaceFrom", window_size,    show, current_mode, mode_at,
+                                  set_fullscreen,          find_x11_window};
 #endif

@@ -21,10 +21,15 @@
     X(SDL_GetDisplayMode) \
     X(SDL_GetError) \
     X(SDL_GetFullscreenDisplayModes) \
+    X(SDL_GetNumberProperty) \
+    X(SDL_GetPointerProperty) \
     X(SDL_GetPrimaryDisplay) \
+    X(SDL_GetWindowPixelFormat) \
+    X(SDL_GetWindowProperties) \
     X(SDL_GetWindowSize) \
     X(SDL_GetWindowSizeInPixels) \
     X(SDL_GetWindowSurface) \
+    X(SDL_GetWindowWMInfo) \
     X(SDL_SetHintWithPriority) \
     X(SDL_SetWindowDisplayMode) \
     X(SDL_SetWindowFullscreen) \

@@ -2,14 +2,14 @@
 #pragma once
 #include "window/window.h"
 
-#ifdef _WIN32
-enum { WINDOW_SYSTEM_TAKES_ANY_THREAD = true };
-#else
-enum { WINDOW_SYSTEM_TAKES_ANY_THREAD = false };
-#endif
-
 /* Stretches the frame's `source` rectangle over the window's `destination`. The source must lie inside the frame. */
-void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination);
+void window_system_show(WindowOutput *output, void *window, const WindowFrame *frame, WindowRect source,
+                        WindowRect destination);
+/* The same in two halves, of which the second may run on any thread. The first returns false if it may not. */
+bool window_system_prepare(WindowOutput *output, void *window, WindowRect source, WindowRect destination);
+void window_system_show_prepared(WindowOutput *output, void *window, const WindowFrame *frame, WindowRect source,
+                                 WindowRect destination);
+void window_system_release(WindowOutput *output);
 
 /* window_system_current_mode gets the display's current mode, and window_system_mode one from its list. They return
  * false if there is no display, or no mode with that index. */

@@ -24,7 +24,9 @@ void window_resize(void *window, uint32_t width, uint32_t height) {
 
 void *window_monitor(void) { return MonitorFromPoint((POINT){0, 0}, MONITOR_DEFAULTTOPRIMARY); }
 
-void window_system_show(void *window, const WindowFrame *frame, WindowRect source, WindowRect destination) {
+void window_system_show(WindowOutput *output, void *window, const WindowFrame *frame, WindowRect source,
+                        WindowRect destination) {
+    (void)output;
     HDC context = GetDC(window);
     if (!context) return;
 
@@ -47,6 +49,19 @@ void window_system_show(void *window, const WindowFrame *frame, WindowRect sourc
      * may be asleep by now. */
     if (GetWindowThreadProcessId(window, NULL) != GetCurrentThreadId()) MsgWaitForMultipleObjects(0, NULL, FALSE, 0, 0);
 }
+
+/* GDI takes any thread. */
+bool window_system_prepare(WindowOutput *output, void *window, WindowRect source, WindowRect destination) {
+    (void)output, (void)window, (void)source, (void)destination;
+    return true;
+}
+
+void window_system_show_prepared(WindowOutput *output, void *window, const WindowFrame *frame, WindowRect source,
+                                 WindowRect destination) {
+    window_system_show(output, window, frame, source, destination);
+}
+
+void window_system_release(WindowOutput *output) { (void)output; }
 
 bool window_system_mode(uint32_t index, WindowMode *mode) {
     DEVMODEW found = {.dmSize = sizeof found};

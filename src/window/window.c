@@ -58,26 +58,41 @@ bool window_wants_frames(void *window) {
     return frames_are_wanted() || window_client_size(window, &width, &height);
 }
 
-bool window_takes_any_thread(void) { return WINDOW_SYSTEM_TAKES_ANY_THREAD && !frames_are_wanted(); }
+/* Returns where in the window the frame goes, or an empty rectangle if the window does not exist. */
+static WindowRect destination_area(void *window, const WindowFrame *frame) {
+    uint32_t width, height;
+    if (!window_client_size(window, &width, &height)) return (WindowRect){0};
+    return frame->destination ? *frame->destination : (WindowRect){0, 0, (int32_t)width, (int32_t)height};
+}
 
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame) {
     WindowFrame shown = *frame;
-
-    WindowRect source = source_area(frame);
+    WindowRect source = source_area(frame), destination = destination_area(window, frame);
     if (!is_drawable(source)) return true;
     if (!apply_gamma(output, &shown, source)) return false;
 
-    uint32_t width, height;
-    if (window_client_size(window, &width, &height)) {
-        WindowRect destination =
-            frame->destination ? *frame->destination : (WindowRect){0, 0, (int32_t)width, (int32_t)height};
-        if (is_drawable(destination)) window_system_show(window, &shown, source, destination);
-    }
+    if (is_drawable(destination)) window_system_show(output, window, &shown, source, destination);
     return frames_add(&shown, source);
+}
+
+bool window_prepare_for_later(WindowOutput *output, void *window, const WindowFrame *frame) {
+    WindowRect source = source_area(frame);
+    output->later_destination = destination_area(window, frame);
+    return !frames_are_wanted() && is_drawable(source) && is_drawable(output->later_destination) &&
+           window_system_prepare(output, window, source, output->later_destination);
+}
+
+bool window_present_later(WindowOutput *output, void *window, const WindowFrame *frame) {
+    WindowFrame shown = *frame;
+    WindowRect source = source_area(frame);
+    if (!apply_gamma(output, &shown, source)) return false;
+    window_system_show_prepared(output, window, &shown, source, output->later_destination);
+    return true;
 }
 
 void window_output_release(WindowOutput *output) {
     window_restore_mode(output);
     window_leave_fullscreen(output);
+    window_system_release(output);
     ARRAY_FREE(output->corrected);
 }

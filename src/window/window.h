@@ -40,6 +40,8 @@ typedef struct {
     /* With Win32: the style bits that full screen removed. */
     uint32_t windowed_style, windowed_extended_style;
     bool changed_mode;
+    WindowRect later_destination; /* What window_prepare_for_later found. */
+    struct X11Output *x11;        /* With SDL on X11: see x11.h. */
 } WindowOutput;
 
 /* Sleeps until the next frame is due: `interval` refreshes of the display after the last, if there is a window, and no
@@ -56,12 +58,14 @@ void window_wait_for_vertical_blank(uint32_t refresh_rate);
 /* Whether window_present would do anything. If not, the caller can skip fetching the frame's pixels. */
 bool window_wants_frames(void *window);
 
-/* Whether window_present may be called on another thread than the program's. SDL does not allow that, and frames that
- * are counted must be in step with the program. */
-bool window_takes_any_thread(void);
-
 /* Shows the frame, and saves it if a setting asks. Returns false only when memory runs out. */
 bool window_present(WindowOutput *output, void *window, const WindowFrame *frame);
+
+/* Whether a frame, whose pixels need not be there yet, can be shown from another thread than the program's. SDL's
+ * windows mostly cannot, and frames that are counted must be in step with the program. If it can, the output's next
+ * call must be window_present_later, on any thread. */
+bool window_prepare_for_later(WindowOutput *output, void *window, const WindowFrame *frame);
+bool window_present_later(WindowOutput *output, void *window, const WindowFrame *frame);
 
 /* Switches the display to this mode, if the display supports it, until window_restore_mode. With SDL both functions do
  * nothing, since SDL changes the mode when a window goes full-screen. */

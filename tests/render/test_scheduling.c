@@ -282,8 +282,10 @@ static uint64_t hash_of_random_updates(bool waits_after_each) {
             points[i] = point;
             numbers[i] = (uint16_t)(first + canvas_random(LONGEST));
         }
-        canvas.state.streams[0] = (RenderStream){
-            .buffer = vertices, .offset = first % 3 * 40 * sizeof *points, .stride = sizeof *points, .instance_step = kind % 8 == 0};
+        canvas.state.streams[0] = (RenderStream){.buffer = vertices,
+                                                 .offset = first % 3 * 40 * sizeof *points,
+                                                 .stride = sizeof *points,
+                                                 .instance_step = kind % 8 == 0};
         RenderDraw draw = {RENDER_POINTS, first, count, .instances = 1 + kind % 3, .first_instance = first};
         if (kind % 2) draw = (RenderDraw){RENDER_POINTS, first, count, .index_size = 2, indices, .base_vertex = 50};
 

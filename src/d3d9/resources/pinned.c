@@ -40,8 +40,8 @@ typedef struct {
 
 /* Scans the indices to find which vertices a draw uses. The range that programs pass is too often wrong. */
 static VertexRange range_of_indices(const void *indices, const RenderDraw *call) {
-    IndexRange range =
-        index_range_of((const uint8_t *)indices + (size_t)call->first * call->index_size, call->index_size, call->count);
+    IndexRange range = index_range_of((const uint8_t *)indices + (size_t)call->first * call->index_size,
+                                      call->index_size, call->count);
     return (VertexRange){(int64_t)range.lowest + call->base_vertex, (int64_t)range.highest - range.lowest + 1};
 }
 

@@ -88,7 +88,8 @@ const VertexStream *record_streams(Renderer *renderer, const RenderState *state,
 /* Returns which vertices a draw's indices name, before its base vertex is added, or all if it cannot tell cheaply. */
 static IndexRange find_vertices(Renderer *renderer, const RenderDraw *call, const RecordedDraw *draw, RangeUses *uses) {
     if (!draw->indices) return (IndexRange){0, draw->index_count - 1};
-    if (draw->index_count > uses->scans_left || (call->indices && storage_has_writers(renderer, call->indices->storage)))
+    if (draw->index_count > uses->scans_left ||
+        (call->indices && storage_has_writers(renderer, call->indices->storage)))
         return (IndexRange){0, UINT32_MAX};
     uses->scans_left -= draw->index_count;
     return index_range_of(draw->indices, draw->index_size, draw->index_count);
