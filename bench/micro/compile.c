@@ -13,6 +13,9 @@
 #ifdef _WIN32
 #include <d3dcompiler.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static const char declarations[] = "struct Light {\n"
                                    "    float3 position;\n"
@@ -200,6 +203,15 @@ static bool compile_with_rhw(const Text *source, const char *profile) {
     return status == STATUS_OK;
 }
 
+/* Compiles on fresh pages, as a run of `rhw fxc` does. Otherwise the C library would keep a small shader's pages for
+ * the next compilation, but not a large one's, and only the large would pay for page faults. */
+static bool compile_afresh(const Text *source, const char *profile) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    return compile_with_rhw(source, profile);
+}
+
 /* The clock is the processor time, so that other work on the machine matters little. */
 #ifdef _WIN32
 static pD3DCompile peer_function;
@@ -260,7 +272,7 @@ static bool compare(Text source, const char *profile, Compiler *peer) {
 static void print_growth(const char *profile) {
     for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
         Text small = make_shaped(shape, shape + 1, 100, profile), large = make_shaped(shape, shape + 1, 1000, profile);
-        double before = measure(compile_with_rhw, &small, profile), after = measure(compile_with_rhw, &large, profile);
+        double before = measure(compile_afresh, &small, profile), after = measure(compile_afresh, &large, profile);
         printf("  %s %4.1f%c", shape->name, fabs(after / before), after < 0 ? '*' : ' ');
         text_free(&small);
         text_free(&large);

@@ -73,7 +73,8 @@ void ir_copy(IrBuilder *builder, const IrProgram *source, IrReplace *replace, Ir
                    .copies = memory_zeroed(source->code.count, sizeof(IrValue)),
                    .first_variable = source->variable_count ? ir_variables(builder, source->variable_count) : 0,
                    .first_array = (uint32_t)builder->program.array_lengths.count};
-    if (!copy.copies) ir_out_of_memory(builder);
+    if (!copy.copies || !ARRAY_RESERVE(builder->program.code, builder->program.code.count + source->code.count))
+        ir_out_of_memory(builder);
     for (size_t i = 0; i < source->array_lengths.count; i++) ir_array(builder, source->array_lengths.items[i]);
 
     uint8_t flags = builder->flags;

@@ -75,23 +75,24 @@ static bool is_same(const IrInstruction *a, const IrInstruction *b) {
 
 /* Returns the entry of the hash table `expressions` that holds an equal instruction, or else the empty entry where this
  * instruction belongs. */
-static IrValue *find_expression(const IrBuilder *builder, const IrInstruction *instruction) {
-    for (size_t i = hash_of(instruction);; i++) {
-        IrValue *slot = &builder->expressions[i & (builder->expression_capacity - 1)];
-        if (!*slot || is_same(ir_at(&builder->program, *slot), instruction)) return slot;
+static IrExpression *find_expression(const IrBuilder *builder, const IrInstruction *instruction, uint32_t hash) {
+    for (size_t i = hash;; i++) {
+        IrExpression *entry = &builder->expressions[i & (builder->expression_capacity - 1)];
+        if (!entry->value || (entry->hash == hash && is_same(ir_at(&builder->program, entry->value), instruction)))
+            return entry;
     }
 }
 
 static bool grow_expressions(IrBuilder *builder) {
-    IrValue *old = builder->expressions;
+    IrExpression *old = builder->expressions;
     size_t old_capacity = builder->expression_capacity, capacity = MAX(old_capacity * 4, 512);
-    IrValue *grown = memory_zeroed(capacity, sizeof *grown);
+    IrExpression *grown = memory_zeroed(capacity, sizeof *grown);
     if (!grown) return false;
 
     builder->expressions = grown;
     builder->expression_capacity = capacity;
     for (size_t i = 0; i < old_capacity; i++)
-        if (old[i]) *find_expression(builder, ir_at(&builder->program, old[i])) = old[i];
+        if (old[i].value) *find_expression(builder, ir_at(&builder->program, old[i].value), old[i].hash) = old[i];
     memory_free(old);
     return true;
 }
@@ -101,10 +102,12 @@ static bool grow_expressions(IrBuilder *builder) {
 static IrValue reuse_or_add(IrBuilder *builder, const IrInstruction *instruction) {
     if (builder->expression_count * 2 >= builder->expression_capacity && !grow_expressions(builder))
         return ir_out_of_memory(builder);
-    IrValue *slot = find_expression(builder, instruction);
-    if (*slot && !builder->hidden.items[*slot]) return *slot;
-    builder->expression_count += !*slot;
-    return *slot = add_instruction(builder, *instruction);
+    uint32_t hash = hash_of(instruction);
+    IrExpression *entry = find_expression(builder, instruction, hash);
+    if (entry->value && !builder->hidden.items[entry->value]) return entry->value;
+    builder->expression_count += !entry->value;
+    *entry = (IrExpression){hash, add_instruction(builder, *instruction)};
+    return entry->value;
 }
 
 /* Folds the operations, other than arithmetic, that a constant first argument decides. If it returns true, `value` is

@@ -14,6 +14,13 @@ typedef struct {
     IrValue value;
 } IrKnownValue;
 
+/* An entry of the hash table of expressions. With the hash at hand, a search need not fetch the instructions that it
+ * passes, which in a long program are not in the processor's cache. */
+typedef struct {
+    uint32_t hash;
+    IrValue value;
+} IrExpression;
+
 /* A bracket that is still open. */
 typedef struct {
     IrValue start;  /* The IF, ELSE or LOOP. */
@@ -29,7 +36,7 @@ typedef struct {
     /* The rest is the builder's working state. */
     IrScope scopes[IR_MAX_NESTING];
     uint32_t depth;
-    IrValue *expressions; /* A hash table of the IR_REPEATABLE instructions, for finding common subexpressions. */
+    IrExpression *expressions; /* A hash table of the IR_REPEATABLE instructions, for finding common subexpressions. */
     size_t expression_count, expression_capacity;
     ARRAY_OF(bool) hidden;          /* By value: true once its bracket has closed, so it cannot be reused. */
     ARRAY_OF(IrValue) scoped;       /* The values that are defined inside the open brackets. */

@@ -36,8 +36,10 @@ static void put_in_table(HlslLowering *l, HlslStorage *storage) {
     for (uint32_t i = 0; i < storage->type->components; i++)
         lower_is_constant(l, lower_to_word(l, storage->values[i], bases[i]), &words[storage->words[i]]);
 
-    /* A function's constant array arrives here once for each inlined call, so an identical earlier copy is reused. */
-    for (uint32_t i = 0; i < l->tables.count; i++) {
+    /* A function's constant array arrives here once for each inlined call, so an identical earlier copy is reused. The
+     * search goes back only so far, which keeps the time linear. */
+    enum { REACH = 256 };
+    for (uint32_t i = MAX(l->tables.count, REACH) - REACH; i < l->tables.count; i++) {
         uint32_t start = l->tables.items[i];
         if (start + size > storage->start || memcmp(l->table.items + start, words, size * sizeof *words) != 0) continue;
         l->table.count = storage->start;

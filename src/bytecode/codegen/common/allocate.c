@@ -10,6 +10,10 @@ typedef struct {
     uint32_t first, last; /* Positions of operations, counted from 1. */
 } LiveRange;
 
+/* The search for a register with room passes over a whole group of this many at once, if the group is known to be full.
+ */
+enum { GROUP_SIZE = 32 };
+
 typedef struct Interference {
     MirCell cell;
     struct Interference *next;
@@ -22,6 +26,9 @@ typedef struct {
     Interference **interferences; /* By bundle: cells that it must not share a register with. */
     bool *has_register;           /* By bundle. */
     uint32_t (*free_at)[4];       /* By register: the last position at which each component is needed. */
+    /* By group: the positions before which none of its registers has one, two, three and four components free.
+     * Components only get busier, so these stay true until a search of the group renews them. */
+    uint32_t (*full_until)[4];
 } RegisterAllocator;
 
 static uint32_t *find_loop_ends(const MirProgram *mir) {
@@ -147,6 +154,45 @@ static bool try_hint(RegisterAllocator *allocator, uint32_t number, MirCell hint
     return false;
 }
 
+static void sort_four(uint32_t positions[4]) {
+    static const uint8_t pairs[][2] = {{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        uint32_t a = positions[pairs[i][0]], b = positions[pairs[i][1]];
+        positions[pairs[i][0]] = MIN(a, b);
+        positions[pairs[i][1]] = MAX(a, b);
+    }
+}
+
+static void note_full_group(RegisterAllocator *allocator, uint32_t group) {
+    uint32_t *full_until = memset(allocator->full_until[group], 0xff, sizeof *allocator->full_until), free_at[4];
+    for (uint32_t index = group * GROUP_SIZE; index < (group + 1) * GROUP_SIZE; index++) {
+        sort_four(memcpy(free_at, allocator->free_at[index], sizeof free_at));
+        for (uint32_t i = 0; i < 4; i++) full_until[i] = MIN(full_until[i], free_at[i]);
+    }
+}
+
+/* Gives a bundle the first register that has room. Returns false if there is none. */
+static bool try_all_registers(RegisterAllocator *allocator, uint32_t number) {
+    const MirBundle *bundle = &allocator->mir->bundles.items[number];
+    uint32_t limit = allocator->mir->codegen->profile->temporaries, starts[4];
+    for (uint32_t i = 0; i < 4; i++) {
+        uint32_t first = i < bundle->count ? allocator->ranges[bundle->cells[i]].first : 0;
+        starts[i] = first ? first : UINT32_MAX;
+    }
+    sort_four(starts);
+
+    for (uint32_t group = 0; group * GROUP_SIZE < limit; group++) {
+        bool is_full = false;
+        for (uint32_t i = 0; i < 4; i++) is_full |= allocator->full_until[group][i] > starts[i];
+        if (is_full) continue;
+
+        for (uint32_t index = group * GROUP_SIZE; index < MIN((group + 1) * GROUP_SIZE, limit); index++)
+            if (try_register(allocator, number, index)) return true;
+        note_full_group(allocator, group);
+    }
+    return false;
+}
+
 static void allocate_bundle(RegisterAllocator *allocator, MirCell cell, uint32_t location) {
     MirProgram *mir = allocator->mir;
     const Profile *profile = mir->codegen->profile;
@@ -156,8 +202,7 @@ static void allocate_bundle(RegisterAllocator *allocator, MirCell cell, uint32_t
 
     for (uint32_t i = bundle->count; i--;)
         if (try_hint(allocator, number, allocator->hints[bundle->cells[i]])) return;
-    for (uint32_t index = 0; index < profile->temporaries; index++)
-        if (try_register(allocator, number, index)) return;
+    if (try_all_registers(allocator, number)) return;
     codegen_fail(mir->codegen, location, ERROR_TOO_MANY_TEMPORARIES, "maximum temp register index exceeded: %s has %u",
                  profile->name, profile->temporaries);
 }
@@ -203,13 +248,14 @@ static void rename_to_registers(MirProgram *mir) {
 void mir_allocate(MirProgram *mir) {
     assert(!mir->is_allocated);
     Codegen *codegen = mir->codegen;
-    size_t most_registers = MIN(codegen->profile->temporaries, mir->bundles.count);
+    size_t groups = DIVIDE_UP(MIN(codegen->profile->temporaries, mir->bundles.count), GROUP_SIZE);
     RegisterAllocator allocator = {mir,
                                    CODEGEN_NEW(codegen, LiveRange, mir->cells.count),
                                    CODEGEN_NEW(codegen, MirCell, mir->cells.count),
                                    CODEGEN_NEW(codegen, Interference *, mir->bundles.count),
                                    CODEGEN_NEW(codegen, bool, mir->bundles.count),
-                                   (uint32_t(*)[4])CODEGEN_NEW(codegen, uint32_t, 4 * most_registers)};
+                                   (uint32_t(*)[4])CODEGEN_NEW(codegen, uint32_t, 4 * groups * GROUP_SIZE),
+                                   (uint32_t(*)[4])CODEGEN_NEW(codegen, uint32_t, 4 * groups)};
     find_live_ranges(&allocator);
 
     for (uint32_t i = 0; i < mir->operations.count; i++) {
