@@ -72,6 +72,7 @@ typedef struct {
     bool used;             /* Set by shader_generate. */
     /* Below shader model 4, the variable's annotations for the c, i and b registers. */
     ShaderRegister float_register, int_register, bool_register;
+    uint32_t spare_registers; /* If it has a b or an i register, it also gets at least this many c registers. */
     /* The results of a preshader. The constant table leaves such a variable out, and shader_generate sets its first c
      * register here. */
     bool is_computed;

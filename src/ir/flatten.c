@@ -72,8 +72,8 @@ static bool choose_branches(const IrProgram *program, const IrFlattening *flatte
 
         /* Flattening a branch flattens all branches inside it. So a [branch] hint also keeps
          * the enclosing branches from being flattened. */
-        bool insists = !is_chosen[closed->start] && ir_at(program, closed->start)->imm.hint == IR_PREFER_BRANCH;
-        add_to_outer(open, closed, is_blocked || insists);
+        IrBranchHint hint = ir_at(program, closed->start)->imm.hint;
+        add_to_outer(open, closed, is_blocked || hint == IR_PREFER_BRANCH || hint == IR_STATIC);
     }
     return any;
 }

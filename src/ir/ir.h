@@ -81,8 +81,8 @@ typedef enum {
     IR_SYSTEM_VALUE_COUNT
 } IrSystemValue;
 
-/* HLSL's [branch] and [flatten], or that the IF is one case of a switch. */
-typedef enum { IR_NO_HINT, IR_PREFER_BRANCH, IR_PREFER_FLATTEN, IR_PREFER_CASE } IrBranchHint;
+/* HLSL's [branch] and [flatten], that the IF is one case of a switch, or that it reads a b register of Direct3D 9. */
+typedef enum { IR_NO_HINT, IR_PREFER_BRANCH, IR_PREFER_FLATTEN, IR_PREFER_CASE, IR_STATIC } IrBranchHint;
 
 /* How a SAMPLE chooses its LOD, or what it does instead of filtering. */
 typedef enum {

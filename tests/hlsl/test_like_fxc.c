@@ -19,6 +19,14 @@ TEST(values_at_the_edges) {
         {"ps_3_0", "return (0.1 + 0.2 == 0.3) + 1e38 * 10 / -1e38;", -10},
         {"ps_3_0", "return tanh(-256) + normalize(float2(0, -0.0)).x;", -1},
         {"ps_5_0", "return float2(min((float1)n, a.xyz), 0).x;", -0.5f},
+        {"ps_5_0", "return float2(max(float2(-1, 7), normalize(a.x)), 3).y;", 3},
+        {"ps_5_0", "return max(float2(-1, 7), (int1)n + a.x).y;", 7},
+        {"ps_5_0", "return clamp(1, 3, -4) + smoothstep(5, 3, 10);", 4},
+        {"ps_3_0", "return D3DCOLORtoUBYTE4(a + 0.605).x / 3;", 8},
+        {"ps_4_0_level_9_3", "return (z + 7) % 4;", 3},
+        {"ps_3_0", "int i = 0; while (i++ < 200) a *= 1 + z; return i;", 201},
+        {"ps_3_0", "int i = 0; while (i++ < 200) a += 1; return a;", 199.5f},
+        {"ps_4_0", "for (;; a++) { switch (1) { case 0: continue; } return a; }", -0.5f},
         {"ps_5_0", "return ~(n > 1);", -2},
         {"ps_5_0", "return abs(n > 1) / 2;", 0.5f},
         {"ps_5_0", "return reversebits((int)n - 1) >> 31;", 1},
@@ -64,6 +72,8 @@ TEST(registers_and_reflection) {
         {"ps_3_0", "bool k;" MAIN("if (k) for (int i = 0; i < 25; i++) t = t * t + 0.1; return t;"), "k b0 1", "if b0"},
         {"ps_3_0", "int n; float4 v[4];" MAIN("for (int i = 0; i < n; i++) t *= v[i]; return t;"), "n c4 1", "v c0 4"},
         {"ps_3_0", "int2 n;" MAIN("for (int i = 0; i < n.x; i++) t *= t; return t;"), "n i0 1", "rep i0"},
+        {"ps_3_0", "Texture2D a, b; sampler s;" MAIN("return b.Sample(s, t.xy) * a.Sample(s, t.zw);"), "s+a s0 1",
+         "s+b s1 1"},
         {"ps_4_0", "Buffer a; tbuffer T { float4 y; }" MAIN("return y + a[0];"), "NA NA t0 1", "float4 buf t1 1"},
         {"ps_4_0", "sampler a, b[3]; Texture2D p;" MAIN("return p.Sample(a, 0) + p.Sample(b[1], 0);"),
          "b sampler NA NA s0 2", "a sampler NA NA s2 1"},
@@ -74,6 +84,68 @@ TEST(registers_and_reflection) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         must_list(cases[i].source, cases[i].profile, 0, cases[i].first, cases[i].second, NULL);
+}
+
+#define LOOP(head, body) "for (int i = " head "; i++) { " body " }"
+#define SQUARE "t = t * t + 0.1;"
+#define LIGHT "struct { int count; float4 colour; bool is_on; } s;"
+
+TEST(bools_and_ints_get_their_kind_of_register) {
+    static const struct {
+        const char *profile;
+        uint32_t flags;
+        const char *globals, *body, *registers; /* The rows of the listing's table, from first to last. */
+    } cases[] = {
+        {"ps_3_0", 0, "int n;", "int i = 0; while (i++ < n) " SQUARE, "n i0 1"},
+        {"ps_3_0", 0, "int n;", LOOP("1; i <= n", SQUARE), "n c0 1"},
+        {"ps_3_0", HLSL_SKIP_OPTIMIZATION, "int n;", LOOP("0; i < n", SQUARE), "n c0 1"},
+        {"vs_2_0", 0, "int n; float z;", LOOP("0; i < n", "if (t.x > z) break;" SQUARE),
+         "n i0 1\n// n c0 1\n// z c1 1"},
+        {"ps_3_0", 0, "int n;", LOOP("0; i < n", "if (t.x) { if (t.y) continue; t++; }" SQUARE), "n i0 1\n// n c0 1"},
+        {"ps_3_0", 0, "int2 n : register(i2);", LOOP("0; i < n.y", SQUARE), "n i2 2"},
+        {"ps_3_0", 0, LIGHT, LOOP("0; i < s.count", SQUARE), "s i0 1"},
+        {"ps_3_0", 0, LIGHT, "[branch] if (s.is_on) t += s.colour.y;", "s b0 6\n// s c0 2"},
+        {"ps_3_0", 0, "bool k; int n;", LOOP("0; i < n", SQUARE "if (k) break;"), "k b0 1\n// n i0 1"},
+        {"ps_3_0", 0, "bool k; int n;", LOOP("0; i < n", "if (k) return 1;" SQUARE), "k b0 1\n// n i0 1\n// k c0 1"},
+        {"ps_3_0", 0, "bool k; int n;", LOOP("0; i < min(n, 3)", "if (k) return 1;" SQUARE), "k c0 1\n// n c1 1"},
+        {"ps_3_0", 0, "bool k; int n;", "[flatten] if (k) " LOOP("0; i < n", SQUARE), "n i0 1\n// k c0 1"},
+        {"ps_3_0", 0, "bool k;", "if (k > 0.5) " LOOP("0; i < 30", SQUARE), "k c0 1"},
+        {"ps_3_0", 0, "bool k;", "[branch] if (k) discard;", "k b0 1"},
+        {"vs_3_0", 0, "bool k;", "float4 a = t; if (k) { a *= a; t += a; } t *= a;", "k c0 1"},
+        {"vs_3_0", 0, "bool k;", "float4 a = t; float b = 1; if (k) { a *= a; t += a; b = a.x; } t *= a * b;",
+         "k b0 1"},
+        {"ps_3_0", 0, "bool k;", "if (k) t = pow(pow(pow(t, t.x), t.y), t.z);", "k b0 1"},
+        {"vs_3_0", 0, "float4 v[9]; float z;", "t = v[saturate(t.x) * 3] + z;", "v c0 4\n// z c4 1"},
+        {"vs_3_0", 0, "float4 v[9];", "[loop] " LOOP("0; i < 3", "t *= v[2 * i];"), "v c0 5"},
+        {"ps_3_0", 0, "float4 v[9]; int z;", "t = v[abs(z) % 3];", "v c0 3\n// z c3 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Text source = {0}, table = {0};
+        text_print(&source, "%s float4 main(float4 t : TEXCOORD0) : %s { %s return t; }", cases[i].globals,
+                   *cases[i].profile == 'p' ? "COLOR" : "POSITION", cases[i].body);
+        text_print(&table, "----\n// %s\n//\n", cases[i].registers);
+        must_list(source.characters, cases[i].profile, cases[i].flags, table.characters, NULL);
+
+        /* Shader model 4 has one kind of register, and so shows what the values must be. */
+        RunResult results[] = {run(0), run(1), run(2), run(3)};
+        must_compile(source.characters, *cases[i].profile == 'p' ? "ps_4_0" : "vs_4_0", HLSL_BACKWARDS_COMPATIBLE);
+        for (uint32_t seed = 0; seed < COUNT_OF(results); seed++) {
+            RunResult expected = run(seed);
+            if (!expected.is_wild && !run_results_match(&expected, &results[seed], 1e-3f))
+                fail_msg("%s gives other values with the seed %u", cases[i].body, seed);
+        }
+        text_free(&source);
+        text_free(&table);
+    }
+}
+
+TEST(oddities_are_accepted) {
+    must_list("float2 p = {5, \"six\"}; PixelShader q = {42};" MAIN("return p.x;"), "ps_4_0", 0, "Size: 8\n//\n", NULL);
+    must_compile("static Texture2D p; sampler s;" MAIN("float4 unused = p.Sample(s, t.xy); return t;"), "ps_4_0", 0);
+    must_compile("Texture2DArray p; technique {}", "fx_2_0", 0);
+    must_list("struct V { float4 p : P; }; [maxvertexcount(1)]"
+              "void main(point V v[1], inout PointStream<V> a, inout TriangleStream<V> b) { b.Append(v[0]); }",
+              "gs_5_0", 0, "dcl_stream m1\ndcl_outputtopology trianglestrip", NULL);
 }
 
 TEST(mistakes_are_refused) {
@@ -105,6 +177,9 @@ TEST(mistakes_are_refused) {
         {"ps_4_0", "technique10 { pass { SetBlendState(a); } }" ANY_MAIN, "count mismatch"},
         {"ps_4_0", ANY_MAIN "PixelShader p = CompileShader(ps_4_0, main(1));", "X3013"},
         {"ps_4_0", ANY_MAIN "PixelShader p = compile ps_7_0 main();", "X3041"},
+        {"ps_3_0", "float k;" MAIN("uint x = k; return x;"), "X3548"},
+        {"ps_3_0", MAIN("uint x = -1; return x;"), "X3548"},
+        {"ps_4_0", "static Texture2D p; sampler s;" MAIN("return p.Sample(s, t.xy);"), "X4000"},
         {"cs_5_0", "[NumThreads(1, 1, 1)] void main() {}", "X3084"},
         {"cs_4_0", "groupshared uint m[2]; [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { m[i] = 1; }",
          "X4588"},
@@ -123,6 +198,7 @@ TEST(mistakes_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(values_at_the_edges),
                                        cmocka_unit_test(registers_and_reflection),
-                                       cmocka_unit_test(mistakes_are_refused)};
+                                       cmocka_unit_test(bools_and_ints_get_their_kind_of_register),
+                                       cmocka_unit_test(oddities_are_accepted), cmocka_unit_test(mistakes_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -143,6 +143,20 @@ static const Constant *find_constant(const World *world, ConstantSet set, uint32
     return NULL;
 }
 
+/* The word of a variable that its b or i register of this number stands for. */
+static uint32_t word_of_component(const ShaderType *type, uint32_t number) {
+    uint32_t components = MAX(type->rows * type->columns, 1), word = number / components * element_words(type);
+    number %= components;
+    for (const ShaderMember *member = type->members; member < type->members + type->member_count; member++) {
+        uint32_t elements = MAX(member->type->elements, 1),
+                 count = elements * member->type->rows * member->type->columns;
+        if (number < count) return word + word_of_component(member->type, number);
+        number -= count;
+        word += elements * element_words(member->type);
+    }
+    return word + number;
+}
+
 static uint32_t sm1_uniform(const World *world, uint32_t buffer, uint32_t word) {
     ConstantSet set = buffer == SM1_FLOAT_BUFFER     ? CONSTANT_FLOATS
                       : buffer == SM1_INTEGER_BUFFER ? CONSTANT_INTS
@@ -152,11 +166,9 @@ static uint32_t sm1_uniform(const World *world, uint32_t buffer, uint32_t word) 
     if (!constant) return word / 4 < COUNT_OF(world->literals) ? bits_of_float(world->literals[word / 4][word % 4]) : 0;
 
     word -= 4 * constant->first;
-    uint32_t columns = constant->type->columns;
-    if (set == CONSTANT_BOOLS && constant->type->type_class == D3D_SVC_VECTOR)
-        word = word / 4 / columns * 4 + word / 4 % columns;
-    /* D3DX makes a scalar in an i register a loop that starts at 0 and has a step of 1. */
-    if (set == CONSTANT_INTS && columns == 1 && word % 4) return word % 4 == 2;
+    /* An i register is a loop that starts at 0 and has a step of 1. */
+    if (set == CONSTANT_INTS && word % 4) return word % 4 == 2;
+    if (set != CONSTANT_FLOATS) word = word_of_component(constant->type, word / 4);
     return variable_word(world, constant->name, constant->type, word, set == CONSTANT_FLOATS);
 }
 

@@ -52,6 +52,11 @@ FxObject effect_object(HlslParser *p, const Expression *value, D3DXPARAMETER_TYP
     return object;
 }
 
+/* Tells whether a type is an object that Direct3D 9 has no parameter type for. */
+static bool is_newer_object(const HlslType *type) {
+    return type->object && (!type->object->reflected || type->object->reflected > D3D_SVT_VERTEXSHADER);
+}
+
 /* The values of D3DXPARAMETER_CLASS and D3DXPARAMETER_TYPE equal the first values of D3D_SVC_* and D3D_SVT_*, so a cast
  * converts them. */
 static FxType describe_type(HlslCompiler *c, const HlslType *whole, const Name *name, const Name *semantic,
@@ -70,7 +75,7 @@ static FxType describe_type(HlslCompiler *c, const HlslType *whole, const Name *
     if (is_numeric(type)) {
         described.rows = type->rows;
         described.columns = type->columns;
-    } else if (type->object && (!described.type || described.type > D3DXPT_VERTEXSHADER)) {
+    } else if (is_newer_object(type)) {
         hlsl_fatal(c, location, 3506, "'%s': an fx_2_0 effect cannot hold a %s", name->text, type->object->name);
     }
 
@@ -132,9 +137,8 @@ void hlsl_compile_effect(HlslParser *p, Text *output) {
                        0};
     for (uint32_t i = 0; i < unit->globals.count; i++) {
         const Variable *variable = unit->globals.items[i];
-        /* A file may declare Direct3D 10's state objects beside an effect for Direct3D 9, which ignores them. */
-        if (variable->storage_class != STORAGE_UNIFORM || is_object(hlsl_innermost(variable->type), OBJECT_STATE))
-            continue;
+        /* A file may declare Direct3D 10's objects beside an effect for Direct3D 9, which ignores them. */
+        if (variable->storage_class != STORAGE_UNIFORM || is_newer_object(hlsl_innermost(variable->type))) continue;
         if (variable->type->has_objects && variable->type->has_numbers && !p->c->source->is_for_d3dx)
             hlsl_fatal(p->c, variable->location, 3090, "'%s': a parameter cannot hold both numbers and objects",
                        variable->name->text);

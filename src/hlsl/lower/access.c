@@ -14,6 +14,7 @@ typedef struct {
     const HlslType *type; /* The type in storage. */
     HlslStorage *storage;
     IrValue dynamic_offset; /* What the subscripts add to the address: in registers, or for memory in bytes. */
+    uint32_t reach;         /* Below shader model 4, the most that they add. */
     IrValue element; /* The index of the vertex, or of the element of an array of resources or a groupshared one. */
 } LvalueAccess;
 
@@ -101,6 +102,7 @@ static void add_to_address(HlslLowering *l, LvalueAccess *access, const DynamicI
     uint32_t words = storage->words[subscript->offset + subscript->stride] - storage->words[subscript->offset];
     IrValue offset = IR(l->ir, IMUL, index, ir_bits(l->ir, storage->kind == STORED_IN_MEMORY ? words * 4 : words / 4));
     access->dynamic_offset = access->dynamic_offset ? IR(l->ir, IADD, access->dynamic_offset, offset) : offset;
+    access->reach += (subscript->count - 1) * (words / 4);
 }
 
 /* Adds to the access's address every subscript that can be part of it. Returns the list of the other subscripts. */
@@ -250,6 +252,10 @@ static IrValue load_object(HlslLowering *l, const LvalueAccess *access, uint32_t
     return lower_indexed(l, ir_bits(l->ir, storage->objects[component]), index, SHADER_INDEXED_RESOURCE);
 }
 
+static IrValue load_indexed_uniform(HlslLowering *l, uint32_t buffer, uint32_t word, IrValue index, uint32_t span) {
+    return ir_emit(l->ir, IR_UNIFORM_AT, &index, 1, IR_IMM(.uniform = {.buffer = buffer, .word = word, .span = span}));
+}
+
 /* Loads one word from an input vertex, an IR array, a constant buffer or the table of constant arrays. */
 static IrValue load_word(HlslLowering *l, const LvalueAccess *access, uint32_t component, bool is_high) {
     const HlslStorage *storage = access->storage;
@@ -267,10 +273,11 @@ static IrValue load_word(HlslLowering *l, const LvalueAccess *access, uint32_t c
         return ir_array_load(l->ir, storage->id, add_offset(l, access->dynamic_offset, word / 4), word % 4);
     if (storage->this_register || storage->element_words) return load_from_chosen_buffer(l, access, word);
     if (!access->dynamic_offset) return ir_uniform(l->ir, storage->id, word);
-    if (!storage->in_table) return ir_uniform_at(l->ir, storage->id, word, access->dynamic_offset);
+    if (!storage->in_table)
+        return load_indexed_uniform(l, storage->id, word, access->dynamic_offset,
+                                    l->has_integers ? 0 : access->reach + 1);
     uint32_t span = DIVIDE_UP(storage->start + hlsl_layout(l->c, storage->type, LAYOUT_REGISTERS)->size, 4) - word / 4;
-    return ir_emit(l->ir, IR_UNIFORM_AT, &access->dynamic_offset, 1,
-                   IR_IMM(.uniform = {.buffer = SHADER_TABLE, .word = word, .span = span}));
+    return load_indexed_uniform(l, SHADER_TABLE, word, access->dynamic_offset, span);
 }
 
 /* Loads the lvalue's components, counting from the component `offset` of its storage. */
@@ -340,7 +347,8 @@ static IrValue select_component(HlslLowering *l, const DynamicIndex *subscript, 
     if (spacing) {
         IrValue dynamic_offset = IR(l->ir, IMUL, IR(l->ir, FTOI, subscript->index), ir_bits(l->ir, spacing));
         const IrInstruction *first = ir_at(&l->builder.program, value);
-        return ir_uniform_at(l->ir, first->imm.uniform.buffer, first->imm.uniform.word, dynamic_offset);
+        return load_indexed_uniform(l, first->imm.uniform.buffer, first->imm.uniform.word, dynamic_offset,
+                                    (subscript->count - 1) * spacing + 1);
     }
 
     /* As in fxc's code, an index out of range gives 0 in Direct3D 9's pixel shaders. Elsewhere the result is

@@ -1,6 +1,8 @@
 /* Interval arithmetic on the IR, which finds that `i < min(n, 4)` is false once i is 4. That lets a loop be unrolled
- * although its count is known only at run time. Integers are read as signed, and a bool as 0 or -1. */
+ * although its count is known only at run time. Integers are read as signed, and a bool as 0 or -1. Below shader
+ * model 4 it also finds how far an index can reach, since an array has registers only up to there. */
 #include "hlsl/lower/lower.h"
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -46,17 +48,14 @@ static int compare_loads(const void *left, const void *right) {
     return (int)((const KnownLoad *)left)->load - (int)((const KnownLoad *)right)->load;
 }
 
-/* The hull of the stores that a LOAD may read, back to the first that is certain to have run. */
-static Interval stored_bounds(Search *search, IrValue load, Interval (*bounds)(Search *, IrValue), Interval unknown) {
-    size_t count = search->l->known_loads.count;
-    const KnownLoad *known =
-        count ? bsearch(&(KnownLoad){.load = load}, search->l->known_loads.items, count, sizeof *known, compare_loads)
-              : NULL;
-    if (known) return bounds(search, known->value);
+typedef Interval Bounder(Search *search, IrValue value);
 
+/* The hull of what a variable may hold at `position`, from its stores back to the first that is certain to have run. */
+static Interval stored_bounds(Search *search, IrVariable variable, IrValue position, Bounder *bounds,
+                              Interval unknown) {
     Interval hull = {INFINITY, -INFINITY};
     int depth = 0, outermost = 0;
-    for (IrValue value = load - 1; load - value < MAX_SEARCH; value--) {
+    for (IrValue value = position - 1; position - value < MAX_SEARCH; value--) {
         if (!value) return either(hull, (Interval){0, 0}); /* Variables start as 0. */
         const IrInstruction *at = ir_at(search->program, value);
         if (at->op == IR_LOOP || at->op == IR_END_LOOP) break;
@@ -64,12 +63,33 @@ static Interval stored_bounds(Search *search, IrValue load, Interval (*bounds)(S
         depth += (at->op == IR_END_IF) - (at->op == IR_IF);
         if (at->op == IR_ELSE && depth == outermost) outermost--;
         outermost = MIN(outermost, depth);
-        if (at->op != IR_STORE || at->imm.variable != ir_at(search->program, load)->imm.variable) continue;
+        if (at->op != IR_STORE || at->imm.variable != variable) continue;
 
         hull = either(hull, bounds(search, ir_stored_value(at)));
         if (depth == outermost) return hull;
     }
     return unknown;
+}
+
+static Interval loaded_bounds(Search *search, IrValue load, Bounder *bounds, Interval unknown) {
+    size_t count = search->l->known_loads.count;
+    const KnownLoad *known =
+        count ? bsearch(&(KnownLoad){.load = load}, search->l->known_loads.items, count, sizeof *known, compare_loads)
+              : NULL;
+    if (known) return bounds(search, known->value);
+    return stored_bounds(search, ir_at(search->program, load)->imm.variable, load, bounds, unknown);
+}
+
+static int compare_ceilings(const void *left, const void *right) {
+    return (int)((const KnownCeiling *)left)->value - (int)((const KnownCeiling *)right)->value;
+}
+
+static double known_ceiling(Search *search, IrValue value) {
+    size_t count = search->l->ceilings.count;
+    const KnownCeiling *known = count ? bsearch(&(KnownCeiling){.value = value}, search->l->ceilings.items, count,
+                                                sizeof *known, compare_ceilings)
+                                      : NULL;
+    return known ? float_bounds(search, known->limit).high - known->gap : INFINITY;
 }
 
 static Interval bounds_of_float_operation(Search *search, const IrInstruction *at) {
@@ -81,7 +101,7 @@ static Interval bounds_of_float_operation(Search *search, const IrInstruction *a
     case IR_NEG: return negative(x[0]);
     case IR_ABS: return magnitude(x[0]);
     case IR_SAT: return least(greatest(x[0], (Interval){0, 0}), (Interval){1, 1});
-    case IR_FRACT: return (Interval){0, 1};
+    case IR_FRACT: return (Interval){0, 1 - FLT_EPSILON / 2};
     case IR_SIN:
     case IR_COS: return (Interval){-1, 1};
     case IR_ADD: return sum(x[0], x[1]);
@@ -91,9 +111,9 @@ static Interval bounds_of_float_operation(Search *search, const IrInstruction *a
     case IR_LERP: return sum(product(sum(x[1], negative(x[0])), x[2]), x[0]);
     case IR_MIN: return least(x[0], x[1]);
     case IR_MAX: return greatest(x[0], x[1]);
-    case IR_FLOOR:
+    case IR_FLOOR: return (Interval){floor(x[0].low), floor(x[0].high)};
+    case IR_TRUNC: return (Interval){trunc(x[0].low), trunc(x[0].high)};
     case IR_CEIL:
-    case IR_TRUNC:
     case IR_ROUND: return (Interval){floor(x[0].low), ceil(x[0].high)};
     case IR_SELECT: return either(x[1], x[2]);
     case IR_ITOF: return x[0];
@@ -109,9 +129,11 @@ static Interval float_bounds(Search *search, IrValue value) {
 
     double constant = float_of_bits(at->imm.bits);
     Interval result = at->op == IR_CONSTANT             ? (Interval){constant, constant}
-                      : at->op == IR_LOAD               ? stored_bounds(search, value, float_bounds, any_float)
+                      : at->op == IR_LOAD               ? loaded_bounds(search, value, float_bounds, any_float)
                       : ir_has_trait(at, IR_ARITHMETIC) ? bounds_of_float_operation(search, at)
                                                         : any_float;
+    double ceiling = known_ceiling(search, value);
+    result.high = MIN(result.high, ceiling);
     /* Rounding to a float keeps the order of numbers, so rounded bounds hold for the rounded result. */
     return result.low <= result.high ? (Interval){(float)result.low, (float)result.high} : any_float;
 }
@@ -166,7 +188,7 @@ static Interval integer_bounds(Search *search, IrValue value) {
     search->values_left--;
 
     Interval result = at->op == IR_CONSTANT             ? (Interval){(int32_t)at->imm.bits, (int32_t)at->imm.bits}
-                      : at->op == IR_LOAD               ? stored_bounds(search, value, integer_bounds, any_integer)
+                      : at->op == IR_LOAD               ? loaded_bounds(search, value, integer_bounds, any_integer)
                       : ir_has_trait(at, IR_ARITHMETIC) ? bounds_of_integer_operation(search, at)
                                                         : any_integer;
     /* As in fxc, a signed sum or product is taken not to overflow. Any other result that is out of range has its top
@@ -182,4 +204,43 @@ bool lower_is_never_true(HlslLowering *l, IrValue condition) {
     Interval truth = integer_bounds(&search, condition);
     lower_count_steps(l, MAX_VALUES - search.values_left);
     return truth.low == 0 && truth.high == 0;
+}
+
+static Interval find_float_bounds(HlslLowering *l, IrValue value) {
+    if (ir_failed(&l->builder)) return any_float;
+    Search search = {l, &l->builder.program, MAX_VALUES};
+    Interval bounds = float_bounds(&search, value);
+    lower_count_steps(l, MAX_VALUES - search.values_left);
+    return bounds;
+}
+
+uint32_t lower_reachable_elements(HlslLowering *l, IrValue index, uint32_t count) {
+    /* An index with a fraction is rounded on its way to the address register. */
+    double highest = ceil(find_float_bounds(l, index).high);
+    return highest >= 0 && highest < count ? (uint32_t)highest + 1 : count;
+}
+
+bool lower_may_be_negative(HlslLowering *l, IrValue value) { return find_float_bounds(l, value).low < 0; }
+
+void lower_note_ceiling(HlslLowering *l, KnownCeiling ceiling) {
+    if (!l->ceilings.count || ARRAY_LAST(l->ceilings).value < ceiling.value)
+        ARENA_PUSH(&l->c->arena, l->ceilings, ceiling);
+}
+
+/* The bounds of one side of a loop's condition, as they are before the loop. A counter's step is left out. */
+static Interval bounds_before_loop(HlslLowering *l, IrValue start, IrValue side) {
+    Search search = {l, &l->builder.program, MAX_VALUES};
+    const IrInstruction *at = ir_at(search.program, side);
+    if (at->op == IR_ADD || at->op == IR_SUB) at = ir_at(search.program, ir_left(at));
+    return at->op == IR_LOAD && side > start ? stored_bounds(&search, at->imm.variable, start, float_bounds, any_float)
+                                             : float_bounds(&search, side);
+}
+
+bool lower_has_few_iterations(HlslLowering *l, IrValue start, IrValue test) {
+    enum { FEW = 32 };
+    const IrInstruction *comparison = ir_at(&l->builder.program, test);
+    if (comparison->op != IR_LT && comparison->op != IR_GE) return false;
+    Interval left = bounds_before_loop(l, start, ir_left(comparison)),
+             right = bounds_before_loop(l, start, ir_right(comparison));
+    return (comparison->op == IR_LT ? right.high - left.low : left.high - right.low) <= FEW;
 }

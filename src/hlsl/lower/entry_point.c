@@ -251,26 +251,36 @@ static void bind_vertices(HlslLowering *l, Variable *parameter, bool is_patch_fu
     if (parameter->is_assigned) lower_bind(l, parameter, lower_load(l, parameter->lvalue), true);
 }
 
-/* Binds a geometry shader's stream parameter to the next output stream. The stream object's value is its index plus
- * one, since 0 means no object. */
-static void bind_stream(HlslLowering *l, Variable *parameter) {
-    uint32_t stream = l->stream_count++;
-    D3D_PRIMITIVE_TOPOLOGY *topologies = l->shader.layout.output_topologies;
-    if (l->profile->stage != IR_GEOMETRY) fatal_parameter(l, parameter, "only a geometry shader has streams");
-    if (stream == (l->profile->major < 5 ? 1 : COUNT_OF(l->streams)))
-        fatal_parameter(l, parameter, "there are too many streams");
-    if (~parameter->modifiers & (MODIFIER_IN | MODIFIER_OUT)) fatal_parameter(l, parameter, "a stream must be 'inout'");
+static bool uses_any_stream(const Function *entry) {
+    for (uint32_t i = 0; i < entry->parameters.count; i++)
+        if (is_object(entry->parameters.items[i]->type, OBJECT_STREAM) && entry->parameters.items[i]->is_used)
+            return true;
+    return false;
+}
 
+/* Binds a geometry shader's stream parameter to the next output stream. The stream object's value is its index plus
+ * one, since 0 means no object. As in fxc, a stream that is never named has an index but is not declared. */
+static void bind_stream(HlslLowering *l, const Function *entry, Variable *parameter) {
+    uint32_t stream = l->stream_count++;
+    if (l->profile->stage != IR_GEOMETRY) fatal_parameter(l, parameter, "only a geometry shader has streams");
+    if (~parameter->modifiers & (MODIFIER_IN | MODIFIER_OUT)) fatal_parameter(l, parameter, "a stream must be 'inout'");
+    if (!parameter->is_used && (stream || uses_any_stream(entry))) return;
+    if (stream >= (l->profile->major < 5 ? 1 : COUNT_OF(l->streams)))
+        fatal_parameter(l, parameter, "there are too many streams");
+
+    D3D_PRIMITIVE_TOPOLOGY *topologies = l->shader.layout.output_topologies;
     topologies[stream] = parameter->type->object->detail;
-    if (stream && (topologies[0] != D3D_PRIMITIVE_TOPOLOGY_POINTLIST || topologies[stream] != topologies[0]))
-        fatal_parameter(l, parameter, "with several streams, all must be PointStreams");
+    for (uint32_t i = 0; i < stream; i++)
+        if (topologies[i] && MAX(topologies[i], topologies[stream]) != D3D_PRIMITIVE_TOPOLOGY_POINTLIST)
+            fatal_parameter(l, parameter, "with several streams, all must be PointStreams");
 
     SignatureWalk walk = {.elements = &l->outputs, .is_output = true, .stream = (uint8_t)stream};
     l->streams[stream] = declare_elements(l, walk, parameter, parameter->type->element);
     lower_bind(l, parameter, BITS(stream + 1), false);
 }
 
-static void bind_parameter(HlslLowering *l, Variable *parameter, const Expression *argument, bool is_patch_function) {
+static void bind_parameter(HlslLowering *l, const Function *entry, Variable *parameter, const Expression *argument,
+                           bool is_patch_function) {
     const HlslType *type = parameter->type;
     if (argument) {
         lower_bind(l, parameter, lower_expression(l, argument), parameter->is_assigned);
@@ -279,7 +289,7 @@ static void bind_parameter(HlslLowering *l, Variable *parameter, const Expressio
         lower_alias(l, parameter, parameter->resource_lvalue);
         if (parameter->is_assigned) lower_bind(l, parameter, lower_load(l, parameter->resource_lvalue), true);
     } else if (is_object(type, OBJECT_STREAM)) {
-        bind_stream(l, parameter);
+        bind_stream(l, entry, parameter);
     } else if (is_object(type, OBJECT_PATCH) || parameter->modifiers & MODIFIERS_PRIMITIVE) {
         bind_vertices(l, parameter, is_patch_function);
     } else {
@@ -318,7 +328,7 @@ void lower_entry(HlslLowering *l, Function *function, const Expressions *argumen
     for (uint32_t i = 0, given = 0; i < function->parameters.count; i++) {
         bool is_given = arguments && is_effect_argument(parameters[i]);
         l->unit->location = parameters[i]->location;
-        bind_parameter(l, parameters[i], is_given ? arguments->items[given++] : NULL, is_patch_function);
+        bind_parameter(l, function, parameters[i], is_given ? arguments->items[given++] : NULL, is_patch_function);
     }
 
     Rvalue value = lower_inline(l, function, function->location);

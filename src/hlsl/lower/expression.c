@@ -175,6 +175,8 @@ static bool fold_as_integer(HlslLowering *l, const Expression *expression, Rvalu
         is_floating(base) || base == BASE_BOOL || !hlsl_evaluate(l->unit, expression, false, &bits))
         return false;
 
+    if (base == BASE_UINT && expression->kind == EXPRESSION_CONVERT)
+        lower_check_unsigned(l, expression_operand(expression), REAL((float)(int32_t)bits));
     *value = lower_scalar(l, lower_integer(l, base, (int32_t)bits));
     return true;
 }
@@ -196,6 +198,7 @@ static Rvalue lower_by_kind(HlslLowering *l, const Expression *expression) {
         if (hlsl_implements(expression_operand(expression)->type, expression->type))
             return lower_refer_to(l, expression_operand(expression));
         value = lower_expression(l, expression_operand(expression));
+        if (expression->type->base == BASE_UINT) lower_check_unsigned(l, expression_operand(expression), value);
         return lower_convert(l, value, expression_operand(expression)->type, expression->type);
     case EXPRESSION_CONSTRUCT: return lower_construct(l, expression);
     case EXPRESSION_UNARY: return lower_unary(l, expression);

@@ -58,9 +58,24 @@ static void lower_iteration(HlslLowering *l, Statement *loop, Breakable *breakab
     if (lower_open_guard(l) && loop->step) lower_expression(l, loop->step);
 }
 
-static void break_unless(HlslLowering *l, const Statement *loop, IrValue test) {
+/* Lowers a rolled loop's condition and the BREAK that follows it, and returns the condition. */
+static IrValue break_unless_condition(HlslLowering *l, const Statement *loop) {
+    IrValue test = lower_condition(l, loop->value);
     l->builder.location = loop->location;
     IR(l->ir, BREAK, IR(l->ir, NOT, test));
+    return test;
+}
+
+/* Notes that past the test `i < n` or `i <= n`, the counter is no more than that allows. */
+static void note_counter_limit(HlslLowering *l, const Statement *loop, IrValue start, IrValue test) {
+    const IrInstruction *comparison = ir_at(&l->builder.program, test);
+    if (l->has_integers || loop->value->kind != EXPRESSION_BINARY ||
+        (comparison->op != IR_LT && comparison->op != IR_GE))
+        return;
+    bool is_strict = comparison->op == IR_LT, is_whole = !is_floating(loop->value->operands[0]->type->base);
+    IrValue counter = comparison->arguments[!is_strict], limit = comparison->arguments[is_strict];
+    if (counter > start && ir_at(&l->builder.program, counter)->op == IR_LOAD)
+        lower_note_ceiling(l, (KnownCeiling){counter, limit, is_strict && is_whole});
 }
 
 static void emit_rolled_loop(HlslLowering *l, Statement *loop, Breakable *breakable, bool tests_last) {
@@ -70,12 +85,15 @@ static void emit_rolled_loop(HlslLowering *l, Statement *loop, Breakable *breaka
     if (!loop->has_attribute) ARENA_PUSH(&l->c->arena, l->rolled, loop);
 
     l->builder.location = loop->location;
+    IrValue start = (IrValue)l->builder.program.code.count, test = 0;
     ir_loop_storing(l->ir, stored.items, stored.count);
-    if (loop->value && !tests_last) break_unless(l, loop, lower_condition(l, loop->value));
+    if (loop->value && !tests_last) test = break_unless_condition(l, loop);
+    if (test) note_counter_limit(l, loop, start, test);
     lower_iteration(l, loop, breakable);
-    if (tests_last && l->reachable) break_unless(l, loop, lower_condition(l, loop->value));
+    if (tests_last && l->reachable) test = break_unless_condition(l, loop);
     lower_close_guards(l, guards);
     ir_end_loop(l->ir);
+    lower_choose_register_kinds(l, loop, start, test, stored.count);
 
     breakable->is_rolled = false;
     l->reachable = true;

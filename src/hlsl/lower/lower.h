@@ -62,7 +62,7 @@ typedef struct DynamicIndex {
     IrValue index;
     const HlslType *whole;   /* The type that is indexed. */
     uint32_t offset, stride; /* The first component of element 0, and the components in each element. */
-    uint32_t count;          /* The number of elements. */
+    uint32_t count;          /* The number of elements that it can reach. */
 } DynamicIndex;
 
 /* A part of some storage, which can be loaded and perhaps stored to. */
@@ -124,6 +124,12 @@ typedef struct {
     IrValue load, value;
 } KnownLoad;
 
+/* That a value is at most `limit` less `gap`, which its own instruction does not show. */
+typedef struct {
+    IrValue value, limit;
+    float gap;
+} KnownCeiling;
+
 typedef ARRAY_OF(ShaderElement) ElementList;
 
 /* The state of one lowering attempt. */
@@ -157,6 +163,7 @@ struct HlslLowering {
      * 0. */
     uint32_t ran_off_array;
     ARRAY_OF(KnownLoad) known_loads; /* By rising `load`. */
+    ARRAY_OF(KnownCeiling) ceilings; /* By rising `value`. */
     Statements rolled;               /* The loops without an attribute that became IR loops. */
 
     ARRAY_OF(HlslResource) resources;
@@ -165,7 +172,9 @@ struct HlslLowering {
     ARRAY_OF(InterfaceReference) references;
     const HlslStorage **class_members; /* By class: its members when it is bound to a slot, without `this_register`. */
     bool has_nonuniform_index;         /* NonUniformResourceIndex has been called. */
-    bool has_mixed_samplers;           /* A sampler is used with two different dimensions. */
+    bool has_fractional_integers;      /* D3DCOLORtoUBYTE4 has been called below shader model 4. */
+    bool samples_unset_texture;
+    bool has_mixed_samplers; /* A sampler is used with two different dimensions. */
     /* The words of the table of constant arrays, and the offset at which each array starts. */
     ARRAY_OF(uint32_t) table, tables;
     ElementList inputs, outputs, patch_constants;
@@ -217,6 +226,10 @@ Rvalue lower_each(HlslLowering *l, IrOp op, const Rvalue *operands);
 /* Tells whether a base type is held as a float, as integers are below shader model 4. */
 static inline bool lower_is_float(const HlslLowering *l, BaseType base) {
     return is_floating(base) || (!l->has_integers && base != BASE_BOOL && base != BASE_OBJECT);
+}
+/* A level_9 shader has integers, but its companion holds them as floats. */
+static inline bool lower_has_bitwise_operations(const HlslLowering *l) {
+    return l->has_integers && !(l->profile && l->profile->companion);
 }
 /* Makes a constant of an integer type, which below shader model 4 is a float. */
 IrValue lower_integer(HlslLowering *l, BaseType base, int32_t number);
@@ -311,6 +324,21 @@ Breakable *lower_rolled_loop(const HlslLowering *l);
 /* bounds.c */
 /* Tells whether the ranges of the values that a condition compares show it to be false. */
 bool lower_is_never_true(HlslLowering *l, IrValue condition);
+/* The other functions of this file are for the floats of shader models 1 to 3. This one returns how many of `count`
+ * elements an index can reach. */
+uint32_t lower_reachable_elements(HlslLowering *l, IrValue index, uint32_t count);
+/* Tells whether the IR loop at `start`, which goes on while `test` holds, has a counter and a limit that lie close. */
+bool lower_has_few_iterations(HlslLowering *l, IrValue start, IrValue test);
+bool lower_may_be_negative(HlslLowering *l, IrValue value);
+/* Notes a ceiling of a value that has just been computed. */
+void lower_note_ceiling(HlslLowering *l, KnownCeiling ceiling);
+
+/* register_kinds.c */
+/* Below shader model 4, returns the read of the uniform that a condition compares with 0. Otherwise returns null. */
+const IrInstruction *lower_tested_uniform(const HlslLowering *l, IrValue condition);
+IrBranchHint lower_branch_hint(const HlslLowering *l, const Statement *branch, IrValue test);
+/* Called after an IR loop, whose LOOP is `start`, whose condition is `test` or 0, and which changes so many scalars. */
+void lower_choose_register_kinds(HlslLowering *l, const Statement *loop, IrValue start, IrValue test, uint32_t scalars);
 
 /* resources.c */
 /* Declares every global uniform, resource and groupshared variable, and the entry point's uniform `parameters`. */
@@ -321,6 +349,7 @@ void lower_declare_uniform(HlslLowering *l, Variable *variable);
 void lower_list_resources(HlslLowering *l);
 HlslResource *lower_add_resource(HlslLowering *l, ShaderResource shader, const HlslType *type, SourceLocation location);
 HlslResource *lower_resource(HlslLowering *l, uint32_t id);
+_Noreturn void lower_fatal_unset_object(HlslLowering *l, SourceLocation location);
 /* Returns the resource id that an object's value holds, or 0 if this attempt cannot know it. */
 uint32_t lower_object_id(HlslLowering *l, Rvalue value);
 /* An object that is chosen at run time is an INDEXED of its array's first id. Returns what is added to that id, or 0.
@@ -376,6 +405,9 @@ Rvalue lower_message(HlslLowering *l, const Expression *call, Rvalue *args);
 /* warnings.c: warnings that depend on values. */
 void lower_warn_of_division(HlslLowering *l, const Expression *division, Rvalue dividend, Rvalue divisor);
 void lower_warn_of_power(HlslLowering *l, Rvalue base, Rvalue exponent);
+/* Reports an error if an expression, which has this value and is converted to a uint, may be negative below shader
+ * model 4. */
+void lower_check_unsigned(HlslLowering *l, const Expression *expression, Rvalue value);
 
 /* constant_buffers.c */
 void lower_declare_constant_buffer(HlslLowering *l, const BufferDeclaration *buffer);
@@ -385,6 +417,10 @@ bool lower_is_one_uniform(HlslLowering *l, uint32_t buffer, uint32_t first, uint
 /* samplers.c */
 /* Sets the texture and the sampler of a SAMPLE as the profile needs them. `texture` is 0 for tex2D and the like. */
 void lower_bind_sample(HlslLowering *l, IrSample *sample, uint32_t texture, uint32_t sampler);
+/* As in fxc, a texture that was never set may be sampled if nothing needs the result. The first function gives that
+ * result, and the second removes dead code and reports any that remains. */
+Rvalue lower_sample_unset_texture(HlslLowering *l);
+void lower_refuse_unset_textures(HlslLowering *l, IrProgram *program);
 /* For samplers that are used with two dimensions: removes dead code, and takes the dimension of the uses that
  * remain. */
 void lower_resolve_sampler_dimensions(HlslLowering *l);

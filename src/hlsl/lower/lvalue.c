@@ -163,6 +163,7 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
     uint32_t count = whole.type->kind == TYPE_ARRAY ? whole.type->length : whole.type->components / stride;
     if (lower_is_constant(l, index, &bits) && (!whole.type->is_unbounded || !bits))
         return narrow(whole, part->type, constant_subscript(l, bits, count) * stride);
+    if (l->profile && !l->has_integers) count = lower_reachable_elements(l, index, count);
     if ((count == 1 && !whole.type->is_unbounded) || !stride) return narrow(whole, part->type, 0);
 
     if (whole.map) whole = temporary_lvalue(l, lower_load(l, &whole), whole.type);

@@ -8,9 +8,6 @@
 #define LOG_OF_2 0.693147181f
 
 static BaseType base_of(const Expression *call) { return expression_first_operand(call)->type->base; }
-static bool has_bitwise_operations(const HlslLowering *l) {
-    return l->has_integers && !(l->profile && l->profile->companion);
-}
 static Rvalue bool_to_float(HlslLowering *l, Rvalue truth) { return EACH(SELECT, truth, REAL(1), REAL(0)); }
 
 static Rvalue min_or_max(HlslLowering *l, BaseType base, IrOp float_op, IrOp signed_op, IrOp unsigned_op, Rvalue a,
@@ -34,9 +31,16 @@ INTRINSIC_LOWERING(math_max) {
     return min_or_max(l, base_of(call), IR_MAX, IR_IMAX, IR_UMAX, x, y);
 }
 
+static bool are_all_constant(const HlslLowering *l, const Rvalue args[3]) {
+    return lower_all_constant(l, args[0]) && lower_all_constant(l, args[1]) && lower_all_constant(l, args[2]);
+}
+
+/* Lowers clamp. Where the bounds cross, the upper one wins, but fxc tests the lower one first if it folds constants. */
 INTRINSIC_LOWERING(math_clamp) {
     Rvalue x = args[0], min = args[1], max = args[2];
-    return math_min(l, call, (Rvalue[]){math_max(l, call, (Rvalue[]){x, min}), max});
+    Rvalue clamped = math_min(l, call, (Rvalue[]){math_max(l, call, (Rvalue[]){x, min}), max});
+    if (!are_all_constant(l, args) || lower_is_double(l, base_of(call))) return clamped;
+    return EACH(SELECT, lower_operator(l, '<', base_of(call), x, min), min, clamped);
 }
 
 INTRINSIC_LOWERING(math_saturate) {
@@ -130,6 +134,9 @@ INTRINSIC_LOWERING(math_round) {
 INTRINSIC_LOWERING(math_smoothstep) {
     Rvalue min = args[0], max = args[1], x = args[2];
     Rvalue t = EACH(SAT, EACH(MUL, EACH(SUB, x, min), EACH(RCP, EACH(SUB, max, min))));
+    /* When fxc folds constants it compares x with the bounds first, which shows if they are in falling order. */
+    if (are_all_constant(l, args))
+        t = EACH(SELECT, EACH(LT, x, min), REAL(0), EACH(SELECT, EACH(GE, x, max), REAL(1), t));
     return EACH(MUL, EACH(MAD, t, REAL(-2), REAL(3)), EACH(MUL, t, t));
 }
 
@@ -194,7 +201,7 @@ INTRINSIC_LOWERING(math_modf) {
 INTRINSIC_LOWERING(math_frexp) {
     enum { MANTISSA_BITS = 23, EXPONENT_OF_HALF = 126 };
     Rvalue x = args[0], is_zero = EACH(EQ, x, REAL(0)), exponent, mantissa;
-    if (has_bitwise_operations(l)) {
+    if (lower_has_bitwise_operations(l)) {
         Rvalue biased = EACH(USHR, math_magnitude_bits(l, x), BITS(MANTISSA_BITS));
         exponent = EACH(SELECT, is_zero, REAL(0), EACH(ITOF, EACH(ISUB, biased, BITS(EXPONENT_OF_HALF))));
         mantissa = EACH(SELECT, is_zero, REAL(0), EACH(OR, EACH(AND, x, BITS(low_bits(MANTISSA_BITS))), REAL(0.5f)));
@@ -266,13 +273,13 @@ INTRINSIC_LOWERING(math_is_nan) {
 
 INTRINSIC_LOWERING(math_is_infinite) {
     Rvalue x = args[0];
-    if (has_bitwise_operations(l)) return EACH(IEQ, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
+    if (lower_has_bitwise_operations(l)) return EACH(IEQ, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
     return EACH(LT, BITS(INFINITY_BITS - 1), EACH(ABS, x));
 }
 
 INTRINSIC_LOWERING(math_is_finite) {
     Rvalue x = args[0];
-    if (has_bitwise_operations(l)) return EACH(ULT, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
+    if (lower_has_bitwise_operations(l)) return EACH(ULT, math_magnitude_bits(l, x), BITS(INFINITY_BITS));
     return EACH(GE, BITS(INFINITY_BITS - 1), EACH(ABS, x));
 }
 
@@ -368,6 +375,7 @@ INTRINSIC_LOWERING(math_color_to_bytes) {
     Rvalue scaled = EACH(MUL, swizzle(l, x, "2103"), REAL(255.001953f));
     /* As in fxc's code for Direct3D 9, the result keeps its fraction, which is rounded off when it is moved to the
      * address register. */
+    l->has_fractional_integers = !l->has_integers;
     return l->has_integers ? EACH(FTOI, scaled) : lower_all_constant(l, x) ? EACH(TRUNC, scaled) : scaled;
 }
 

@@ -13,6 +13,12 @@ static void copy_components(IrValue *to, Rvalue from) { memcpy(to, from.at, from
 
 /* Samples a texture. For tex2D and the like, the texture is empty. */
 static Rvalue emit_sample(HlslLowering *l, IrSample sample, Rvalue texture_value, Rvalue sampler_value) {
+    uint32_t id;
+    if (texture_value.count && !l->is_constant_evaluator && lower_is_constant(l, *texture_value.at, &id) && !id) {
+        lower_object_id(l, sampler_value);
+        return lower_sample_unset_texture(l);
+    }
+
     uint32_t texture = texture_value.count ? lower_object_id(l, texture_value) : 0,
              sampler = lower_object_id(l, sampler_value);
     /* Without a sampler, this attempt is going to be retried, or is only finding that an expression is not constant. */

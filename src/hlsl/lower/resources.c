@@ -216,11 +216,12 @@ static bool is_listed(const HlslLowering *l, const HlslResource *resource) {
 }
 
 /* Orders resources as fxc assigns their registers. The synthesized ones (samplers.c) come first, with texture-sampler
- * pairs in the order of their samplers. */
+ * pairs in the order of their samplers, and then of their textures. */
 static int by_precedence(const void *left, const void *right) {
     const HlslResource *a = left, *b = right;
     if (!a->for_sampler != !b->for_sampler) return a->for_sampler ? -1 : 1;
     if (a->for_texture && a->for_sampler != b->for_sampler) return a->for_sampler < b->for_sampler ? -1 : 1;
+    if (a->for_texture != b->for_texture) return a->for_texture < b->for_texture ? -1 : 1;
     return (a->shader.id > b->shader.id) - (a->shader.id < b->shader.id);
 }
 
@@ -248,6 +249,10 @@ IrValue lower_indexed(HlslLowering *l, IrValue value, IrValue index, ShaderIndex
                    IR_IMM(.array = {.id = which, .component = may_differ}));
 }
 
+void lower_fatal_unset_object(HlslLowering *l, SourceLocation location) {
+    hlsl_fatal(l->c, location, 4000, "this object is used without having been initialized");
+}
+
 uint32_t lower_object_id(HlslLowering *l, Rvalue value) {
     uint32_t id = 0;
     l->met_non_constant = true;
@@ -256,7 +261,7 @@ uint32_t lower_object_id(HlslLowering *l, Rvalue value) {
     if (!lower_is_constant(l, first, &id))
         lower_require_constant(l, "the choice of a sampler, a resource or an interface");
     else if (!id && !l->needs_retry)
-        hlsl_fatal(l->c, l->unit->location, 4000, "this object is used without having been initialized");
+        lower_fatal_unset_object(l, l->unit->location);
     return id;
 }
 

@@ -132,8 +132,7 @@ IrValue lower_from_word(HlslLowering *l, IrValue word, BaseType base) {
 IrValue lower_to_word(HlslLowering *l, IrValue value, BaseType base) {
     if (base == BASE_DOUBLE) lower_check_double_support(l, l->unit->location);
     /* As in fxc's code, true is stored as all ones where the hardware has integers, and as 1.0 elsewhere. */
-    bool keeps_truth = l->has_integers && !(l->profile && l->profile->companion);
-    return base == BASE_BOOL && !keeps_truth ? lower_change_base(l, value, base, BASE_UINT) : value;
+    return base == BASE_BOOL && !lower_has_bitwise_operations(l) ? lower_change_base(l, value, base, BASE_UINT) : value;
 }
 
 Rvalue lower_negate(HlslLowering *l, BaseType base, Rvalue value) {
@@ -149,20 +148,31 @@ static bool is_power_of_two(const HlslLowering *l, Rvalue value) {
 }
 
 static Rvalue divide_unsigned(HlslLowering *l, bool remainder, Rvalue a, Rvalue b) {
-    if (!is_power_of_two(l, b)) return remainder ? EACH(UMOD, a, b) : EACH(UDIV, a, b);
+    if (!is_power_of_two(l, b) || (remainder && !lower_has_bitwise_operations(l)))
+        return remainder ? EACH(UMOD, a, b) : EACH(UDIV, a, b);
     return remainder ? EACH(AND, a, EACH(ISUB, b, BITS(1))) : EACH(USHR, a, EACH(TRAILINGZEROS, b));
 }
 
 /* Integer division for profiles without integers. It divides the magnitudes, and then restores the sign. */
 static Rvalue divide_whole_floats(HlslLowering *l, bool remainder, BaseType base, Rvalue a, Rvalue b) {
     Rvalue magnitudes[] = {is_unsigned(base) ? a : EACH(ABS, a), is_unsigned(base) ? b : EACH(ABS, b)};
+    for (size_t i = 0; i < COUNT_OF(magnitudes) && l->has_fractional_integers; i++)
+        magnitudes[i] = EACH(FLOOR, magnitudes[i]);
     /* The reciprocal is inexact, so 0.5 is added to keep a whole quotient from coming out just below its true value. */
     bool exact = lower_all_constant(l, a) && lower_all_constant(l, b);
     Rvalue magnitude = EACH(FLOOR, exact ? EACH(DIV, magnitudes[0], magnitudes[1])
                                          : EACH(MUL, EACH(ADD, magnitudes[0], REAL(0.5f)), EACH(RCP, magnitudes[1])));
     if (remainder) magnitude = EACH(SUB, magnitudes[0], EACH(MUL, magnitudes[1], magnitude));
-    if (is_unsigned(base)) return magnitude;
-    return EACH(SELECT, EACH(GE, remainder ? a : EACH(MUL, a, b), REAL(0)), magnitude, EACH(NEG, magnitude));
+    Rvalue result = is_unsigned(base) ? magnitude
+                                      : EACH(SELECT, EACH(GE, remainder ? a : EACH(MUL, a, b), REAL(0)), magnitude,
+                                             EACH(NEG, magnitude));
+
+    /* fxc takes the remainder of a number that may be negative to reach the divisor, and gives an array that it indexes
+     * one register more. */
+    if (remainder && result.count == 1 && !exact)
+        lower_note_ceiling(
+            l, (KnownCeiling){*result.at, *magnitudes[1].at, is_unsigned(base) || !lower_may_be_negative(l, *a.at)});
+    return result;
 }
 
 static Rvalue divide_integers(HlslLowering *l, bool remainder, BaseType base, Rvalue a, Rvalue b) {

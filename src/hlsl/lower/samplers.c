@@ -94,6 +94,18 @@ void lower_resolve_sampler_dimensions(HlslLowering *l) {
     }
 }
 
+/* No resource has the id 0, so a read of that buffer marks what a texture that was never set has given. */
+Rvalue lower_sample_unset_texture(HlslLowering *l) {
+    l->samples_unset_texture = true;
+    return EACH(ADD, lower_zeros(l, 4), lower_scalar(l, ir_uniform(l->ir, 0, 0)));
+}
+
+void lower_refuse_unset_textures(HlslLowering *l, IrProgram *program) {
+    if (!ir_optimize(program)) hlsl_fatal_out_of_memory(l->c);
+    for (const IrInstruction *at = program->code.items; at < program->code.items + program->code.count; at++)
+        if (at->op == IR_UNIFORM && !at->imm.uniform.buffer) lower_fatal_unset_object(l, at->location);
+}
+
 void lower_bind_sample(HlslLowering *l, IrSample *sample, uint32_t texture, uint32_t sampler) {
     /* A plain `sampler` gets its dimension from its first use. */
     ShaderResource *declared = &lower_resource(l, sampler)->shader;

@@ -25,7 +25,7 @@ static void begin_program(HlslLowering *l) {
     l->builder.flags = l->unit->has_precise ? IR_PRECISE : l->c->flags & HLSL_IEEE_STRICT ? 0 : IR_ASSUME_FINITE;
     l->attempt = ++l->unit->attempts;
     l->reachable = true;
-    l->known_loads.count = 0;
+    l->known_loads.count = l->ceilings.count = 0;
 }
 
 bool hlsl_evaluate(TranslationUnit *unit, const Expression *expression, bool defaults, uint32_t *components) {
@@ -83,6 +83,7 @@ void lower_statics(HlslLowering *l) {
 void lower_finish(HlslLowering *l, IrProgram *program) {
     ir_finish(l->ir, program);
     lower_count_steps(l, 0);
+    if (l->samples_unset_texture && !l->needs_retry) lower_refuse_unset_textures(l, program);
 }
 
 static HlslLowering *lower_attempt(TranslationUnit *unit, Function *entry, const Profile *profile,

@@ -78,6 +78,9 @@ static void lower_list(HlslLowering *l, const Statements *list) {
 /* Lowers a return, a break or a continue. A break from an IR loop is a BREAK. A return inside one also sets its flag,
  * which is tested after the loop. */
 static void lower_exit(HlslLowering *l, ExitKind exit) {
+    if (exit == EXIT_CONTINUE && l->breakable->statement->kind == STATEMENT_SWITCH)
+        hlsl_fatal(l->c, l->unit->location, 3708, "continue cannot be used in a switch");
+
     IrValue truth = ir_bits(l->ir, UINT32_MAX);
     bool jumps = exit == EXIT_RETURN ? lower_rolled_loop(l) != NULL : exit == EXIT_BREAK && l->breakable->is_rolled;
     if (!jumps || exit == EXIT_RETURN) ir_store(l->ir, flag_of(l, exit), truth);
@@ -139,18 +142,20 @@ static void lower_branches(HlslLowering *l, IrValue test, IrBranchHint hint, Sta
 static void lower_if(HlslLowering *l, const Statement *branch) {
     IrValue test = lower_condition(l, branch->value);
     uint32_t truth;
+    /* A test of a uniform stays an IF, since that may become a static branch. */
+    bool may_merge = !branch->otherwise && !lower_tested_uniform(l, test);
     l->builder.location = branch->location;
     if (lower_is_constant(l, test, &truth)) {
         if (truth || branch->otherwise) lower_statement(l, truth ? branch->body : branch->otherwise);
-    } else if (!branch->otherwise && is_only(branch->body, STATEMENT_DISCARD)) {
+    } else if (may_merge && is_only(branch->body, STATEMENT_DISCARD)) {
         IR(l->ir, DISCARD, test);
-    } else if (!branch->otherwise && is_only(branch->body, STATEMENT_BREAK) && l->breakable->is_rolled) {
+    } else if (may_merge && is_only(branch->body, STATEMENT_BREAK) && l->breakable->is_rolled) {
         IR(l->ir, BREAK, test);
     } else if (branch->otherwise && branch->otherwise->always_exits && !branch->body->always_exits) {
         /* The arm that always exits goes first, so that the ELSE can be the guard. */
         lower_branches(l, IR(l->ir, NOT, test), branch->hint, branch->otherwise, branch->body);
     } else {
-        lower_branches(l, test, branch->hint, branch->body, branch->otherwise);
+        lower_branches(l, test, lower_branch_hint(l, branch, test), branch->body, branch->otherwise);
     }
 }
 

@@ -210,7 +210,8 @@ Expression *check_unary(HlslParser *p, const Token *op, Expression *value) {
     if (op->kind == '~') require_integer(p, op->location, base);
     base = op->kind == '!' ? BASE_BOOL : base == BASE_BOOL ? BASE_INT : base;
 
-    value = check_convert(p, value, hlsl_with_base(p->c, value->type, base));
+    bool decays = op->kind == '!' && value->type->kind == TYPE_VECTOR && value->type->components == 1;
+    value = check_convert(p, value, decays ? hlsl_scalar_type(p->c, base) : hlsl_with_base(p->c, value->type, base));
     Expression *node = check_new_node(p, EXPRESSION_UNARY, op->location, value->type, &value, 1);
     node->op = op->kind;
     node->is_unsuffixed = is_unsuffixed;
@@ -249,6 +250,22 @@ static Expression *fold_literals(HlslParser *p, SourceLocation location, unsigne
     return literal;
 }
 
+static bool is_made_anew(const Expression *value) {
+    ExpressionKind kind = value->kind;
+    return value->is_unsuffixed || kind == EXPRESSION_LITERAL || kind == EXPRESSION_CONVERT ||
+           kind == EXPRESSION_CONSTRUCT || kind == EXPRESSION_INTRINSIC;
+}
+
+/* Returns the shape of an operator's result. In fxc a vector of one component decays to a scalar, unless it is on the
+ * left, both operands have one base type, and neither is a literal, a cast, a constructor or an intrinsic. That shows
+ * in an intrinsic, which replicates a scalar but is truncated to such a vector. */
+static const HlslType *result_shape(HlslParser *p, const HlslType *shape, const Expression *left, BaseType left_base,
+                                    const Expression *right) {
+    bool stays = left->type->kind == TYPE_VECTOR && left_base == right->type->base && !is_made_anew(left) &&
+                 !is_made_anew(right);
+    return shape->kind == TYPE_VECTOR && shape->components == 1 && !stays ? hlsl_scalar_type(p->c, shape->base) : shape;
+}
+
 Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Expression *left, Expression *right) {
     Expression *operands[] = {left, right};
     const HlslType *first = check_numeric(p, left),
@@ -274,6 +291,12 @@ Expression *check_binary(HlslParser *p, SourceLocation location, unsigned op, Ex
     if ((op == '/' || op == '%') && (base == BASE_MIN_INT || base == BASE_MIN12_INT))
         hlsl_fatal(p->c, location, 3706, "signed integer division is not supported on minimum-precision types");
 
+    bool gives_bool = compares || op == T_AND || op == T_OR;
+    shape = result_shape(p, shape, left,
+                         gives_bool                 ? BASE_OBJECT
+                         : first->base == BASE_BOOL ? BASE_INT
+                                                    : first->base,
+                         right);
     const HlslType *type = hlsl_with_base(p->c, shape, base);
     for (size_t i = 0; i < 2; i++) operands[i] = check_convert(p, operands[i], type);
     Expression *node = check_new_node(p, EXPRESSION_BINARY, location,
@@ -289,7 +312,8 @@ Expression *check_conditional(HlslParser *p, SourceLocation location, Expression
     check_numeric(p, test);
 
     if (is_numeric(yes->type) && is_numeric(no->type)) {
-        const HlslType *shape = check_common_shape(p, location, yes->type, no->type);
+        const HlslType *shape =
+            result_shape(p, check_common_shape(p, location, yes->type, no->type), yes, yes->type->base, no);
         if (test->type->components > 1) {
             if (shape->components > 1 && (shape->rows != test->type->rows || shape->columns != test->type->columns))
                 hlsl_fatal(p->c, location, 3020, "dimension of conditional does not match value");

@@ -168,6 +168,20 @@ static void set_implicit_length(HlslParser *p, Variable *variable, Expressions p
     variable->type = hlsl_array_type(p->c, element, (uint32_t)(total / element->components), variable->location);
 }
 
+/* Tells whether a list has as many components as a type, but with a literal object for a number or the reverse. fxc
+ * ignores such an initial value of a uniform. */
+static bool mixes_numbers_and_objects(const HlslType *type, Expressions parts) {
+    uint64_t total = 0;
+    bool mixes = false;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const HlslType *part = parts.items[i]->type;
+        if (parts.items[i]->kind == EXPRESSION_VARIABLE || is_object(part, OBJECT_NULL)) return false;
+        mixes |= part->has_objects ? !type->has_objects : !type->has_numbers;
+        total += part->components;
+    }
+    return mixes && total == type->components;
+}
+
 /* Grammar: initializer = list | assignment */
 void parse_initializer(HlslParser *p, Variable *variable) {
     SourceLocation location = p->at->location;
@@ -180,6 +194,8 @@ void parse_initializer(HlslParser *p, Variable *variable) {
         ARENA_PUSH(&p->c->arena, parts, value);
 
     if (variable->type->kind == TYPE_ARRAY && !variable->type->length) set_implicit_length(p, variable, parts);
+    if (listed && variable->storage_class == STORAGE_UNIFORM && mixes_numbers_and_objects(variable->type, parts))
+        return;
     variable->initializer =
         listed ? check_construct(p, location, variable->type, parts) : check_convert(p, value, variable->type);
 }

@@ -36,6 +36,7 @@
  *
  * A result has one of the codes f, u, b, q, 1 to 4, U to X and e, or one of these:
  *   =  the common type
+ *   v  the common type as a vector, even if that has one component
  *   d i  double or int, in the common shape
  *   s  a scalar of the common base type
  *   0 B K  void, bool, int4
@@ -204,6 +205,7 @@ static const HlslType *result_type_of(IntrinsicCall *call) {
     case 'G': return hlsl_vector_type(c, *hlsl_base_types(c, call->object->element), 4);
     case 'M': return check_product(call);
     case 'T': return hlsl_numeric_type(c, first->kind, first->base, first->columns, first->rows);
+    case 'v': return hlsl_numeric_type(c, TYPE_VECTOR, call->common->base, 1, call->common->columns);
     default: return type_of_code(call, call->intrinsic->result);
     }
 }

@@ -49,7 +49,6 @@ typedef struct {
     uint32_t calls, local_uses, static_uses;
     bool in_loop_start; /* The initializer of a `for` is being parsed. */
     bool in_state;      /* The value of an effect's state is being checked. */
-    bool in_switch;     /* The innermost loop or switch is a switch. */
     bool in_angles;     /* Inside angle brackets, where a > ends the expression and is no operator. */
 } HlslParser;
 

@@ -216,12 +216,9 @@ static void parse_loop_test(HlslParser *p, Statement *loop, bool bracketed) {
 }
 
 static void parse_loop_body(HlslParser *p, Statement *loop) {
-    bool outer = p->in_switch;
-    p->in_switch = false;
     p->loops++;
     p->breakables++;
     loop->body = parse_scoped(p);
-    p->in_switch = outer;
     p->loops--;
     p->breakables--;
     loop->exits = escaping_exits(loop->body);
@@ -310,8 +307,6 @@ static Statement *parse_switch(HlslParser *p, const Attributes *attributes) {
                          is_unsigned(value->type->base) || is_floating(value->type->base) ? BASE_UINT : BASE_INT));
 
     parser_expect(p, '{');
-    bool outer = p->in_switch;
-    p->in_switch = true;
     p->breakables++;
     for (SwitchLabels seen = {0}; !parser_accept(p, '}');) {
         Statement *branch = parser_new_statement(p, STATEMENT_CASE, p->at->location);
@@ -329,7 +324,6 @@ static Statement *parse_switch(HlslParser *p, const Attributes *attributes) {
     }
 
     p->breakables--;
-    p->in_switch = outer;
     selection->may_always_return = selection->exits & EXIT_RETURN;
     return selection;
 }
@@ -352,8 +346,6 @@ static Statement *parse_exit(HlslParser *p, StatementKind kind, ExitKind exit) {
         parse_returned_value(p, statement);
     else if (!(exit == EXIT_BREAK ? p->breakables : p->loops))
         hlsl_fatal(p->c, keyword->location, 3518, "%s must be inside a loop", keyword->name->text);
-    else if (exit == EXIT_CONTINUE && p->in_switch)
-        hlsl_fatal(p->c, keyword->location, 3708, "continue cannot be used in a switch");
     parser_expect(p, ';');
 
     statement->always_exits = true;

@@ -34,9 +34,13 @@ static const char *modern_semantic(const SignaturePacker *packer, const ShaderEl
         const char *old, *modern;
         IrStage stage;
         bool is_output;
-    } renamed[] = {{"POSITION", "SV_Position", IR_VERTEX, true}, {"POSITION", "SV_Position", IR_GEOMETRY, true},
-                   {"POSITION", "SV_Position", IR_PIXEL, false}, {"VPOS", "SV_Position", IR_PIXEL, false},
-                   {"COLOR", "SV_Target", IR_PIXEL, true},       {"DEPTH", "SV_Depth", IR_PIXEL, true}};
+    } renamed[] = {{"POSITION", "SV_Position", IR_VERTEX, true},
+                   {"POSITION", "SV_Position", IR_GEOMETRY, true},
+                   {"POSITION", "SV_Position", IR_GEOMETRY, false},
+                   {"POSITION", "SV_Position", IR_PIXEL, false},
+                   {"VPOS", "SV_Position", IR_PIXEL, false},
+                   {"COLOR", "SV_Target", IR_PIXEL, true},
+                   {"DEPTH", "SV_Depth", IR_PIXEL, true}};
     bool renames = packer->target->codegen->shader->flags & D3DCOMPILE_ENABLE_BACKWARDS_COMPATIBILITY;
 
     for (size_t i = 0; i < COUNT_OF(renamed) && renames; i++)

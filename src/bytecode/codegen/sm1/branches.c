@@ -33,7 +33,8 @@ typedef struct {
 static bool is_forbidden(Sm1Target *target, const IrProgram *program, const BranchSurvey *branch, int *static_budget) {
     bool inverted;
     if (!sm1_has(target, PROFILE_STATIC_FLOW)) return true;
-    if (!sm1_static_condition(target->codegen, program, ir_condition(ir_at(program, branch->start)), &inverted))
+    const IrInstruction *start = ir_at(program, branch->start);
+    if (start->imm.hint != IR_STATIC || !sm1_static_condition(target->codegen, program, ir_condition(start), &inverted))
         return branch->has_gradient || !sm1_has(target, PROFILE_DYNAMIC_FLOW);
 
     int cost = 1 + inverted + branch->has_else;

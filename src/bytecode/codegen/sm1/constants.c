@@ -34,6 +34,38 @@ void sm1_list_uniforms(Sm1Target *target) {
     }
 }
 
+/* The registers of one element of a type, or of all of it if it is no array. */
+static uint32_t element_registers(const ShaderType *type) {
+    if (!type->member_count) return type->type_class == D3D_SVC_MATRIX_COLUMNS ? type->columns : type->rows;
+    const ShaderMember *last = &type->members[type->member_count - 1];
+    return last->offset / 16 + element_registers(last->type) * MAX(last->type->elements, 1);
+}
+
+/* Where a word lies in a variable: in which scalar, vector or matrix, and how many components come before it. That
+ * count is the word's b or i register. `leaf` is null if the word is padding. */
+typedef struct {
+    const ShaderType *leaf;
+    uint32_t number;
+} UniformComponent;
+
+static UniformComponent find_component(const ShaderType *type, uint32_t word) {
+    uint32_t words = 4 * MAX(element_registers(type), 1), before = word / words * type->rows * type->columns;
+    word %= words;
+    for (const ShaderMember *member = type->members; member < type->members + type->member_count; member++) {
+        uint32_t elements = MAX(member->type->elements, 1);
+        if (word - member->offset / 4 < 4 * element_registers(member->type) * elements) {
+            UniformComponent inner = find_component(member->type, word - member->offset / 4);
+            return (UniformComponent){inner.leaf, before + inner.number};
+        }
+        before += elements * member->type->rows * member->type->columns;
+    }
+
+    bool by_columns = type->type_class == D3D_SVC_MATRIX_COLUMNS;
+    uint32_t row = by_columns ? word % 4 : word / 4, column = by_columns ? word / 4 : word % 4;
+    bool exists = !type->member_count && row < type->rows && column < type->columns;
+    return (UniformComponent){exists ? type : NULL, before + row * type->columns + column};
+}
+
 MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set) {
     Codegen *codegen = target->codegen;
     if (id == SHADER_TABLE) return operand_of_register(D3DSPR_CONST, target->uniform_count - 1, word / 4, word % 4);
@@ -44,18 +76,26 @@ MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, Co
     uint32_t index = (uint32_t)(variable - buffer->variables);
     for (const ShaderResource *earlier = codegen->shader->resources; earlier < buffer; earlier++)
         index += earlier->variable_count;
-    uint32_t offset = word / 4 - variable->offset / 16;
-    if (set != CONSTANT_BOOLS) return operand_of_register(register_types[set], index, offset, word % 4);
-    return operand_of_register(register_types[set], index, offset * variable->type->columns + word % 4, 0);
+    word -= variable->offset / 4;
+    if (set == CONSTANT_FLOATS) return operand_of_register(register_types[set], index, word / 4, word % 4);
+    return operand_of_register(register_types[set], index, find_component(variable->type, word).number, 0);
 }
 
 bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base) {
+    enum { REGISTERS = 16 };
     if (instruction->op != IR_UNIFORM || instruction->imm.uniform.buffer == SHADER_TABLE) return false;
     const ShaderVariable *variable =
         codegen_variable(codegen, instruction->imm.uniform.buffer, instruction->imm.uniform.word);
-    if (!variable || variable->type->base != base || variable->type->type_class > D3D_SVC_VECTOR) return false;
-    if (base == D3D_SVT_INT) return instruction->imm.uniform.word % 4 == 0;
-    return variable->bool_register.given || !variable->float_register.given;
+    if (!variable) return false;
+
+    uint32_t word = instruction->imm.uniform.word - variable->offset / 4;
+    UniformComponent component = find_component(variable->type, word);
+    if (!component.leaf || component.leaf->base != base || component.leaf->type_class > D3D_SVC_VECTOR) return false;
+    if (base == D3D_SVT_INT ? variable->int_register.given : variable->bool_register.given) return true;
+    if (component.number >= REGISTERS) return false;
+    /* fxc's code has an i register for each component, but D3DX fills one for each vector. Where those differ, only a c
+     * register gets the right value. */
+    return base == D3D_SVT_INT ? word == 4 * component.number : !variable->float_register.given;
 }
 
 bool sm1_is_bool_uniform(Codegen *codegen, const IrInstruction *instruction) {
@@ -69,13 +109,23 @@ static uint32_t whole_size(const Sm1Target *target, const Sm1Uniform *uniform) {
     return uniform->variable ? DIVIDE_UP(uniform->variable->size, 16) : target->codegen->shader->table_words / 4;
 }
 
+void sm1_note_reach(Sm1Target *target, const MirOperand *operand, uint32_t span) {
+    Sm1Uniform *uniform = &target->uniforms[operand->index];
+    uint32_t whole = whole_size(target, uniform);
+    uniform->reach = MAX(uniform->reach, span && uniform->variable ? MIN(operand->offset + span, whole) : whole);
+}
+
 void sm1_note_constant(Sm1Target *target, const MirOperand *source) {
     for (ConstantSet set = 0; set < CONSTANT_SAMPLERS; set++) {
         if (!sm1_is_file(source, register_types[set]) || source->index == SM1_LITERAL_COUNT) continue;
         Sm1Uniform *uniform = &target->uniforms[source->index];
-        bool is_whole = source->relative || (uniform->variable && uniform->variable->is_computed);
-        uniform->count[set] = MAX(uniform->count[set], is_whole ? whole_size(target, uniform) : source->offset + 1);
-        if (uniform->variable) uniform->variable->used = true;
+        uniform->count[set] = MAX(uniform->count[set], source->relative ? uniform->reach : source->offset + 1);
+        if (!uniform->variable) continue;
+
+        uniform->variable->used = true;
+        uint32_t least = uniform->variable->is_computed ? whole_size(target, uniform) : 0;
+        if (set != CONSTANT_FLOATS) least = uniform->variable->spare_registers;
+        uniform->count[CONSTANT_FLOATS] = MAX(uniform->count[CONSTANT_FLOATS], least);
     }
 }
 
@@ -194,26 +244,29 @@ uint32_t sm1_sampler_slot(Sm1Target *target, uint32_t id) {
 /* Converts a variable's initial value, which is held as floats, for its register set. A bool register is one word,
  * and an int register is a loop's count, start and increment. */
 static void describe_initial_value(Sm1Target *target, const Sm1Uniform *uniform, Constant *constant) {
-    uint32_t registers = whole_size(target, uniform), *words = CODEGEN_NEW(target->codegen, uint32_t, 4 * registers);
-    uint32_t columns = uniform->variable->type->columns;
+    uint32_t registers = MAX(whole_size(target, uniform), constant->set == CONSTANT_INTS ? constant->count : 0);
+    uint32_t *words = CODEGEN_NEW(target->codegen, uint32_t, 4 * registers), bools = 0;
     memcpy(words, uniform->variable->initial, uniform->variable->size);
+    uint32_t *truths = CODEGEN_NEW(target->codegen, uint32_t, constant->set == CONSTANT_BOOLS ? 4 * registers : 0);
 
-    for (uint32_t i = 0; i < 4 * registers && constant->set != CONSTANT_FLOATS; i++) {
-        uint32_t value = ir_evaluate(IR_FTOI, 0, &words[i]);
-        if (constant->set == CONSTANT_INTS)
-            words[i] = i % 4 < columns ? value : i % 4 == 2;
-        else if (i % 4 < columns)
-            words[i / 4 * columns + i % 4] = value != 0;
+    for (uint32_t i = 0; i < 4 * whole_size(target, uniform) && constant->set != CONSTANT_FLOATS; i++) {
+        UniformComponent component = find_component(uniform->variable->type, i);
+        if (constant->set == CONSTANT_INTS) {
+            words[i] = component.leaf ? ir_evaluate(IR_FTOI, 0, &words[i]) : i % 4 == 2;
+        } else if (component.leaf) {
+            truths[component.number] = float_of_bits(words[i]) != 0 ? UINT32_MAX : 0;
+            bools++;
+        }
     }
 
-    constant->initial = words;
-    constant->initial_size = registers * (constant->set == CONSTANT_BOOLS ? 4 * columns : 16);
+    constant->initial = constant->set == CONSTANT_BOOLS ? truths : words;
+    constant->initial_size = constant->set == CONSTANT_BOOLS ? 4 * bools : 16 * registers;
 }
 
 static int compare_names(const void *left, const void *right) {
     const Constant *a = left, *b = right;
     int order = strcmp(a->name, b->name);
-    return order ? order : a->set - b->set;
+    return order ? order : b->set - a->set;
 }
 
 void sm1_describe_constants(Sm1Target *target, ConstantTable *table) {

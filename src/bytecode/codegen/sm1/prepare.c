@@ -322,6 +322,7 @@ static bool replace(void *context, const IrInstruction *instruction, IrValue *va
 void sm1_prepare(Sm1Target *target) {
     Codegen *codegen = target->codegen;
     IrProgram *program = &codegen->shader->program;
+    sm1_keep_wide_branches(codegen, program);
     codegen_require(codegen, ir_optimize(program));
     move_outputs_to_end(codegen, program);
     floor_indices(codegen, program);
@@ -330,6 +331,7 @@ void sm1_prepare(Sm1Target *target) {
     /* This pass looks up every constant buffer, so an undeclared one fails here, before a builder holds memory that
      * a jump would leak. */
     mark_needless_roundings(codegen, program);
+    sm1_choose_static_branches(codegen, program);
     Preparer preparer = {
         .target = target, .source = program, .arrays = CODEGEN_NEW(codegen, IrVariable, program->array_lengths.count)};
 
@@ -345,5 +347,4 @@ void sm1_prepare(Sm1Target *target) {
                      preparer.builder.status.message);
 
     codegen_require(codegen, preparer.adds_variables ? ir_optimize(program) : ir_remove_dead_code(program));
-    sm1_choose_static_branches(codegen, program);
 }

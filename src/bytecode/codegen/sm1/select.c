@@ -467,8 +467,9 @@ static MirOperand uniform(Selector *selector, const IrInstruction *instruction) 
 
     MirOperand operand =
         sm1_uniform_operand(target_of(selector), instruction->imm.uniform.buffer, word, CONSTANT_FLOATS);
-    if (instruction->op == IR_UNIFORM_AT && operand.file != FILE_LITERAL)
-        select_index(selector, &operand, ir_index(instruction));
+    if (instruction->op != IR_UNIFORM_AT || operand.file == FILE_LITERAL) return operand;
+    sm1_note_reach(target_of(selector), &operand, instruction->imm.uniform.span);
+    select_index(selector, &operand, ir_index(instruction));
     return operand;
 }
 
@@ -557,12 +558,14 @@ void sm1_select(Sm1Target *target) {
     Sm1Selection selection = {
         .target = target,
         .is_output = CODEGEN_NEW(codegen, bool, program->code.count),
+        .loads = CODEGEN_NEW(codegen, uint32_t, program->variable_count),
         .conditions = CODEGEN_NEW(codegen, Sm1Condition, target->profile.pixel ? program->code.count : 0),
         .opposites = CODEGEN_NEW(codegen, MirOperand, target->profile.pixel ? 0 : program->code.count),
         .opposite_blocks = CODEGEN_NEW(codegen, uint32_t, program->code.count)};
 
     for (IrValue value = 1; value < program->code.count; value++) {
         const IrInstruction *instruction = ir_at(program, value);
+        if (instruction->op == IR_LOAD) selection.loads[instruction->imm.variable]++;
         if (instruction->op != IR_OUTPUT) continue;
         if (instruction->imm.io.slot >= codegen->shader->outputs.count)
             codegen_fail(codegen, instruction->location, ERROR_SEMANTIC, "an output is not declared");

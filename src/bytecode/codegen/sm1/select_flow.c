@@ -60,7 +60,7 @@ static void begin_branch(Selector *selector, IrValue condition, Sm1Bracket *brac
     Sm1Target *target = ((Sm1Selection *)selector->context)->target;
     bool inverted;
     const IrInstruction *uniform = sm1_static_condition(target->codegen, selector->program, condition, &inverted);
-    if (uniform && sm1_has(target, PROFILE_STATIC_FLOW)) {
+    if (uniform && select_at(selector, selector->current)->imm.hint == IR_STATIC) {
         MirOperand test =
             sm1_uniform_operand(target, uniform->imm.uniform.buffer, uniform->imm.uniform.word, CONSTANT_BOOLS);
         add_flow(selector, D3DSIO_IF, 0, &test);
@@ -82,6 +82,8 @@ typedef struct {
     const IrInstruction *test;
     bool inverted;
     uint32_t counter_side, start, increment;
+    uint32_t loads;      /* Of the variable, inside the loop. */
+    IrValue early_store; /* In `while (i++ < n)`, the STORE that comes before `exit`. */
 } CountedLoop;
 
 static bool is_load_of(const IrProgram *program, IrValue value, IrVariable variable) {
@@ -90,8 +92,9 @@ static bool is_load_of(const IrProgram *program, IrValue value, IrVariable varia
 
 static bool find_increment(const IrProgram *program, IrValue loop, IrVariable variable, CountedLoop *counter) {
     uint32_t stores = 0, depth = 0;
-    for (IrValue value = counter->exit, end = ir_bracket_end(program, loop); value < end; value++) {
+    for (IrValue value = loop + 1, end = ir_bracket_end(program, loop); value < end; value++) {
         const IrInstruction *instruction = ir_at(program, value);
+        counter->loads += is_load_of(program, value, variable);
         depth += (instruction->op == IR_IF || instruction->op == IR_LOOP) -
                  (instruction->op == IR_END_IF || instruction->op == IR_END_LOOP);
         if (instruction->op != IR_STORE || instruction->imm.variable != variable) continue;
@@ -116,10 +119,16 @@ static bool find_start(const IrProgram *program, IrValue loop, IrVariable variab
     return false;
 }
 
-static bool find_counter(const IrProgram *program, IrValue loop, CountedLoop *counter) {
-    counter->exit = loop + 1;
-    while (ir_at(program, counter->exit)->op == IR_NOP || !ir_has_trait(ir_at(program, counter->exit), IR_NO_VALUE))
-        counter->exit++;
+static bool find_counter(const Selector *selector, IrValue loop, CountedLoop *counter) {
+    const IrProgram *program = selector->program;
+    *counter = (CountedLoop){.exit = loop + 1};
+    for (;; counter->exit++) {
+        const IrInstruction *instruction = ir_at(program, counter->exit);
+        if (instruction->op == IR_STORE && !counter->early_store)
+            counter->early_store = counter->exit;
+        else if (instruction->op != IR_NOP && ir_has_trait(instruction, IR_NO_VALUE))
+            break;
+    }
     if (ir_at(program, counter->exit)->op != IR_BREAK) return false;
 
     counter->test =
@@ -129,8 +138,13 @@ static bool find_counter(const IrProgram *program, IrValue loop, CountedLoop *co
 
     IrValue load = counter->test->arguments[counter->counter_side];
     IrVariable variable = ir_at(program, load)->imm.variable;
-    return load > loop && is_load_of(program, load, variable) && find_start(program, loop, variable, counter) &&
-           find_increment(program, loop, variable, counter);
+    if (load < loop || !is_load_of(program, load, variable) || !find_start(program, loop, variable, counter) ||
+        !find_increment(program, loop, variable, counter))
+        return false;
+
+    /* A `rep` leaves out the last test, and so the last increment that comes before it. Nothing may miss that. */
+    return !counter->early_store || (ir_at(program, counter->early_store)->imm.variable == variable &&
+                                     counter->loads == ((const Sm1Selection *)selector->context)->loads[variable]);
 }
 
 /* Returns how many iterations a counted loop runs with this limit, by stepping its counter. The count stops at one more
@@ -141,6 +155,27 @@ static uint32_t count_iterations(const CountedLoop *counter, uint32_t limit) {
          iterations <= MOST_ITERATIONS && !ir_evaluate(counter->test->op, 0, sides) != counter->inverted; iterations++)
         *value = ir_evaluate(IR_ADD, 0, (const uint32_t[]){*value, counter->increment});
     return iterations;
+}
+
+static bool takes_gradient(const Sm1Target *target, const IrProgram *program, IrValue loop) {
+    for (IrValue value = loop, end = ir_bracket_end(program, loop); value < end; value++)
+        if (sm1_is_computed_gradient(target, program, ir_at(program, value))) return true;
+    return false;
+}
+
+/* Whether the limit of the loop that is being selected is an int uniform that can be its `rep` count. */
+static bool counts_by_register(const Selector *selector, const CountedLoop *counter, const IrInstruction *limit) {
+    const Sm1Target *target = ((const Sm1Selection *)selector->context)->target;
+    Codegen *codegen = target->codegen;
+    /* The counts for the limits -1 and 2 show that the loop runs as many times as its limit says. */
+    if (!sm1_is_uniform_of(codegen, limit, D3D_SVT_INT) || counter->increment != bits_of_float(1) ||
+        count_iterations(counter, bits_of_float(-1)) != 0 || count_iterations(counter, bits_of_float(2)) != 2)
+        return false;
+
+    /* fxc knows only `for (i = 0; i < n; i++)`, and only when it optimises. Others read a c register if they can. */
+    return (!counter->start && codegen->optimizes) || !(codegen->profile->features & PROFILE_DYNAMIC_FLOW) ||
+           codegen_variable(codegen, limit->imm.uniform.buffer, limit->imm.uniform.word)->int_register.given ||
+           takes_gradient(target, selector->program, selector->current);
 }
 
 static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
@@ -159,7 +194,7 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
 
     MirOperand count = operand_of_register(D3DSPR_CONSTINT, SM1_LITERAL_COUNT, MOST_ITERATIONS, 0);
     CountedLoop counter;
-    if (find_counter(selector->program, selector->current, &counter)) {
+    if (find_counter(selector, selector->current, &counter)) {
         IrValue limit = counter.test->arguments[!counter.counter_side];
         const IrInstruction *uniform = select_at(selector, limit);
         if (ir_is_constant(selector->program, limit, &bits)) {
@@ -168,11 +203,7 @@ static void begin_loop(Selector *selector, Sm1Bracket *bracket) {
                 codegen_fail(codegen, location, ERROR_LOOP, "the loop runs more than %d times, the most that %s allows",
                              MOST_ITERATIONS, codegen->profile->name);
             bracket->counted_break = counter.exit;
-        } else if (sm1_is_uniform_of(codegen, uniform, D3D_SVT_INT) && counter.increment == bits_of_float(1) &&
-                   count_iterations(&counter, bits_of_float(-1)) == 0 &&
-                   count_iterations(&counter, bits_of_float(2)) == 2) {
-            /* The loop is `for (i = 0; i < n; i++)` with a uniform n: the counts for the limits -1 and 2 show that it
-             * runs n times. */
+        } else if (counts_by_register(selector, &counter, uniform)) {
             count = sm1_uniform_operand(target, uniform->imm.uniform.buffer, uniform->imm.uniform.word, CONSTANT_INTS);
             bracket->counted_break = counter.exit;
         }

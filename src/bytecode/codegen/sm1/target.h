@@ -10,6 +10,7 @@
 typedef struct {
     ShaderVariable *variable;
     uint32_t first[CONSTANT_SAMPLERS], count[CONSTANT_SAMPLERS];
+    uint32_t reach; /* How many of its c registers its relative reads can reach. */
 } Sm1Uniform;
 
 typedef struct {
@@ -80,13 +81,17 @@ void sm1_declare_io(Sm1Target *target);
 void sm1_list_uniforms(Sm1Target *target);
 /* The operand that reads a word of a constant buffer from one of the register sets. */
 MirOperand sm1_uniform_operand(Sm1Target *target, uint32_t id, uint32_t word, ConstantSet set);
+/* Notes how far a UNIFORM_AT can reach from its operand. */
+void sm1_note_reach(Sm1Target *target, const MirOperand *operand, uint32_t span);
 /* Whether an instruction reads a bool uniform that may lie in a b register, or an int that may lie in an i register. */
 bool sm1_is_uniform_of(Codegen *codegen, const IrInstruction *instruction, D3D_SHADER_VARIABLE_TYPE base);
 bool sm1_is_bool_uniform(Codegen *codegen, const IrInstruction *instruction);
 /* The read of the bool uniform that a condition tests, or null if it is any other condition. */
 const IrInstruction *sm1_static_condition(Codegen *codegen, const IrProgram *program, IrValue condition,
                                           bool *inverted);
-/* Gives a hint to each branch on a bool uniform, which decides between a b and a c register as fxc would. */
+/* These two give a hint to each branch on a bool uniform, which decides between a b and a c register as fxc would. The
+ * first must see the IR before dead stores are removed. */
+void sm1_keep_wide_branches(Codegen *codegen, IrProgram *program);
 void sm1_choose_static_branches(Codegen *codegen, IrProgram *program);
 /* These two note that something is read. sm1_assign_constants does that itself for the MIR's operations, and then gives
  * registers to all that is read. */
@@ -136,6 +141,7 @@ typedef struct {
     bool *is_output;           /* By value. */
     Sm1Bracket brackets[IR_MAX_NESTING + 1];
     uint32_t loop_depth;
+    uint32_t *loads;     /* By variable: how many LOADs the program has of it. */
     MirOperand kills[4]; /* Signs that wait to be tested by one texkill. */
     uint32_t kill_count;
     MirOperand colors[4][4]; /* By render target and component: what the single move to oC# is to write. */
