@@ -85,3 +85,20 @@ bool command_run(Renderer *renderer, RenderState *state, const Command *command)
 
 /* Returns the address of the state's shader for a stage. */
 RenderShader **command_shader_slot(RenderState *state, IrStage stage);
+
+typedef enum {
+    USED_AS_INPUT,
+    USED_FOR_GEOMETRY, /* It is read before the rasterizer, so it decides which pixels a draw covers. */
+    USED_AS_OUTPUT,
+} UseKind;
+
+typedef struct {
+    RenderSurface surface; /* Of a view, this is the first surface. */
+    RenderBuffer *buffer;  /* Set instead of the surface's image. */
+    UseKind kind;
+} ResourceUse;
+
+/* Calls `visit` for each resource that a command names, with a draw's targets first. Every slot of the state counts, so
+ * those that the shaders don't use must be empty. */
+typedef void UseVisitor(void *context, const ResourceUse *use);
+void command_visit_uses(const Command *command, const RenderState *state, UseVisitor *visit, void *context);
