@@ -76,8 +76,7 @@ static Isa read_isa(void) {
     return best;
 }
 
-/* Parses up to `most` numbers with `separator` between them. Returns how many, or 0 if `value` has any other form. */
-static size_t read_numbers(const char *value, char separator, uint32_t *numbers, size_t most) {
+size_t settings_read_numbers(const char *value, char separator, uint32_t *numbers, size_t most) {
     for (size_t count = 0; count < most && *value >= '0' && *value <= '9';) {
         char *end;
         unsigned long number = strtoul(value, &end, 10);
@@ -92,7 +91,7 @@ static size_t read_numbers(const char *value, char separator, uint32_t *numbers,
 static void read_frames(void) {
     const char *value = lookup("RHW_FRAMES");
     uint32_t numbers[2];
-    size_t count = value ? read_numbers(value, '-', numbers, 2) : 0;
+    size_t count = value ? settings_read_numbers(value, '-', numbers, 2) : 0;
     current.stops = count == 1 ? numbers[0] > 0 : count == 2 && numbers[0] <= numbers[1];
     if (value && !current.stops) complain("RHW_FRAMES", value, "give a count, or a first and a last frame as in 10-20");
     if (!current.stops) return;
@@ -101,18 +100,21 @@ static void read_frames(void) {
 }
 
 static void read_inspection(InspectSettings *inspect) {
-    static char report[LONGEST_STRING];
+    static char report[LONGEST_STRING], capture[LONGEST_STRING];
     const char *value = lookup("RHW_EXPLAIN");
     uint32_t numbers[3] = {0, 0, current.last_frame};
-    inspect->explains = value && read_numbers(value, ',', numbers, 3) >= 2;
+    size_t count = value ? settings_read_numbers(value, ',', numbers, 3) : 0;
+    inspect->explains = count >= 2;
+    inspect->names_frame = count == 3;
     if (value && !inspect->explains) complain("RHW_EXPLAIN", value, "give X,Y or X,Y,FRAME");
     inspect->x = numbers[0];
     inspect->y = numbers[1];
     inspect->frame = numbers[2];
     inspect->report = read_string("RHW_REPORT", report, NULL);
+    inspect->capture = read_string("RHW_CAPTURE", capture, NULL);
     inspect->skips_drawing = read_number("RHW_NO_DRAW", 0, 1, 0);
     inspect->has_stats = read_number("RHW_STATS", 0, 1, 0);
-    inspect->checks = read_number("RHW_CHECK", 0, 1, 0) || inspect->report;
+    inspect->prints_findings = read_number("RHW_CHECK", 0, 1, 0) || inspect->report;
 }
 
 static void load(void) {
@@ -145,7 +147,8 @@ const Settings *settings(void) {
 
 bool settings_ask_to_inspect(void) {
     const InspectSettings *inspect = &settings()->inspect;
-    return inspect->skips_drawing || inspect->has_stats || inspect->checks || inspect->explains;
+    return inspect->skips_drawing || inspect->has_stats || inspect->prints_findings || inspect->explains ||
+           inspect->capture;
 }
 
 void settings_reload(void) {

@@ -14,12 +14,14 @@ enum { MAX_THREADS = 64 };
 typedef enum { JIT_NEVER, JIT_AT_FIRST_USE, JIT_WHEN_HOT } JitSetting;
 
 typedef struct {
-    bool skips_drawing; /* RHW_NO_DRAW */
-    bool has_stats;     /* RHW_STATS */
-    bool checks;        /* RHW_CHECK, which RHW_REPORT implies. */
-    bool explains;      /* RHW_EXPLAIN, which gives the pixel and perhaps the frame. */
+    bool skips_drawing;   /* RHW_NO_DRAW */
+    bool has_stats;       /* RHW_STATS */
+    bool prints_findings; /* RHW_CHECK, which RHW_REPORT implies. */
+    bool explains;        /* RHW_EXPLAIN, which gives the pixel and perhaps the frame. */
+    bool names_frame;
     uint32_t x, y, frame;
-    const char *report; /* RHW_REPORT */
+    const char *report;  /* RHW_REPORT */
+    const char *capture; /* RHW_CAPTURE */
 } InspectSettings;
 
 typedef struct {
@@ -50,3 +52,5 @@ const Settings *settings(void);
 bool settings_ask_to_inspect(void);
 /* Reads the environment again. No other thread may be in the library. */
 void settings_reload(void);
+/* Parses up to `most` numbers with `separator` between them. Returns how many, or 0 if `value` has any other form. */
+size_t settings_read_numbers(const char *value, char separator, uint32_t *numbers, size_t most);

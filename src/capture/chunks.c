@@ -111,7 +111,8 @@ static Status read_header(const uint8_t *file, size_t size, uint64_t limit, Capt
     memcpy(header, file, sizeof *header);
     if (header->format > CAPTURE_FORMAT) return status_refused("a newer rhw made it, in a format that this one lacks");
 
-    bool has_program = header->version >= 8 && header->version <= 11 && (header->word_size == 32 || header->word_size == 64);
+    bool has_program =
+        header->version >= 8 && header->version <= 11 && (header->word_size == 32 || header->word_size == 64);
     if (!header->format || !has_program) return status_refused("it is damaged: its header is wrong");
     if (header->size / GREATEST_RATIO > size) return status_refused("it is cut short");
     return header->size > MIN(limit, PTRDIFF_MAX) ? status_refused("it needs more memory than the limit") : status_ok();

@@ -1,4 +1,5 @@
-/* The container of a capture's records: a header, and chunks of CHUNK_BYTES that are each a zlib stream after its size. */
+/* The container of a capture's records: a header, and chunks of CHUNK_BYTES that are each a zlib stream after its size.
+ */
 #pragma once
 #include "capture/codec.h"
 

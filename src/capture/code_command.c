@@ -77,7 +77,8 @@ void code_stream_output(Codec *codec, const RenderStreamOutput **stored, Arena *
 
 static bool is_topology(uint32_t topology) {
     return (topology >= RENDER_POINTS && topology <= RENDER_TRIANGLE_FAN) ||
-           (topology >= RENDER_LINES_ADJACENT && topology <= RENDER_TRIANGLE_STRIP_ADJACENT) || topology > RENDER_PATCHES;
+           (topology >= RENDER_LINES_ADJACENT && topology <= RENDER_TRIANGLE_STRIP_ADJACENT) ||
+           topology > RENDER_PATCHES;
 }
 
 static void code_draw(Codec *codec, RenderDraw *draw, bool is_indirect) {
@@ -165,12 +166,14 @@ static void code_present(Codec *codec, Command *command) {
     RenderSurface surface = {.image = command->present.image};
     const RenderImageDesc *desc = code_side(codec, &surface);
     command->present.image = surface.image;
+    CODE(codec, command->present.number, INT32_MAX);
     uint32_t encoding = CODE(codec, command->present.encoding, LAST_ENCODING);
     CODE_FLAG(codec, command->present.resolves_first);
     if (CODE_FLAG(codec, command->present.has_source)) code_rect(codec, &command->present.source);
 
     const uint32_t gamma_size = GAMMA_ENTRIES * sizeof(uint16_t);
-    Blob gamma = code_blob(codec, (Blob){(const uint8_t *)command->present.gamma, command->present.gamma ? gamma_size : 0});
+    Blob gamma =
+        code_blob(codec, (Blob){(const uint8_t *)command->present.gamma, command->present.gamma ? gamma_size : 0});
     command->present.gamma = (const uint16_t *)gamma.bytes;
 
     static const Format needed_formats[LAST_ENCODING + 1] = {0, 0, FORMAT_R16G16B16A16_FLOAT, FORMAT_R10G10B10A2_UNORM};

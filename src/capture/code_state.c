@@ -28,7 +28,8 @@ static void code_pipeline(Codec *codec, RenderPipelineState *pipeline) {
     code_shader(codec, &pipeline->shaders[IR_VERTEX], IR_VERTEX);
     code_shader(codec, &pipeline->shaders[IR_PIXEL], IR_PIXEL);
     CODE(codec, pipeline->element_count, IR_MAX_SLOTS);
-    for (RenderElement *element = pipeline->elements; element < pipeline->elements + pipeline->element_count; element++) {
+    for (RenderElement *element = pipeline->elements; element < pipeline->elements + pipeline->element_count;
+         element++) {
         CODE(codec, element->semantic, UINT16_MAX);
         CODE(codec, element->format, FORMAT_COUNT - 1);
         CODE(codec, element->stream, RENDER_MAX_STREAMS - 1);
@@ -105,12 +106,13 @@ static void code_raster(Codec *codec, RenderRasterState *raster) {
     code_floats(codec, raster->blend_color, 4);
 }
 
-/* Steps through an array of which only the items that are not all zeros are stored, each after its index plus 1. Returns
- * the index of the next such item from `index` on, or `count` after the last. */
+/* Steps through an array of which only the items that are not all zeros are stored, each after its index plus 1.
+ * Returns the index of the next such item from `index` on, or `count` after the last. */
 static uint32_t code_next_index(Codec *codec, const void *items, size_t item_size, uint32_t index, uint32_t count) {
     static const RenderView zeros[2];
     assert(item_size <= sizeof zeros);
-    while (codec->writer && index < count && !memcmp((const char *)items + index * item_size, zeros, item_size)) index++;
+    while (codec->writer && index < count && !memcmp((const char *)items + index * item_size, zeros, item_size))
+        index++;
 
     uint32_t number = code_number(codec, index < count ? index + 1 : 0, count);
     codec_check(codec, !number || number > index, "slots are out of order");
@@ -119,7 +121,8 @@ static uint32_t code_next_index(Codec *codec, const void *items, size_t item_siz
 
 #define FOR_EACH_STORED(codec, index, array) \
     for (uint32_t index = 0; \
-         ((index) = code_next_index(codec, array, sizeof *(array), index, COUNT_OF(array))) < COUNT_OF(array); (index)++)
+         ((index) = code_next_index(codec, array, sizeof *(array), index, COUNT_OF(array))) < COUNT_OF(array); \
+         (index)++)
 
 static void code_streams(Codec *codec, RenderState *state) {
     FOR_EACH_STORED(codec, index, state->streams) {

@@ -68,7 +68,8 @@ Blob code_blob(Codec *codec, Blob blob) {
 
 void code_string(Codec *codec, const char **string) {
     bool has_text = codec->writer && *string && **string;
-    Blob blob = code_blob(codec, has_text ? (Blob){(const uint8_t *)*string, (uint32_t)strlen(*string) + 1} : (Blob){0});
+    Blob blob =
+        code_blob(codec, has_text ? (Blob){(const uint8_t *)*string, (uint32_t)strlen(*string) + 1} : (Blob){0});
     codec_check(codec, !blob.size || !blob.bytes[blob.size - 1], "a string has no end");
     *string = blob.size && !codec->fault ? (const char *)blob.bytes : "";
 }

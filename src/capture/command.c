@@ -1,5 +1,6 @@
 /* Runs commands, and finds the resources that they use. */
 #include "capture/command.h"
+#include "render/probe.h"
 
 bool command_run(Renderer *renderer, RenderState *state, const Command *command) {
     const IndirectArguments *indirect = &command->indirect;
@@ -30,6 +31,13 @@ bool command_run(Renderer *renderer, RenderState *state, const Command *command)
     case COMMAND_GENERATE_MIPS: return render_generate_view_mips(renderer, &command->mips.view, command->mips.linear);
     default: return true;
     }
+}
+
+RenderDraw command_read_draw(const Command *command) {
+    RenderDraw draw = command->draw;
+    if (command->indirect.buffer && !render_read_indirect(&draw, command->indirect.buffer, command->indirect.offset))
+        draw.count = 0;
+    return draw;
 }
 
 RenderShader **command_shader_slot(RenderState *state, IrStage stage) {

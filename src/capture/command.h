@@ -70,6 +70,7 @@ typedef struct {
         const char *label; /* In UTF-8. */
         struct {
             RenderImage *image;
+            uint32_t number;  /* The number under which --out saves the frame. */
             uint8_t encoding; /* PresentEncoding */
             bool resolves_first, has_source;
             Rect source;
@@ -82,6 +83,9 @@ enum { GAMMA_ENTRIES = 3 * 256 };
 
 /* Passes a command to the renderer. Only a draw and a dispatch need `state`. Returns false as render_draw does. */
 bool command_run(Renderer *renderer, RenderState *state, const Command *command);
+
+/* Returns a COMMAND_DRAW's arguments. An indirect one gets the counts that its buffer has now. */
+RenderDraw command_read_draw(const Command *command);
 
 /* Returns the address of the state's shader for a stage. */
 RenderShader **command_shader_slot(RenderState *state, IrStage stage);

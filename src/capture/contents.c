@@ -12,8 +12,8 @@ static size_t row_bytes(const RenderImageDesc *desc, uint32_t level) {
 }
 
 static uint64_t level_bytes(const RenderImageDesc *desc, uint32_t level) {
-    return (uint64_t)ALIGN_UP(row_bytes(desc, level), 4) * format_row_count(desc->format, MAX(desc->height >> level, 1)) *
-           desc->samples * MAX(desc->depth >> level, 1);
+    return (uint64_t)ALIGN_UP(row_bytes(desc, level), 4) *
+           format_row_count(desc->format, MAX(desc->height >> level, 1)) * desc->samples * MAX(desc->depth >> level, 1);
 }
 
 uint64_t contents_image_bytes(const RenderImageDesc *desc) {

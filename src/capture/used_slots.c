@@ -52,9 +52,14 @@ static void copy_bindings(RenderBindings *copy, const RenderBindings *bindings, 
 
 /* Copies a stream. One in the program's memory loses the bytes before its offset, which the draw doesn't read. */
 static RenderStream copy_stream(RenderStream stream) {
-    if (stream.buffer || !stream.memory) return (RenderStream){stream.buffer, NULL, 0, stream.offset, stream.stride, stream.instance_step};
+    if (stream.buffer || !stream.memory)
+        return (RenderStream){stream.buffer, NULL, 0, stream.offset, stream.stride, stream.instance_step};
     size_t skipped = MIN(stream.offset, stream.memory_size);
-    return (RenderStream){NULL, (const char *)stream.memory + skipped, stream.memory_size - skipped, 0, stream.stride,
+    return (RenderStream){NULL,
+                          (const char *)stream.memory + skipped,
+                          stream.memory_size - skipped,
+                          0,
+                          stream.stride,
                           stream.instance_step};
 }
 

@@ -24,6 +24,7 @@ struct CaptureWriter {
     ARRAY_OF(UsedSlots) shaders;
     RenderState state; /* What the current command uses of its state. */
     const Command *command;
+    bool has_drawn;
     Text room;
     const char *fault;
 };
@@ -248,11 +249,16 @@ static void after_use(void *context, const ResourceUse *use) {
 
 static void add_shader(CaptureWriter *writer, const RenderShader *shader) {
     RenderNotes *notes = render_shader_notes(shader);
-    if (notes->number || !require(writer, notes->origin && ARRAY_PUSH(writer->shaders, used_slots_of_shader(shader)), no_memory))
+    if (notes->number ||
+        !require(writer, notes->origin && ARRAY_PUSH(writer->shaders, used_slots_of_shader(shader)), no_memory))
         return;
     notes->number = (uint32_t)writer->shaders.count;
 
     ShaderOrigin origin = *(const ShaderOrigin *)notes->origin;
+
+    /* Direct3D 9's float registers are kept even if only dead code reads them, so that the debugger can show them. */
+    if (writer->version <= 9 && origin.size) ARRAY_LAST(writer->shaders).constants |= 1;
+
     Codec codec = begin_record(writer, RECORD_SHADER);
     code_string(&codec, &(const char *){notes->name});
     code_origin(&codec, &origin);
@@ -300,6 +306,7 @@ void capture_before_command(CaptureWriter *writer, const Command *command, const
                             const ApiState *api_state) {
     bool has_state = command->kind <= COMMAND_DISPATCH;
     writer->command = command;
+    writer->has_drawn |= command->kind <= COMMAND_CLEAR;
     if (has_state) take_state(writer, command->kind, state);
     if (!writer->fault) command_visit_uses(command, &writer->state, before_use, writer);
     if (writer->fault) return;
@@ -327,6 +334,8 @@ void capture_add_finding(CaptureWriter *writer, CapturedFinding finding) {
     code_finding(&codec, &finding);
     flush(&codec);
 }
+
+bool capture_writer_has_drawn(const CaptureWriter *writer) { return writer->has_drawn; }
 
 const char *capture_writer_save(CaptureWriter *writer, const char *path) {
     if (writer->fault) return writer->fault;

@@ -21,6 +21,8 @@ void capture_before_command(CaptureWriter *writer, const Command *command, const
                             const ApiState *api_state);
 void capture_after_command(CaptureWriter *writer, const Command *command);
 void capture_add_finding(CaptureWriter *writer, CapturedFinding finding);
+/* Whether the capture has a draw, a dispatch or a clear. */
+bool capture_writer_has_drawn(const CaptureWriter *writer);
 
 /* Writes the file whole or not at all. Returns null, or the reason for a failure. This doesn't call the renderer, and
  * the writer can only be freed afterwards. */

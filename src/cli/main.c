@@ -10,6 +10,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"run", "Run a Direct3D program on rhw, save its frames, or explain a pixel", cli_run},
+    {"replay", "Draw a capture again, explain a pixel, or trace its shader", cli_replay},
     {"fxc", "Compile HLSL, with the options of fxc", cli_fxc},
     {"info", "Show the version, instruction set and thread count in use", cli_info},
 };
@@ -17,7 +18,7 @@ static const struct {
 static int print_help(FILE *stream) {
     fputs("rhw: Direct3D on the CPU\n\nusage: rhw COMMAND [ARGUMENTS]\n\n", stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-6s%s\n", commands[i].name, commands[i].summary);
+        fprintf(stream, "  %-8s%s\n", commands[i].name, commands[i].summary);
     fputs("\n`rhw COMMAND --help` explains a command, and `rhw --version` prints the version.\n", stream);
     return stream == stderr ? EXIT_USAGE : 0;
 }

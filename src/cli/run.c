@@ -6,6 +6,7 @@
 #include "base/system/thread.h"
 #include "base/system/wide_path.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "window/frames.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -15,58 +16,36 @@ enum { MOST_CLOCK_RATE = 1000, LONGEST_TIMEOUT = 1000000 };
 
 /* The options that this command carries out itself. The others become settings for the library. */
 typedef struct {
-    bool has_options;
     const char *folder;
     uint32_t clock_rate, timeout_milliseconds;
 } LauncherOptions;
 
-typedef enum { FLAG, WORD, PATH, FOLDER, CLOCK_RATE, TIMEOUT } OptionKind;
-
-typedef struct {
-    const char *name, *value;
-    const char *variable; /* The environment variable that a FLAG, WORD or PATH option sets. */
-    OptionKind kind;
-    const char *help;
-} Option;
-
 static const Option options[] = {
-    {"--cwd", " DIR", NULL, FOLDER, "Start the program in that folder"},
-    {"--out", " DIR", "RHW_OUT", PATH, "Save each presented frame there, as frame-000000.png and so on"},
-    {"--frames", " N|A-B", "RHW_FRAMES", WORD, "Stop after N frames; or save only frames A to B, and stop"},
-    {"--expect", " DIR", "RHW_EXPECT", PATH, "Compare frames with those saved there, and fail if one differs"},
-    {"--fixed-clock", "[=FPS]", NULL, CLOCK_RATE, "Advance the program's clocks by 1/60 s, or 1/FPS, at each frame"},
-    {"--timeout", " SECONDS", NULL, TIMEOUT, "End the program after that long, save timeout.png, and fail"},
-    {"--no-draw", "", "RHW_NO_DRAW", FLAG, "Keep the API working, and draw nothing"},
-    {"--stats", "", "RHW_STATS", FLAG, "Print the frame time, and one frame's costliest draws"},
-    {"--explain", " X,Y[,FRAME]", "RHW_EXPLAIN", WORD, "Say what each clear and primitive did to that pixel, and why"},
-    {"--check", "", "RHW_CHECK", FLAG, "Name common mistakes, with their fixes"},
-    {"--report", " FILE.html", "RHW_REPORT", PATH, "Describe one frame in one page, with the checks' findings"},
+    {"--cwd", " DIR", NULL, "Start the program in that folder"},
+    {"--out", " DIR", "RHW_OUT", "Save each presented frame there, as frame-000000.png and so on"},
+    {"--frames", " N|A-B", "RHW_FRAMES", "Stop after N frames; or save only frames A to B, and stop"},
+    {"--expect", " DIR", "RHW_EXPECT", "Compare frames with those saved there, and fail if one differs"},
+    {"--capture", " FILE", "RHW_CAPTURE",
+     "Capture the frames of --frames, or frame 0, for `rhw view` and `rhw replay`"},
+    {"--fixed-clock", "[=FPS]", NULL, "Advance the program's clocks by 1/60 s, or 1/FPS, at each frame"},
+    {"--timeout", " SECONDS", NULL, "End the program after that long, save timeout.png, and fail"},
+    {"--no-draw", "", "RHW_NO_DRAW", "Keep the API working, and draw nothing"},
+    {"--stats", "", "RHW_STATS", "Print the frame time, and one frame's costliest commands"},
+    {"--explain", " X,Y[,FRAME]", "RHW_EXPLAIN", "Say what decided that pixel, and what else reached it"},
+    {"--check", "", "RHW_CHECK", "Name common mistakes, with their fixes"},
+    {"--report", " FILE.html", "RHW_REPORT", "Describe one frame in one page, with the checks' findings"},
 };
 
-static int print_help(void) {
-    enum { COLUMN = 22 };
+static int print_help(const OptionSet *set) {
     puts("usage: rhw run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
          "Runs a Direct3D program on rhw: one that is linked with librhw, or a 32- or 64-bit Windows one.\n"
          "It may be a launcher or a script: rhw follows it to the processes that it starts, and waits for them.\n");
-    for (const Option *option = options; option < options + COUNT_OF(options); option++)
-        printf("  %s%-*s %s\n", option->name, COLUMN - (int)strlen(option->name), option->value, option->help);
+    options_print_help(set);
     puts("\nFrames count from 0. The frame that is explained, timed or described is the last of --frames, or else 0.");
     return 0;
 }
 
-static bool refuse(const char *problem, const char *option) {
-    fprintf(stderr, "rhw run: %s%s. `rhw run --help` explains the options.\n", problem, option);
-    return false;
-}
-
-/* Sets an environment variable to a path, which is made absolute since the program may change its folder. */
-static bool set_path(const char *variable, const char *path) {
-    Text absolute = {0};
-    run_add_absolute(&absolute, path);
-    bool is_set = !absolute.failed && run_set_variable(variable, text_string(&absolute));
-    text_free(&absolute);
-    return is_set || refuse("cannot set ", variable);
-}
+static bool refuse(const char *problem, const char *word) { return options_refuse("run", problem, word); }
 
 static bool read_clock_rate(const char *value, LauncherOptions *launcher) {
     char *end;
@@ -96,49 +75,10 @@ static bool read_folder(const char *value, LauncherOptions *launcher) {
     return false;
 }
 
-static bool apply_option(const Option *option, const char *value, LauncherOptions *launcher) {
-    switch (option->kind) {
-    case FOLDER: return read_folder(value, launcher);
-    case CLOCK_RATE: return read_clock_rate(value, launcher);
-    case TIMEOUT: return read_timeout(value, launcher);
-    case PATH: return set_path(option->variable, value);
-    default: return run_set_variable(option->variable, value) || refuse("cannot set ", option->variable);
-    }
-}
-
-static const Option *find_option(const char *word, size_t length) {
-    for (const Option *option = options; option < options + COUNT_OF(options); option++)
-        if (strlen(option->name) == length && !strncmp(option->name, word, length)) return option;
-    return NULL;
-}
-
-/* Returns the program's name and arguments, or prints what is wrong with an option and returns null. */
-static char **read_options(char **words, LauncherOptions *launcher) {
-    while (*words && **words == '-') {
-        const char *word = *words++;
-        if (!strcmp(word, "--")) break;
-        size_t length = strcspn(word, "=");
-        const Option *option = find_option(word, length);
-        if (!option) {
-            refuse("there is no option ", word);
-            return NULL;
-        }
-
-        const char *value = "";
-        if (word[length])
-            value = word + length + 1;
-        else if (option->kind == FLAG)
-            value = "1";
-        else if (option->kind == CLOCK_RATE)
-            value = "60";
-        else if (*words)
-            value = *words++;
-        bool is_applied = *value ? apply_option(option, value, launcher) : refuse("a value must follow ", word);
-        if (!is_applied) return NULL;
-        launcher->has_options = true;
-    }
-    if (!*words) refuse("name a program to run", "");
-    return *words ? words : NULL;
+static bool apply_option(void *launcher, const Option *option, const char *value) {
+    if (!strcmp(option->name, "--cwd")) return read_folder(value, launcher);
+    if (!strcmp(option->name, "--timeout")) return read_timeout(value, launcher);
+    return read_clock_rate(value ? value : "60", launcher);
 }
 
 static bool has_frame(const char *folder, uint32_t frame) {
@@ -170,26 +110,13 @@ static bool expect_saved_frames(const char *folder) {
     return run_set_variable("RHW_FRAMES", range);
 }
 
-static bool can_write_to(const char *folder) {
-    Text path = {0};
-    text_print(&path, "%s/.rhw-%llx", folder, (unsigned long long)clock_nanoseconds());
-    bool can_write = file_make_folder(folder) && file_write(text_string(&path), "", 0);
-    if (can_write)
-        file_remove(text_string(&path));
-    else
-        fprintf(stderr, "rhw run: cannot write to %s: %s\n", folder, strerror(errno));
-    text_free(&path);
-    return can_write;
-}
-
-/* Checks the settings and the output paths now, so that a mistake doesn't show only after a long run. */
 static bool check_settings(void) {
     if (settings()->has_faults) return false;
     if (settings()->expect && !settings()->stops) {
         if (!expect_saved_frames(settings()->expect)) return false;
         settings_reload();
     }
-    return !settings()->out || can_write_to(settings()->out);
+    return options_check_settings("run");
 }
 
 static bool make_state(Text *path, const LauncherOptions *launcher) {
@@ -207,15 +134,17 @@ static bool is_inside_another_run(void) {
 }
 
 int cli_run(int argc, char **argv) {
-    if (argc == 2 && !strcmp(argv[1], "--help")) return print_help();
+    LauncherOptions launcher = {0};
+    const OptionSet set = {"run", options, COUNT_OF(options), apply_option, &launcher};
+    if (argc == 2 && !strcmp(argv[1], "--help")) return print_help(&set);
 #ifdef _WIN32
     if (argc == 3 && !strcmp(argv[1], "--inject")) return run_inject(argv[2]);
 #endif
-    LauncherOptions launcher = {0};
-    char **program = read_options(argv + 1, &launcher);
-    if (!program) return EXIT_USAGE;
-    if (!launcher.has_options && is_inside_another_run()) return run_program(program, NULL);
-    if (!set_path("RHW_START_FOLDER", ".") || !check_settings()) return EXIT_USAGE;
+    char **program = options_read(&set, argv + 1);
+    if (!program || (!*program && !refuse("name a program to run", ""))) return EXIT_USAGE;
+    bool has_options = program != argv + 1 && strcmp(argv[1], "--") != 0;
+    if (!has_options && is_inside_another_run()) return run_program(program, NULL);
+    if (!options_set_path("run", "RHW_START_FOLDER", ".") || !check_settings()) return EXIT_USAGE;
 
     Text path = {0};
     int status = EXIT_CANNOT_RUN;

@@ -47,5 +47,7 @@ void run_start_progress(void);
 /* Updates the progress line. Call it regularly while waiting. `activity` names a step of preparation, or is null while
  * the program itself runs. */
 void run_show_progress(const char *activity);
+/* Says that so many frames are saved, or as expected, if the settings asked for that. */
+void run_report_kept_frames(uint32_t count);
 /* Says how the run went, and returns the command's exit status. */
 int run_report_outcome(int status, const char *state_path);

@@ -124,10 +124,17 @@ static const char *find_what_is_missing(void) {
     const RunState *run = run_state();
     if (frames_are_counted() && run->frames <= wanted->first_frame)
         return run->frames ? "none of the frames that were asked for" : "no frame through rhw";
+    if (wanted->inspect.capture && !run->has_capture) return "no frame to capture";
     if (wanted->inspect.report && !run->has_chosen_frame) return "no frame for the report";
     if (wanted->inspect.explains && !run->has_chosen_frame) return "no frame to explain";
-    bool inspects = wanted->inspect.checks || wanted->inspect.has_stats;
+    bool inspects = wanted->inspect.prints_findings || wanted->inspect.has_stats;
     return inspects && !run->frames && !run->has_inspected ? "no frame, and drew nothing to check" : NULL;
+}
+
+void run_report_kept_frames(uint32_t count) {
+    const Settings *wanted = settings();
+    if (wanted->out) fprintf(stderr, "rhw: %u frame%s saved in %s\n", count, count == 1 ? " is" : "s are", wanted->out);
+    if (wanted->expect) fprintf(stderr, "rhw: %u frame%s as expected\n", count, count == 1 ? " is" : "s are");
 }
 
 /* Reports on the saved and compared frames, and returns whether all was well. */
@@ -138,10 +145,7 @@ static bool report_frames(void) {
     bool is_short = wanted->stops && finished <= wanted->last_frame;
     if (is_short && finished)
         fprintf(stderr, "rhw: the program ended after %u of %u frames\n", finished, wanted->last_frame + 1);
-    if (kept && !run->failures && wanted->out)
-        fprintf(stderr, "rhw: %u frame%s saved in %s\n", kept, kept == 1 ? " is" : "s are", wanted->out);
-    if (kept && !run->failures && wanted->expect)
-        fprintf(stderr, "rhw: %u frame%s as expected\n", kept, kept == 1 ? " is" : "s are");
+    if (kept && !run->failures) run_report_kept_frames(kept);
     return !run->failures && !(is_short && wanted->expect);
 }
 

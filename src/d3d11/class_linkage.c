@@ -63,7 +63,7 @@ static HRESULT make_instance(const char *method, D3d11Object *linkage, const cha
         METHOD(ID3D11ClassInstance, GetDesc, get_desc), METHOD(ID3D11ClassInstance, GetInstanceName, get_instance_name),
         METHOD(ID3D11ClassInstance, GetTypeName, get_type_name)};
     static const D3d11ObjectClass kind = {
-        &methods, {&IID_ID3D11DeviceChild, &IID_ID3D11ClassInstance}, clean_up_instance, NULL};
+        &methods, {&IID_ID3D11DeviceChild, &IID_ID3D11ClassInstance}, clean_up_instance, .find_interface = NULL};
 
     BEGIN_CREATION(method, result);
     if (!name || !result) return INVALID_ARGUMENT("the name or ppInstance is null");

@@ -123,7 +123,7 @@ HRESULT d3d11_create_device(IDXGIAdapter *adapter, D3D_FEATURE_LEVEL level, UINT
                                           {&IID_ID3D11Device, &IID_ID3D11Device1, &IID_ID3D11Device2,
                                            &IID_ID3D11Device3, &IID_ID3D11Device4, &IID_ID3D11Device5},
                                           NULL,
-                                          find_secondary_interface};
+                                          .find_interface = find_secondary_interface};
     static Once once;
     thread_once(&once, complete_vtable);
 

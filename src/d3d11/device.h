@@ -117,3 +117,8 @@ void d3d11_add_tiling_queries(D3d11DeviceMethods *methods);
 extern const IDXGIDevice4Vtbl d3d11_dxgi_device_vtable;
 extern const SwapChainMakerVtbl d3d11_swap_chain_maker_vtable;
 extern const ID3D11MultithreadVtbl d3d11_multithread_vtable;
+
+/* Has the renderer run a command, through the debugger if there is one. */
+static inline bool d3d11_render(D3d11Device *device, const Command *command) {
+    return inspect_run(device->inspector, device->renderer, &device->render, command);
+}

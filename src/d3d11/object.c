@@ -79,6 +79,7 @@ void WINAPI d3d11_get_device(D3d11Object *object, void **result) {
 }
 
 HRESULT WINAPI d3d11_set_private_data(D3d11Object *object, REFGUID tag, UINT size, const void *bytes) {
+    if (tag && IsEqualGUID(tag, &WKPDID_D3DDebugObjectName)) d3d11_keep_name(object, bytes, size);
     return com_set_private_data(&object->private_data, tag, size, bytes);
 }
 

@@ -6,6 +6,7 @@
  * lists. An object is destroyed when both are 0, and holds its device until then. */
 #pragma once
 #include "dxgi/object.h"
+#include "render/probe.h"
 #include <d3d11_4.h>
 
 typedef struct D3d11Device D3d11Device;
@@ -18,6 +19,8 @@ typedef struct {
      * serves QueryInterface for IIDs that are not in the list, and returns null for those it does not know. */
     void (*clean_up)(void *object);
     void *(*find_interface)(void *object, REFIID iid);
+    /* Null, or returns the debugger's notes on the renderer's object, if there is one. */
+    RenderNotes *(*find_notes)(void *object);
 } D3d11ObjectClass;
 
 /* A secondary COM interface of an object, such as a device's IDXGIDevice. It has a vtable of its own, and shares its
@@ -45,6 +48,8 @@ HRESULT d3d10_query_interface(D3d11Object *object, REFIID iid, void **result);
 /* Allocates a zeroed object of `size` bytes, with one reference. Returns null when memory runs out. */
 void *d3d11_create(D3d11Device *device, const D3d11ObjectClass *kind, size_t size);
 void d3d11_destroy(D3d11Object *object);
+/* Passes an object's debug name to the debugger, if there is one. */
+void d3d11_keep_name(D3d11Object *object, const void *name, UINT size);
 
 /* Ends a Create method. If `status` is a success and `result` is not null, the program gets the object. Otherwise the
  * object is released, and the result is the failure or S_FALSE. */

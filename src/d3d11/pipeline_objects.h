@@ -55,7 +55,6 @@ typedef struct {
     /* Bit masks of the constant buffer, sampler, SRV and UAV slots that the shader declares. */
     uint32_t constant_slots, sampler_slots, resource_slots[RENDER_MAX_TEXTURES / 32], uav_slots[RENDER_MAX_UAVS / 32];
     RenderConstants table; /* The shader's immediate constant buffer. */
-    Text listing;          /* The disassembly, kept only if the debugger is to write a report. */
     bool streams_out;
     RenderStreamOutput stream_output;
 

@@ -55,8 +55,11 @@ static const char *check_changes(const D3d11SwapChain *chain, const DXGI_PRESENT
 static void compose_rect(const D3d11SwapChain *chain, RenderImage *image, const RECT *rect, POINT offset) {
     RenderBox box = {(uint32_t)(rect->left - offset.x),    (uint32_t)(rect->top - offset.y),     0,
                      (uint32_t)(rect->right - rect->left), (uint32_t)(rect->bottom - rect->top), 1};
-    render_copy(chain->object.device->renderer, (RenderSurface){.image = chain->composed}, (uint32_t)rect->left,
-                (uint32_t)rect->top, 0, (RenderSurface){.image = image}, box);
+    d3d11_render(
+        chain->object.device,
+        &(Command){
+            COMMAND_COPY,
+            .copy = {{.image = chain->composed}, {.image = image}, (uint32_t)rect->left, (uint32_t)rect->top, 0, box}});
 }
 
 /* Completes a back buffer of which the program has drawn only the dirty rectangles. The rest comes from the previous

@@ -54,7 +54,7 @@ static HRESULT WINAPI create_query1(D3d11Device *device, const D3D11_QUERY_DESC1
         &vtable,
         {&IID_ID3D11DeviceChild, &IID_ID3D11Asynchronous, &IID_ID3D11Query, &IID_ID3D11Query1},
         clean_up,
-        find_predicate};
+        .find_interface = find_predicate};
 
     BEGIN_CREATION("CreateQuery", result);
     HRESULT hr = d3d11_device_status(device);

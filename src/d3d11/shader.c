@@ -1,22 +1,24 @@
 /* Creates the shaders of all six stages: reads and validates DXBC, lowers it to IR, and hands that to the renderer.
  * A shader that has interfaces is lowered later, by class_linkage.c. */
-#include "base/settings.h"
-#include "bytecode/dxbc/list/list.h"
 #include "bytecode/dxbc/lower/lower.h"
 #include "d3d11/pipeline_objects.h"
 
 static void clean_up(void *self) {
     D3d11Shader *shader = self;
     render_shader_release(shader->render);
-    text_free(&shader->listing);
     memory_free((void *)shader->table.words);
     memory_free((void *)shader->stream_output.entries);
     d3d11_free_linkage(shader);
 }
 
+static RenderNotes *find_notes(void *self) {
+    const D3d11Shader *shader = self;
+    return shader->render ? render_shader_notes(shader->render) : NULL;
+}
+
 /* The six shader interfaces add no methods to ID3D11DeviceChild, so they share one vtable. */
 static const ID3D11DeviceChildVtbl vtable = {CHILD_METHODS(ID3D11DeviceChild)};
-#define SHADER_CLASS(Interface) {&vtable, {&IID_ID3D11DeviceChild, &IID_##Interface}, clean_up, NULL}
+#define SHADER_CLASS(Interface) {&vtable, {&IID_ID3D11DeviceChild, &IID_##Interface}, clean_up, NULL, find_notes}
 static const D3d11ObjectClass classes[RENDER_ALL_STAGES] = {
     [IR_VERTEX] = SHADER_CLASS(ID3D11VertexShader),     [IR_PIXEL] = SHADER_CLASS(ID3D11PixelShader),
     [IR_GEOMETRY] = SHADER_CLASS(ID3D11GeometryShader), [IR_HULL] = SHADER_CLASS(ID3D11HullShader),
@@ -99,7 +101,12 @@ static HRESULT compile(D3d11Shader *shader, const DxbcShader *dxbc, const DxbcBo
     D3d11Device *device = shader->object.device;
     LOCK_DEVICE(device);
     shader->render = render_shader_create_with_layout(device->renderer, &lowered);
-    return shader->render ? S_OK : E_OUTOFMEMORY;
+    if (!shader->render) return E_OUTOFMEMORY;
+
+    ShaderOrigin origin = {dxbc->code.stage, dxbc->bytes, (uint32_t)dxbc_container_size(dxbc->bytes), bound,
+                           bound ? dxbc->interfaces.slot_count * (uint32_t)sizeof *bound : 0};
+    inspect_keep_origin(device->inspector, shader->render, &origin);
+    return S_OK;
 }
 
 D3d11Shader *d3d11_compile_linked(const D3d11Shader *source, const DxbcShader *dxbc, const DxbcBoundClass *bound) {
@@ -108,7 +115,6 @@ D3d11Shader *d3d11_compile_linked(const D3d11Shader *source, const DxbcShader *d
     d3d11_adopt(shader);
     shader->stage = source->stage;
     shader->streams_out = source->streams_out;
-    if (source->listing.length) text_add(&shader->listing, source->listing.characters);
 
     const RenderStreamOutput *output = &source->stream_output;
     shader->stream_output = *output;
@@ -158,7 +164,6 @@ static HRESULT create_shader(const char *method, D3d11Device *device, IrStage st
     if (SUCCEEDED(status) && dxbc.interfaces.slot_count && dxbc.code.stage == stage)
         status = d3d11_keep_interfaces(shader, linkage, bytecode, dxbc_container_size(bytecode));
 
-    if (SUCCEEDED(status) && settings()->inspect.report) dxbc_list(bytecode, size, 0, &shader->listing);
     dxbc_free(&dxbc);
     return d3d11_finish_creation(shader, status, result);
 }

@@ -318,7 +318,7 @@ static HRESULT WINAPI create(D3d11Interface *maker, IDXGIFactory *factory, HWND 
                                            &IID_IDXGISwapChain1, &IID_IDXGISwapChain2, &IID_IDXGISwapChain3,
                                            &IID_IDXGISwapChain4},
                                           clean_up,
-                                          NULL};
+                                          .find_interface = NULL};
 
     BEGIN_CREATION("CreateSwapChain", result);
     HRESULT hr = d3d11_device_status(maker->owner);

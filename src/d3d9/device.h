@@ -91,3 +91,8 @@ void device_refresh_textures(D3d9Device *device);
 static inline void device_begin_draw(D3d9Device *device) {
     if (UNLIKELY(device->has_stale_textures)) device_refresh_textures(device);
 }
+
+/* Has the renderer run a command that needs no state, through the debugger if there is one. */
+static inline bool d3d9_run(const D3d9Device *device, const Command *command) {
+    return inspect_run(device->inspector, device->renderer, NULL, command);
+}

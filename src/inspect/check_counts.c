@@ -51,7 +51,7 @@ static void check_stream(const InspectedDraw *subject, uint32_t index, StreamExt
     const InspectFrontEnd *front_end = &inspector->front_end;
     const RenderStream *stream = &subject->state->streams[index];
     const char *kind = front_end->api == INSPECT_D3D9 ? "stream" : "input slot";
-    uint32_t number = front_end->find_input_slot ? front_end->find_input_slot(front_end->device, index) : index;
+    uint32_t number = inspect_input_slot(inspector, index);
     if (stream->stride && stream->stride < extent.needed) {
         inspect_found(inspector, MISTAKE_SHORT_STRIDE, "%s %u has a stride of %u bytes, but its vertices take %u", kind,
                       number, stream->stride, extent.declared);
@@ -59,7 +59,7 @@ static void check_stream(const InspectedDraw *subject, uint32_t index, StreamExt
     }
 
     bool moves_with_vertices = stream->buffer && stream->stride && !stream->instance_step;
-    if (!extent.is_read || !moves_with_vertices || findings_have(MISTAKE_PAST_THE_BUFFER)) return;
+    if (!extent.is_read || !moves_with_vertices || findings_have(subject->inspector, MISTAKE_PAST_THE_BUFFER)) return;
 
     size_t size = render_buffer_size(stream->buffer), rest = size - MIN(size, stream->offset);
     uint64_t held = rest < extent.needed ? 0 : (rest - extent.needed) / stream->stride + 1;

@@ -192,9 +192,9 @@ static uint32_t find_read_buffers(const InspectedDraw *subject) {
 }
 
 void check_matrices(const InspectedDraw *subject) {
-    const InspectFrontEnd *front_end = &subject->inspector->front_end;
-    bool is_fixed_function = front_end->is_fixed_function && front_end->is_fixed_function(front_end->device);
-    if (is_fixed_function || findings_have(MISTAKE_TRANSPOSED_MATRIX)) return;
+    if (inspect_is_fixed_function(subject->state->pipeline.shaders[IR_VERTEX]) ||
+        findings_have(subject->inspector, MISTAKE_TRANSPOSED_MATRIX))
+        return;
 
     /* A vertex at its model's origin is not affected by most of a world matrix, so two vertices are tried. */
     uint32_t indices[3], buffers = find_read_buffers(subject);

@@ -12,12 +12,13 @@ static void note_depth_buffer(Inspector *inspector, const RenderImage *image, bo
         table_set(&inspector->depth_buffers, &image, sizeof image, is_cleared ? &cleared : &uncleared);
 }
 
-void check_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear) {
-    if (targets->depth.image) note_depth_buffer(inspector, targets->depth.image, clear->clears_depth);
-}
+void check_command(Inspector *inspector, const Command *command) {
+    if (command->kind == COMMAND_CLEAR && command->clear.targets->depth.image)
+        note_depth_buffer(inspector, command->clear.targets->depth.image, command->clear.values.clears_depth);
 
-void inspect_note_copy(Inspector *inspector, const RenderImage *image) {
-    if (inspector) table_remove(&inspector->depth_buffers, &image, sizeof image);
+    if (command->kind != COMMAND_COPY && command->kind != COMMAND_BLIT) return;
+    const RenderImage *image = command->kind == COMMAND_COPY ? command->copy.to.image : command->blit.to.image;
+    table_remove(&inspector->depth_buffers, &image, sizeof image);
 }
 
 /* Whether the draw lies wholly at the nearest depth, as text and full-screen passes do. It then passes the depth test
@@ -40,7 +41,7 @@ static void check_depth(const InspectedDraw *subject) {
     note_depth_buffer(inspector, image, raster->depth_compare == RENDER_ALWAYS && raster->writes_depth);
     if (!raster->depth_compare || raster->depth_compare == RENDER_ALWAYS) return;
     bool is_uncleared = table_find(&inspector->depth_buffers, &image, sizeof image) == &uncleared;
-    if (is_uncleared && !findings_have(MISTAKE_DEPTH_NOT_CLEARED) && !passes_any_depth(subject))
+    if (is_uncleared && !findings_have(inspector, MISTAKE_DEPTH_NOT_CLEARED) && !passes_any_depth(subject))
         inspect_found(inspector, MISTAKE_DEPTH_NOT_CLEARED,
                       "depth is tested against a buffer that has never been cleared");
 

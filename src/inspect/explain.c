@@ -1,232 +1,240 @@
-/* Implements --explain: describes every clear and primitive that touches one pixel in one frame. A draw's primitives
- * that cover the pixel are found by binary search, probing half of them at a time. */
-#include "inspect/pixel_probe.h"
+/* Implements --explain: tells one pixel's history in one frame. It leads with what decided the pixel. A real frame has
+ * thousands of other fragments there, so only the last few with each verdict are told in full, and the rest are
+ * counted. */
+#include "inspect/explain.h"
+#include "capture/used_slots.h"
 #include <stdio.h>
 
-enum { MOST_PRIMITIVES_IN_DRAW = 32 };
+enum { MOST_TOLD_DECIDERS = 8, MOST_TOLD_OF_VERDICT = 2, MOST_NAMED_DRAWS = 6 };
 
+/* The words for a HistoryEntry. They are made at once, since its resources may be gone by the end of the frame. */
 typedef struct {
-    PixelProbe probe;
-    Inspector *inspector;
-    Text *text;
-    uint32_t described; /* How many of this draw's primitives have been described. */
-} Explainer;
+    Text heading; /* Its command, which a draw's entries repeat. */
+    Text label;   /* Which primitive it is. Only a draw's entry has this. */
+    Text details, values;
+    bool is_told, is_last_of_cut_draw;
+} Wording;
 
-static void add_vector(Text *text, const float *values, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) text_print(text, "%s%.6g", i ? ", " : " (", values[i]);
-    text_add(text, ")");
+struct Explanation {
+    History history;
+    ARRAY_OF(Wording) wordings; /* By entry. */
+    Text text;                  /* The finished explanation. */
+};
+
+static Explanation *explanation_of(Inspector *inspector) {
+    if (!inspector->explanation) inspector->explanation = memory_zeroed(1, sizeof(Explanation));
+    return inspector->explanation;
 }
 
-/* Counts one more clear or draw in the explanation, and writes the explanation's heading before the first. */
-static void begin_event(Inspector *inspector) {
-    const InspectSettings *wanted = &settings()->inspect;
-    if (!inspector->explanation.length)
-        text_print(&inspector->explanation, "rhw: pixel %u,%u in frame %u\n", wanted->x, wanted->y, inspector->frame);
-    inspector->explained_events++;
+static PixelPlace place_in(RenderSurface surface) {
+    return (PixelPlace){surface, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y};
 }
 
-/* Prints the explanation from offset `start` on. This is done at once, in case the program never finishes the frame. */
-static void print_since(const Inspector *inspector, size_t start) {
-    fputs(text_string(&inspector->explanation) + start, stderr);
+/* Returns the empty wording of the next entry that has none, or null if there is no such entry. */
+static Wording *next_wording(Explanation *explanation) {
+    bool is_added =
+        explanation->wordings.count < explanation->history.count && ARRAY_PUSH(explanation->wordings, (Wording){0});
+    return is_added ? &ARRAY_LAST(explanation->wordings) : NULL;
 }
 
-static void describe_vertex(const Explainer *explainer, uint32_t instance, uint32_t index, float position[4]) {
-    const InspectedDraw *subject = explainer->probe.subject;
-    const RenderPipelineState *pipeline = &subject->state->pipeline;
-    float value[4];
-    text_print(explainer->text, "      vertex %u:",
-               index + (subject->indices ? (uint32_t)subject->call.base_vertex : subject->call.first));
-    for (const RenderElement *element = pipeline->elements; element < pipeline->elements + pipeline->element_count;
-         element++) {
-        if (!probe_element(&explainer->probe, instance, index, element->semantic, value)) continue;
-        uint32_t count = 4;
-        while (count > 1 && !format_stores(&format_info(element->format)->channels[count - 1])) count--;
-        text_add(explainer->text, " ");
-        names_semantic(explainer->inspector, element->semantic, explainer->text);
-        add_vector(explainer->text, value, count);
-    }
-
-    subject_copy_state(subject);
-    subject_shade(subject, instance, index, render_shader_position(pipeline->shaders[IR_VERTEX]), position);
-    subject_project(subject, position, value);
-
-    text_add(explainer->text, "\n        ->");
-    if (!pipeline->pretransformed) {
-        text_add(explainer->text, " clip space");
-        add_vector(explainer->text, position, 4);
-    }
-    text_print(explainer->text, " at %.6g,%.6g, z %.7g, rhw %.6g\n", value[0], value[1], value[2], value[3]);
-}
-
-static void describe_vertices(const Explainer *explainer, PrimitiveRange range) {
-    const InspectedDraw *subject = explainer->probe.subject;
-    uint32_t indices[3];
-    float positions[3][4] = {0}, weights[4];
-    subject_primitive_indices(subject, range.first, indices);
-    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++)
-        describe_vertex(explainer, range.instance, indices[i], positions[i]);
-
-    if (subject->vertices_per_primitive == 1 || !probe_barycentrics(&explainer->probe, positions, weights)) return;
-    text_add(explainer->text, "      weights, with rhw:");
-    add_vector(explainer->text, weights, subject->vertices_per_primitive);
-    text_add(explainer->text, "\n");
-}
-
-static void describe_shading(const Explainer *explainer, PrimitiveRange range) {
-    const RenderShader *shader = explainer->probe.subject->state->pipeline.shaders[IR_PIXEL];
-    if (!shader) return;
-    const IrProgram *program = render_shader_program(shader);
-    uint8_t counts[IR_MAX_SLOTS] = {0};
-    for (const IrInstruction *input = program->code.items; input < program->code.items + program->code.count; input++)
-        if (input->op == IR_INPUT)
-            counts[input->imm.io.slot] = (uint8_t)MAX(counts[input->imm.io.slot], input->imm.io.component + 1);
-
-    float value[4];
-    text_add(explainer->text, "      shading:");
-    for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++) {
-        if (!counts[slot] || !probe_input(&explainer->probe, range, slot, value)) continue;
-        text_add(explainer->text, " ");
-        names_semantic(explainer->inspector, program->inputs[slot].semantic, explainer->text);
-        add_vector(explainer->text, value, counts[slot]);
-    }
-
-    if (probe_output(&explainer->probe, range, IR_TARGET, value)) {
-        text_add(explainer->text, " -> colour");
-        add_vector(explainer->text, value, 4);
-    }
-    text_add(explainer->text, "\n");
-}
-
-static void describe_verdict(const Explainer *explainer, PrimitiveRange range, StateTopic verdict) {
-    static const char *const verdicts[] = {"clipped, as its z lies outside 0 to 1",
-                                           "clipped by a plane",
-                                           "culled",
-                                           "failed the scissor test",
-                                           "failed the alpha test",
-                                           "failed the stencil test",
-                                           "failed the depth test",
-                                           "written"};
-
-    const RenderState *state = explainer->probe.subject->state;
-    const RenderBlend *blend = &state->pipeline.blend[0];
-    PixelValues before = probe_read(&explainer->probe);
-    Text causes = {0};
-    float depth[4];
-    names_describe(explainer->inspector, state, verdict, &causes);
-
-    const char *words = verdicts[verdict];
-    if (verdict == TOPIC_DISCARD && !causes.length) words = "discarded by the pixel shader";
-    if (verdict == TOPIC_BLEND)
-        words = !blend->write_mask ? "passed, but writes no colour" : blend->color.op ? "blended" : words;
-
-    text_add(explainer->text, words);
-    if (verdict == TOPIC_STENCIL) text_print(explainer->text, ", against %u in the buffer", before.stencil);
-    if (verdict == TOPIC_DEPTH && probe_output(&explainer->probe, range, IR_DEPTH, depth))
-        text_print(explainer->text, ", with %.7g against %.7g in the buffer", depth[0], before.depth);
-    text_print(explainer->text, "%s%s\n", causes.length ? ": " : "", text_string(&causes));
-    text_free(&causes);
-}
-
-static void add_values(Text *text, PixelValues values, bool has_color, Format depth) {
-    if (has_color) {
+static void add_values(Text *text, PixelValues values) {
+    if (values.has_color) {
         text_add(text, " colour");
-        add_vector(text, values.color, 4);
+        explain_add_vector(text, values.color, 4);
     }
-    if (depth) text_print(text, " depth %.7g", values.depth);
-    if (format_stores(&format_info(depth)->channels[FORMAT_STENCIL_CHANNEL]))
-        text_print(text, " stencil %u", values.stencil);
-    text_add(text, "\n");
+    if (values.has_depth) text_print(text, " depth %.7g", values.depth);
+    if (values.has_stencil) text_print(text, " stencil %u", values.stencil);
 }
 
-static bool begin_draw(Explainer *explainer) {
-    const InspectedDraw *subject = explainer->probe.subject;
-    begin_event(explainer->inspector);
-    text_print(explainer->text, "  draw %u: ", explainer->inspector->draw);
-    subject_summarize(explainer->inspector, subject->state, &subject->call, explainer->text);
-    text_add(explainer->text, "\n");
-    return probe_copy_targets(&explainer->probe);
-}
+static void word_fragment(Wording *wording, const PixelProbe *probe, const HistoryEntry *entry) {
+    const InspectedDraw *subject = probe->subject;
+    text_print(&wording->heading, "draw %u: ", entry->number);
+    summary_add_draw(subject->inspector, subject->state, &subject->call, &wording->heading);
 
-static void describe_primitive(Explainer *explainer, PrimitiveRange range) {
-    static const char *const kinds[] = {"", "point", "line", "triangle"};
-    const InspectedDraw *subject = explainer->probe.subject;
-    if (!explainer->described++ && !begin_draw(explainer)) explainer->described = MOST_PRIMITIVES_IN_DRAW + 1;
-    if (explainer->described > MOST_PRIMITIVES_IN_DRAW) {
-        text_add(explainer->text, "    The rest of this draw is left out.\n");
-        return;
-    }
-
-    if (subject->is_plain)
-        text_print(explainer->text, "    %s %u", kinds[subject->vertices_per_primitive], range.first);
+    if (entry->is_primitive)
+        text_print(&wording->label, "%s %u", subject_name_primitive(subject->call.topology), entry->range.first);
     else
-        text_add(explainer->text, "    as a whole");
-    if (subject->is_plain && subject->call.instances > 1)
-        text_print(explainer->text, " of instance %u", range.instance);
-    text_add(explainer->text, ": ");
+        text_add(&wording->label, "as a whole");
+    if (entry->is_primitive && subject->call.instances > 1)
+        text_print(&wording->label, " of instance %u", entry->range.instance);
 
-    describe_verdict(explainer, range, probe_find_verdict(&explainer->probe, range));
-    if (subject->is_plain) describe_vertices(explainer, range);
-    describe_shading(explainer, range);
-
-    probe_apply(&explainer->probe, range);
-    text_add(explainer->text, "      leaves");
-    add_values(explainer->text, probe_read(&explainer->probe), explainer->probe.color,
-               inspect_target_format(&subject->state->targets, RENDER_MAX_TARGETS));
-}
-
-static void search(Explainer *explainer, PrimitiveRange range) {
-    if (explainer->described > MOST_PRIMITIVES_IN_DRAW || !probe_reaches(&explainer->probe, range)) return;
-    if (range.count <= 1) {
-        describe_primitive(explainer, range);
-        return;
-    }
-    search(explainer, (PrimitiveRange){range.instance, range.first, range.count / 2});
-    search(explainer, (PrimitiveRange){range.instance, range.first + range.count / 2, range.count - range.count / 2});
+    explain_primitive(probe, entry, &wording->details);
+    add_values(&wording->values, entry->after);
 }
 
 void explain_draw(const InspectedDraw *subject) {
     Inspector *inspector = subject->inspector;
-    Explainer explainer = {.inspector = inspector, .text = &inspector->explanation};
-    if ((subject->is_plain && !subject->primitive_count) ||
-        !probe_open(&explainer.probe, subject, (int32_t)settings()->inspect.x, (int32_t)settings()->inspect.y))
-        return;
+    Explanation *explanation = explanation_of(inspector);
+    PixelPlace place = place_in((RenderSurface){0});
+    PixelProbe probe;
+    if (!explanation || !probe_open(&probe, subject, place.x, place.y)) return;
 
-    size_t start = explainer.text->length;
     RenderTotals totals = render_save_totals(inspector->renderer);
-    for (uint32_t instance = 0; instance < (subject->is_plain ? MAX(subject->call.instances, 1) : 1); instance++)
-        search(&explainer, (PrimitiveRange){instance, 0, subject->primitive_count});
-    probe_close(&explainer.probe);
-
+    bool is_whole = history_add_draw(&explanation->history, &probe, inspector->draw);
+    for (Wording *wording; (wording = next_wording(explanation));) {
+        word_fragment(wording, &probe, &explanation->history.items[explanation->wordings.count - 1]);
+        wording->is_last_of_cut_draw = !is_whole && explanation->wordings.count == explanation->history.count;
+    }
+    probe_close(&probe);
     render_restore_totals(inspector->renderer, &totals);
-    print_since(inspector, start);
 }
 
-void explain_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear) {
-    int32_t x = (int32_t)settings()->inspect.x, y = (int32_t)settings()->inspect.y;
-    RenderSurface surface =
-        clear->color_mask ? targets->colors[__builtin_ctz(clear->color_mask) % RENDER_MAX_TARGETS] : targets->depth;
-    if (!surface.image) return;
+typedef struct {
+    History *history;
+    const Command *command;
+    uint32_t draw;
+} CommandWalk;
 
-    const RenderImageDesc *desc = render_image_desc(surface.image);
-    Rect whole = {0, 0, (int32_t)MAX(desc->width >> surface.level, 1), (int32_t)MAX(desc->height >> surface.level, 1)};
-    if (rect_is_empty(rect_intersection(rect_intersection(clear->rect, whole), (Rect){x, y, x + 1, y + 1}))) return;
+static void add_output(void *context, const ResourceUse *use) {
+    const CommandWalk *walk = context;
+    if (use->kind != USED_AS_OUTPUT || use->buffer) return;
 
-    size_t start = inspector->explanation.length;
-    begin_event(inspector);
-    text_print(&inspector->explanation, "  clear of %dx%d:", whole.right, whole.bottom);
-    inspect_summarize_clear(clear, &inspector->explanation);
-    text_add(&inspector->explanation, "\n");
-    print_since(inspector, start);
+    PixelPlace place = place_in(use->surface);
+    Rect whole = inspect_surface_rect(use->surface);
+    if (walk->command->kind != COMMAND_DISPATCH)
+        history_add_command(walk->history, walk->command, place, walk->draw);
+    else if (place.x < whole.right && place.y < whole.bottom)
+        history_add_write(walk->history, "bound as a UAV", place, walk->draw);
 }
 
-void explain_end_frame(Inspector *inspector) {
-    size_t start = inspector->explanation.length;
-    bool is_empty = !inspector->explained_events;
+void explain_command(Inspector *inspector, const RenderState *state, const Command *command) {
+    Explanation *explanation = explanation_of(inspector);
+    if (!explanation) return;
 
-    begin_event(inspector);
-    text_print(&inspector->explanation,
-               is_empty ? "  No clear, and none of the frame's %u draws, reaches it.\n"
-                        : "  The frame ends, after %u draws.\n",
+    if (command->kind == COMMAND_DISPATCH) {
+        UsedSlots slots = used_slots_of_shader(state->stages.compute);
+        used_slots_copy(&inspector->state, state, (const UsedSlots *[RENDER_ALL_STAGES]){[IR_COMPUTE] = &slots});
+    }
+    command_visit_uses(command, &inspector->state, add_output,
+                       &(CommandWalk){&explanation->history, command, inspector->draw});
+
+    for (Wording *wording; (wording = next_wording(explanation));) {
+        const HistoryEntry *entry = &explanation->history.items[explanation->wordings.count - 1];
+        summary_add_command(inspector, state, command, inspector->draw, &wording->heading);
+        add_values(&wording->values, entry->after);
+    }
+}
+
+/* Chooses the entries to tell in full. */
+static void choose_entries(Explanation *explanation) {
+    Table told = {0}; /* From a verdict to how many entries with it are told. */
+    size_t deciders = 0;
+    for (size_t i = explanation->wordings.count; i--;) {
+        const HistoryEntry *entry = &explanation->history.items[i];
+        Wording *wording = &explanation->wordings.items[i];
+        uintptr_t count = (uintptr_t)table_find(&told, entry->verdict, strlen(entry->verdict));
+        wording->is_told =
+            entry->decides ? deciders++ < MOST_TOLD_DECIDERS || entry->replaces : count < MOST_TOLD_OF_VERDICT;
+        if (!entry->decides)
+            table_set(&told, entry->verdict, strlen(entry->verdict),
+                      (void *)(count + 1)); /* NOLINT: a number, as a table's value. */
+    }
+    table_free(&told, NULL);
+}
+
+static void add_lead(Explanation *explanation) {
+    Text *text = &explanation->text;
+    size_t count = 0, last = 0;
+    for (size_t i = 0; i < explanation->wordings.count; i++) {
+        if (!explanation->history.items[i].decides) continue;
+        const Wording *wording = &explanation->wordings.items[i];
+        last = i;
+        if (count++) continue;
+
+        text_add(text, "  It was decided by ");
+        if (explanation->history.items[i].is_primitive) text_print(text, "%s of ", text_string(&wording->label));
+        text_print(text, "%s%s", wording->label.length ? "" : "the ", text_string(&wording->heading));
+    }
+
+    if (count > 1) text_print(text, ", and by %lu more after it", (unsigned long)count - 1);
+    if (count)
+        text_print(text, ".\n  It ends as%s.\n", text_string(&explanation->wordings.items[last].values));
+    else if (explanation->wordings.count)
+        text_add(text, "  Nothing in this frame wrote to it.\n");
+}
+
+static void add_told(Explanation *explanation) {
+    Text *text = &explanation->text;
+    const char *heading = "";
+    for (size_t i = 0; i < explanation->wordings.count; i++) {
+        const HistoryEntry *entry = &explanation->history.items[i];
+        const Wording *wording = &explanation->wordings.items[i];
+        if (wording->is_told && strcmp(heading, text_string(&wording->heading)) != 0) {
+            heading = text_string(&wording->heading);
+            text_print(text, "  %s\n", heading);
+        }
+        if (wording->is_told && wording->label.length)
+            text_print(text, "    %s: %s%s\n%s      leaves%s\n", wording->label.characters, entry->verdict,
+                       text_string(&entry->reason), text_string(&wording->details), text_string(&wording->values));
+        if (wording->is_last_of_cut_draw) text_print(text, "  The rest of draw %u is left out.\n", entry->number);
+    }
+}
+
+/* Adds a line that counts the untold entries with the same verdict as entry `first`, and marks them as told. */
+static void add_folded(Explanation *explanation, size_t first) {
+    const char *verdict = explanation->history.items[first].verdict;
+    Text draws = {0};
+    uint32_t count = 0, draw_count = 0, last_draw = UINT32_MAX;
+    for (size_t i = first; i < explanation->wordings.count; i++) {
+        const HistoryEntry *entry = &explanation->history.items[i];
+        Wording *wording = &explanation->wordings.items[i];
+        if (wording->is_told || strcmp(entry->verdict, verdict) != 0) continue;
+        wording->is_told = true;
+        count++;
+        if (!wording->label.length || entry->number == last_draw) continue;
+        last_draw = entry->number;
+        if (draw_count++ < MOST_NAMED_DRAWS) text_print(&draws, "%s%u", draws.length ? ", " : "", last_draw);
+    }
+
+    text_print(&explanation->text, "  %u more: %s", count, verdict);
+    if (draw_count) text_print(&explanation->text, ", in draw%s %s", draw_count > 1 ? "s" : "", text_string(&draws));
+    if (draw_count > MOST_NAMED_DRAWS) text_print(&explanation->text, " and %u others", draw_count - MOST_NAMED_DRAWS);
+    text_add(&explanation->text, "\n");
+    text_free(&draws);
+}
+
+/* Returns the surface that the frame's last write to the pixel went to. */
+static RenderSurface last_written(const History *history) {
+    for (size_t i = history->count; i--;)
+        if (history->items[i].changes) return history->items[i].place.surface;
+    return (RenderSurface){0};
+}
+
+void explain_end_frame(Inspector *inspector, RenderImage *presented) {
+    Explanation *explanation = explanation_of(inspector);
+    if (!explanation || explanation->text.length) return;
+
+    PixelPlace place = place_in(presented ? (RenderSurface){.image = presented} : last_written(&explanation->history));
+    history_find_deciders(&explanation->history, place);
+    choose_entries(explanation);
+
+    Text *text = &explanation->text;
+    text_print(text, "rhw: pixel %d,%d in frame %u\n", place.x, place.y, inspector->frame);
+    add_lead(explanation);
+    add_told(explanation);
+    for (size_t i = 0; i < explanation->wordings.count; i++)
+        if (!explanation->wordings.items[i].is_told) add_folded(explanation, i);
+    text_print(text,
+               explanation->wordings.count ? "  The frame ends, after %u draws.\n"
+                                           : "  No clear, and none of the frame's %u draws, reaches it.\n",
                inspector->draw);
-    print_since(inspector, start);
+    fputs(text_string(text), stderr);
+}
+
+const char *explain_text(const Inspector *inspector) {
+    return inspector->explanation ? text_string(&inspector->explanation->text) : "";
+}
+
+void explain_free(Inspector *inspector) {
+    Explanation *explanation = inspector->explanation;
+    if (!explanation) return;
+    for (size_t i = 0; i < explanation->wordings.count; i++) {
+        Wording *wording = &explanation->wordings.items[i];
+        Text *texts[] = {&wording->heading, &wording->label, &wording->details, &wording->values};
+        for (size_t j = 0; j < COUNT_OF(texts); j++) text_free(texts[j]);
+    }
+    ARRAY_FREE(explanation->wordings);
+    history_free(&explanation->history);
+    text_free(&explanation->text);
+    memory_free(explanation);
 }

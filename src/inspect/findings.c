@@ -43,13 +43,15 @@ enum { MOST_FAILED_CALLS = 100 };
 
 static Mutex mutex;
 static Text findings;
-static uint32_t reported, failed_calls;
+static uint32_t failed_calls;
+static _Atomic uint32_t reported;
 
-bool findings_have(Mistake mistake) {
-    mutex_lock(&mutex);
-    bool has = reported >> mistake & 1;
-    mutex_unlock(&mutex);
-    return has;
+static bool is_to_be_captured(const Inspector *inspector, Mistake mistake) {
+    return inspector->capture && !(inspector->captured_mistakes >> mistake & 1);
+}
+
+bool findings_have(const Inspector *inspector, Mistake mistake) {
+    return !is_to_be_captured(inspector, mistake) && (!settings()->inspect.prints_findings || reported >> mistake & 1);
 }
 
 void findings_copy(Text *text) {
@@ -58,27 +60,33 @@ void findings_copy(Text *text) {
     mutex_unlock(&mutex);
 }
 
-void findings_add(Mistake mistake, uint32_t frame, uint32_t draw, const char *seen) {
+void findings_print(const CapturedFinding *finding) {
     mutex_lock(&mutex);
-    if (!(reported >> mistake & 1)) {
-        size_t start = findings.length;
-        text_print(&findings, "rhw: check [%s] frame %u, draw %u: %s.\n  Fix: %s\n", mistakes[mistake].id, frame, draw,
-                   seen, mistakes[mistake].fix);
-        fputs(text_string(&findings) + start, stderr);
-    }
-    reported |= 1u << mistake;
+    size_t start = findings.length;
+    text_print(&findings, "rhw: check [%s] frame %u, draw %u: %s.\n  Fix: %s\n", finding->id, finding->frame,
+               finding->draw, finding->seen, finding->fix);
+    fputs(text_string(&findings) + start, stderr);
     mutex_unlock(&mutex);
 }
 
+void findings_add(Inspector *inspector, Mistake mistake, uint32_t draw, const char *seen) {
+    CapturedFinding finding = {mistakes[mistake].id, seen, mistakes[mistake].fix, inspector->frame, draw};
+    if (settings()->inspect.prints_findings && !(atomic_fetch_or(&reported, 1u << mistake) >> mistake & 1))
+        findings_print(&finding);
+    if (!is_to_be_captured(inspector, mistake)) return;
+    capture_add_finding(inspector->capture, finding);
+    inspector->captured_mistakes |= 1u << mistake;
+}
+
 void inspect_found(Inspector *inspector, Mistake mistake, const char *format, ...) {
-    if (findings_have(mistake)) return;
+    if (findings_have(inspector, mistake)) return;
 
     Text seen = {0};
     va_list arguments;
     va_start(arguments, format);
     text_print_list(&seen, format, arguments);
     va_end(arguments);
-    findings_add(mistake, inspector->frame, inspector->draw, text_string(&seen));
+    findings_add(inspector, mistake, inspector->draw, text_string(&seen));
     text_free(&seen);
 }
 

@@ -1,8 +1,9 @@
-/* The debugger behind `rhw run --check`, `--explain`, `--report` and `--stats`. It sees each draw and clear on its way
- * from a front end to the renderer. It is created only when a setting asks for it. */
+/* The debugger behind `rhw run --check`, `--explain`, `--report`, `--stats` and `--capture`. It sees each command on
+ * its way from a front end to the renderer. It is created only when a setting asks for it. */
 #pragma once
+#include "capture/capture.h"
 #include "format/api_names.h"
-#include "render/render.h"
+#include "render/probe.h"
 
 typedef struct Inspector Inspector;
 
@@ -15,17 +16,15 @@ typedef enum { INSPECT_D3D9, INSPECT_D3D11 } InspectApi;
 typedef struct {
     InspectApi api;
     bool is_older_api; /* The program uses the version before `api`, such as Direct3D 8, through a layer. */
+    bool is_replay;    /* The commands come from a capture, so they are neither checked nor captured again. */
     void *device;
-    /* Appends the disassembly of the stage's shader, or nothing if the stage uses fixed function. */
-    void (*list_shader)(void *device, IrStage stage, Text *listing);
-    /* These two callbacks return the API's name for the format of a render target, and of a pixel shader's texture. The
-     * depth buffer is attachment RENDER_MAX_TARGETS. */
-    ApiName (*name_target_format)(void *device, uint32_t attachment);
-    ApiName (*name_texture_format)(void *device, uint32_t slot);
+    /* Returns the D3DFORMAT or DXGI_FORMAT of a render target. The depth buffer is attachment RENDER_MAX_TARGETS. */
+    uint32_t (*find_target_format)(void *device, uint32_t attachment);
     /* The remaining callbacks may be null. describe_alpha_test appends the alpha test's states, if the test is on. */
     void (*describe_alpha_test)(void *device, Text *states);
     void (*check)(void *device, Inspector *inspector, const InspectedDraw *subject);
-    bool (*is_fixed_function)(void *device);
+    /* Appends the `lines` of an ApiState. */
+    void (*describe_state)(void *device, Text *lines);
     /* Converts the index of a renderer's stream to the program's input slot, for an API where the two differ. */
     uint32_t (*find_input_slot)(void *device, uint32_t stream);
 } InspectFrontEnd;
@@ -38,24 +37,34 @@ void inspect_destroy(Inspector *inspector);
 
 /* Ends the debugger's frame, and prints what is due. Call this before the frame is shown, since showing the last frame
  * ends the process. */
-void inspect_end_frame(Inspector *inspector);
+void inspect_end_frame(Inspector *inspector, const Command *present);
 
-bool inspect_watch_draw(Inspector *inspector, RenderState *state, const RenderDraw *draw);
-bool inspect_watch_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear);
+/* The next three accept a null debugger, and then do nothing. */
 
-/* Tells the debugger of a copy into the image, which for a depth buffer counts as a clear. `inspector` may be null. */
-void inspect_note_copy(Inspector *inspector, const RenderImage *image);
+/* Sets is_older_api, for a device that learns of it after its creation. */
+void inspect_use_older_api(Inspector *inspector);
+/* Keeps a copy of what a new shader was made from. */
+void inspect_keep_origin(const Inspector *inspector, const RenderShader *shader, const ShaderOrigin *origin);
+/* Keeps an object's debug name, which need not be null-terminated. A null name removes it. */
+void inspect_keep_name(const Inspector *inspector, RenderNotes *notes, const void *name, size_t size);
 
-/* inspect_draw and inspect_clear call render_draw and render_clear, through the debugger if there is one. Front ends
- * use them in place of those. */
+/* Whether the current frame is being captured. */
+bool inspect_wants_markers(void);
+/* Adds a COMMAND_BEGIN_EVENT, a COMMAND_END_EVENT or a COMMAND_MARKER to the capture, before the next command of any
+ * device. `label` may be null. */
+void inspect_add_marker(CommandKind kind, const wchar_t *label);
 
-static inline bool inspect_draw(Inspector *inspector, Renderer *renderer, RenderState *state, const RenderDraw *draw) {
-    return UNLIKELY(inspector) ? inspect_watch_draw(inspector, state, draw) : render_draw(renderer, state, draw);
+bool inspect_watch(Inspector *inspector, RenderState *state, const Command *command);
+
+/* Does what command_run does, through the debugger if there is one. Every command of a front end comes this way. */
+static inline bool inspect_run(Inspector *inspector, Renderer *renderer, RenderState *state, const Command *command) {
+    return UNLIKELY(inspector) ? inspect_watch(inspector, state, command) : command_run(renderer, state, command);
 }
 
-static inline bool inspect_clear(Inspector *inspector, Renderer *renderer, const RenderTargets *targets,
-                                 const RenderClear *clear) {
-    return inspector ? inspect_watch_clear(inspector, targets, clear) : render_clear(renderer, targets, clear);
+/* The same for a direct draw. Without a debugger, this makes no Command. */
+static inline bool inspect_draw(Inspector *inspector, Renderer *renderer, RenderState *state, const RenderDraw *draw) {
+    return UNLIKELY(inspector) ? inspect_watch(inspector, state, &(Command){COMMAND_DRAW, .draw = *draw})
+                               : render_draw(renderer, state, draw);
 }
 
 typedef enum {

@@ -1,8 +1,19 @@
-/* Makes the thumbnails of render targets and depth buffers for the HTML report. */
+/* Reads images for the debugger: single texels, and the thumbnails of targets for the HTML report. */
 #include "inspect/inspector.h"
 #include "base/stb/write.h"
 
 enum { LONGEST_SIDE = 320 };
+
+void picture_read_texel(RenderPixels pixels, Format format, uint32_t x, uint32_t y, float value[4]) {
+    enum { LARGEST_BLOCK = 4 };
+    const FormatInfo *info = format_info(format);
+    const uint8_t *block = pixels.bytes + (size_t)(y / info->block_height) * pixels.row_pitch +
+                           (size_t)(x / info->block_width) * info->bytes;
+    float texels[LARGEST_BLOCK][LARGEST_BLOCK][4];
+    format_convert(FORMAT_R32G32B32A32_FLOAT, texels, sizeof *texels, format, block, 0, info->block_width,
+                   info->block_height, 0);
+    memcpy(value, texels[y % info->block_height][x % info->block_width], sizeof **texels);
+}
 
 static void add_base64(Text *text, const uint8_t *bytes, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

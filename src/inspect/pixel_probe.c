@@ -6,15 +6,27 @@ enum { PROBED = IR_SEMANTIC(IR_FIRST_USAGE, 0) };
 
 static Renderer *renderer_of(const PixelProbe *probe) { return probe->subject->inspector->renderer; }
 
-bool probe_open(PixelProbe *probe, const InspectedDraw *subject, int32_t x, int32_t y) {
-    const RenderTargets *targets = &subject->state->targets;
-    RenderSurface surface = targets->colors[0].image ? targets->colors[0] : targets->depth;
+PrimitiveRange probe_whole_draw(const InspectedDraw *subject) {
+    return (PrimitiveRange){0, 0, subject->primitive_count, subject->is_plain ? subject->call.instances : 0};
+}
+
+bool probe_open_target(PixelProbe *probe, const InspectedDraw *subject, uint32_t attachment, int32_t x, int32_t y) {
+    RenderSurface surface = inspect_target(&subject->state->targets, attachment);
     if (!surface.image) return false;
 
-    const RenderImageDesc *desc = render_image_desc(surface.image);
-    *probe = (PixelProbe){subject, x, y, .width = MAX(desc->width >> surface.level, 1),
-                          .height = MAX(desc->height >> surface.level, 1)};
+    Rect whole = inspect_surface_rect(surface);
+    *probe = (PixelProbe){subject,
+                          x,
+                          y,
+                          surface,
+                          attachment % RENDER_MAX_TARGETS,
+                          .width = (uint32_t)whole.right,
+                          .height = (uint32_t)whole.bottom};
     return (uint32_t)x < probe->width && (uint32_t)y < probe->height;
+}
+
+bool probe_open(PixelProbe *probe, const InspectedDraw *subject, int32_t x, int32_t y) {
+    return probe_open_target(probe, subject, subject->state->targets.colors[0].image ? 0 : RENDER_MAX_TARGETS, x, y);
 }
 
 /* Creates a scratch image of a target's size, and copies only the probed pixel into it. The rest of its memory is
@@ -33,7 +45,8 @@ static bool copy_target(const PixelProbe *probe, RenderImage **copy, RenderSurfa
 bool probe_copy_targets(PixelProbe *probe) {
     const RenderTargets *targets = &probe->subject->state->targets;
     RenderImageDesc floats = {FORMAT_R32G32B32A32_FLOAT, probe->width, probe->height, .samples = 1};
-    return copy_target(probe, &probe->color, targets->colors[0], inspect_target_format(targets, 0)) &&
+    return copy_target(probe, &probe->color, targets->colors[probe->color_index],
+                       inspect_target_format(targets, probe->color_index)) &&
            copy_target(probe, &probe->depth, targets->depth, inspect_target_format(targets, RENDER_MAX_TARGETS)) &&
            (probe->floats = render_image_create(renderer_of(probe), &floats));
 }
@@ -48,13 +61,15 @@ static void read_pixel(RenderSurface surface, Format format, int32_t x, int32_t 
     if (!surface.image) return;
     RenderPixels pixels = render_image_map(surface, RENDER_MAP_READ);
     if ((uint32_t)x < pixels.width && (uint32_t)y < pixels.height)
-        format_convert(FORMAT_R32G32B32A32_FLOAT, value, 0, format,
-                       pixels.bytes + (size_t)y * pixels.row_pitch + format_row_bytes(format, (uint32_t)x), 0, 1, 1, 0);
+        picture_read_texel(pixels, format, (uint32_t)x, (uint32_t)y, value);
     render_image_unmap(surface);
 }
 
 PixelValues probe_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y) {
-    PixelValues values = {0};
+    const FormatChannel *channels = format_info(inspect_target_format(targets, RENDER_MAX_TARGETS))->channels;
+    PixelValues values = {.has_color = targets->colors[color].image,
+                          .has_depth = targets->depth.image,
+                          .has_stencil = format_stores(&channels[FORMAT_STENCIL_CHANNEL])};
     float depth[4] = {0};
     read_pixel(targets->colors[color], inspect_target_format(targets, color), x, y, values.color);
     read_pixel(targets->depth, inspect_target_format(targets, RENDER_MAX_TARGETS), x, y, depth);
@@ -64,15 +79,14 @@ PixelValues probe_read_targets(const RenderTargets *targets, uint32_t color, int
 }
 
 static RenderTargets scratch_targets(const PixelProbe *probe) {
-    return (RenderTargets){.colors = {{.image = probe->color}},
-                           .depth = {.image = probe->depth},
-                           .width = probe->width,
-                           .height = probe->height};
+    RenderTargets targets = {.depth = {.image = probe->depth}, .width = probe->width, .height = probe->height};
+    targets.colors[probe->color_index].image = probe->color;
+    return targets;
 }
 
 PixelValues probe_read(const PixelProbe *probe) {
     RenderTargets targets = scratch_targets(probe);
-    return probe_read_targets(&targets, 0, probe->x, probe->y);
+    return probe_read_targets(&targets, probe->color_index, probe->x, probe->y);
 }
 
 /* Returns a copy of the draw's state that draws only the probed pixel, on the scratch targets, with the tests from
@@ -87,6 +101,7 @@ static RenderState *limit_state(const PixelProbe *probe, StateTopic first_off) {
         raster->has_scissor && first_off > TOPIC_SCISSOR ? rect_intersection(raster->scissor, pixel) : pixel;
     for (size_t i = 0; i < COUNT_OF(state->stages.scissors); i++) state->stages.scissors[i] = raster->scissor;
     raster->has_scissor = true;
+    raster->needs_pixel_shader = false;
 
     if (first_off <= TOPIC_DEPTH_CLIP) raster->clips_depth = false;
     if (first_off <= TOPIC_CLIP_PLANES) state->pipeline.clip_distances = 0;
@@ -97,14 +112,16 @@ static RenderState *limit_state(const PixelProbe *probe, StateTopic first_off) {
 
     if (first_off == TOPIC_COUNT) return state;
     raster->writes_depth = false;
-    raster->stencil_write_mask = state->pipeline.blend[0].write_mask = 0;
+    raster->stencil_write_mask = state->pipeline.blend[probe->color_index].write_mask = 0;
     return state;
 }
 
 static bool draw_range(const InspectedDraw *subject, RenderState *state, PrimitiveRange range) {
     static const RenderTopology lists[] = {0, RENDER_POINTS, RENDER_LINES, RENDER_TRIANGLES};
     Renderer *renderer = subject->inspector->renderer;
-    if (!subject->is_plain) return render_draw(renderer, state, &subject->call);
+    bool is_whole =
+        range.count == subject->primitive_count && MAX(range.instances, 1) == MAX(subject->call.instances, 1);
+    if (!subject->is_plain || is_whole) return render_draw(renderer, state, &subject->call);
 
     uint32_t *indices = memory_zeroed(range.count, subject->vertices_per_primitive * sizeof *indices);
     for (uint32_t i = 0; indices && i < range.count; i++)
@@ -112,6 +129,7 @@ static bool draw_range(const InspectedDraw *subject, RenderState *state, Primiti
 
     RenderDraw call = {.topology = lists[subject->vertices_per_primitive],
                        .count = range.count * subject->vertices_per_primitive,
+                       .instances = range.instances,
                        .index_size = sizeof *indices,
                        .index_memory = indices,
                        .first_instance = subject->call.first_instance,
@@ -122,11 +140,19 @@ static bool draw_range(const InspectedDraw *subject, RenderState *state, Primiti
     return is_drawn;
 }
 
+static bool count_samples(const PixelProbe *probe, RenderState *state, PrimitiveRange range, RenderQuery *query) {
+    bool is_drawn = render_query_begin(query) && draw_range(probe->subject, state, range);
+    return render_query_end(query) && is_drawn;
+}
+
 /* Whether any sample passes when the primitives are drawn with this state. An occlusion query tells. */
 static bool passes(const PixelProbe *probe, RenderState *state, PrimitiveRange range) {
     RenderQuery *query = probe->subject->inspector->query;
-    bool is_drawn = render_query_begin(query) && draw_range(probe->subject, state, range);
-    return render_query_end(query) && is_drawn && render_query_result(query);
+    return count_samples(probe, state, range, query) && render_query_result(query);
+}
+
+bool probe_ask_reach(const PixelProbe *probe, RenderQuery *query) {
+    return count_samples(probe, limit_state(probe, TOPIC_DEPTH_CLIP), probe_whole_draw(probe->subject), query);
 }
 
 bool probe_reaches(const PixelProbe *probe, PrimitiveRange range) {
@@ -202,7 +228,8 @@ static bool keep_one_output(void *context, const IrInstruction *instruction, IrV
 
 bool probe_output(const PixelProbe *probe, PrimitiveRange range, IrUsage usage, float value[4]) {
     const RenderShader *shader = probe->subject->state->pipeline.shaders[IR_PIXEL];
-    OutputFilter filter = {.real = shader ? render_shader_program(shader) : NULL, .semantic = IR_SEMANTIC(usage, 0)};
+    OutputFilter filter = {.real = shader ? render_shader_program(shader) : NULL,
+                           .semantic = IR_SEMANTIC(usage, usage == IR_TARGET ? probe->color_index : 0)};
     IrBuilder *builder = &filter.builder;
     ir_begin(builder, IR_PIXEL);
     builder->program.outputs[0].semantic = IR_SEMANTIC(IR_TARGET, 0);

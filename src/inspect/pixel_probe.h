@@ -6,25 +6,33 @@
 typedef struct {
     float color[4], depth;
     uint32_t stencil;
+    bool has_color, has_depth, has_stencil;
 } PixelValues;
 
 typedef struct {
     const InspectedDraw *subject;
     int32_t x, y;
+    RenderSurface surface; /* The target whose pixel it is. */
+    uint32_t color_index;  /* Which render target is watched. */
     uint32_t width, height;
-    /* Scratch copies of render target 0 and the depth buffer. Only the probed pixel is copied in. */
+    /* Scratch copies of that render target and the depth buffer. Only the probed pixel is copied in. */
     RenderImage *color, *depth;
     RenderImage *floats; /* A float target, for capturing a shader's inputs and outputs. */
 } PixelProbe;
 
-/* A range of consecutive primitives in one instance. If the InspectedDraw's is_plain is false, any range means the
- * whole draw. */
+/* A range of consecutive primitives, in `instances` instances, where 0 means 1. If the InspectedDraw's is_plain is
+ * false, any range means the whole draw. */
 typedef struct {
-    uint32_t instance, first, count;
+    uint32_t instance, first, count, instances;
 } PrimitiveRange;
 
-/* Starts a probe at a pixel. Returns false if the pixel lies outside the targets. */
+PrimitiveRange probe_whole_draw(const InspectedDraw *subject);
+
+/* Starts a probe at a pixel of render target 0, or else of the depth buffer. Returns false if the pixel lies outside
+ * the targets. */
 bool probe_open(PixelProbe *probe, const InspectedDraw *subject, int32_t x, int32_t y);
+/* The same for any attachment. */
+bool probe_open_target(PixelProbe *probe, const InspectedDraw *subject, uint32_t attachment, int32_t x, int32_t y);
 
 /* Creates the probe's scratch images, and copies the pixel into them. Call it before any function that draws or reads
  * them; probe_reaches needs none. */
@@ -33,6 +41,8 @@ void probe_close(PixelProbe *probe);
 
 /* Whether the primitives would cover the pixel if nothing clipped, culled or tested them. */
 bool probe_reaches(const PixelProbe *probe, PrimitiveRange range);
+/* Asks the same of the whole draw, without waiting. The result of `query` is not 0 if it would. */
+bool probe_ask_reach(const PixelProbe *probe, RenderQuery *query);
 
 /* Returns the first test that rejects the primitives at the pixel, or TOPIC_BLEND if they pass all tests. */
 StateTopic probe_find_verdict(const PixelProbe *probe, PrimitiveRange range);

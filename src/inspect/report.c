@@ -1,12 +1,28 @@
 /* Writes --report: one frame as a single HTML page, with no scripts and no external files. All text that may come from
  * the program is escaped. */
 #include "base/system/file.h"
+#include "bytecode/dxbc/list/list.h"
+#include "bytecode/sm1/sm1.h"
 #include "inspect/inspector.h"
 #include "window/frames.h"
 #include <errno.h>
 #include <stdio.h>
 
-enum { MOST_PICTURED_STEPS = 400 };
+/* The page must stay small enough to send. When the pictures outgrow this many bytes, every second one is dropped. */
+enum { PICTURE_BUDGET = 3 << 20 };
+
+typedef struct {
+    Text words, pictures;
+} Section;
+
+struct Report {
+    ARRAY_OF(Section) sections;
+    size_t picture_bytes;
+    uint32_t halvings; /* Only sections whose number is a multiple of 2 to this power have pictures. */
+    Text listings;
+    Table listing_numbers;
+    bool has_failed;
+};
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" "
@@ -40,50 +56,73 @@ static void add_element(Text *page, const char *tag, Text *text) {
     text_free(text);
 }
 
-static void add_pictures(Inspector *inspector, const RenderTargets *targets) {
-    Text *page = &inspector->report_steps;
-    text_add(page, "</div>\n");
-    for (uint32_t i = 0; i <= RENDER_MAX_TARGETS && inspector->report_pictures < MOST_PICTURED_STEPS; i++) {
+static void add_pictures(Text *page, const RenderTargets *targets) {
+    for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
         Format format = inspect_target_format(targets, i);
-        if (!format) continue;
+        if (!format || format_has_blocks(format)) continue;
         text_add(page, "<figure><img alt=\"\" src=\"data:image/png;base64,");
-        picture_add_thumbnail(page, i < RENDER_MAX_TARGETS ? targets->colors[i] : targets->depth, format);
+        picture_add_thumbnail(page, inspect_target(targets, i), format);
         text_print(page,
                    i < RENDER_MAX_TARGETS ? "\"><figcaption>Target %u" : "\"><figcaption>Depth, from nearest in black",
                    i);
         text_add(page, "</figcaption></figure>\n");
     }
-    inspector->report_pictures++;
-    text_add(page, "</section>\n");
+}
+
+static bool is_pictured(const Report *report, size_t section) { return !(section & low_bits(report->halvings)); }
+
+static void picture_last_section(Report *report, const RenderTargets *targets) {
+    if (!is_pictured(report, report->sections.count - 1)) return;
+    add_pictures(&ARRAY_LAST(report->sections).pictures, targets);
+    report->picture_bytes += ARRAY_LAST(report->sections).pictures.length;
+
+    while (report->picture_bytes > PICTURE_BUDGET && report->sections.count >> report->halvings > 1) {
+        report->halvings++;
+        for (size_t i = 0; i < report->sections.count; i++) {
+            if (is_pictured(report, i)) continue;
+            report->picture_bytes -= report->sections.items[i].pictures.length;
+            text_free(&report->sections.items[i].pictures);
+        }
+    }
+}
+
+static void list_shader(const Inspector *inspector, const RenderShader *shader, Text *listing) {
+    const ShaderOrigin *origin = render_shader_notes(shader)->origin;
+    if (!origin || !origin->size) {
+        ir_print(render_shader_program(shader), listing);
+    } else if (inspector->front_end.api == INSPECT_D3D11) {
+        dxbc_list(origin->bytecode, origin->size, 0, listing);
+    } else {
+        Sm1Shader code;
+        if (status_is_ok(sm1_read(origin->bytecode, origin->size / 4, &code, listing))) sm1_list(&code, listing);
+        sm1_free(&code);
+    }
 }
 
 /* Adds a link to the stage's shader. Each distinct listing appears once, at the end of the page. */
-static void add_shader(Inspector *inspector, const RenderState *state, IrStage stage) {
-    const char *name = stage == IR_VERTEX ? "Vertex" : "Pixel";
+static void add_shader(const Inspector *inspector, const RenderShader *shader, const char *stage, Text *page) {
+    Report *report = inspector->report;
     Text listing = {0};
-    if (!state->pipeline.shaders[stage]) return;
+    if (!shader) return;
 
-    inspector->front_end.list_shader(inspector->front_end.device, stage, &listing);
-    bool is_fixed = !listing.length;
-    if (is_fixed) ir_print(render_shader_program(state->pipeline.shaders[stage]), &listing);
-
-    uintptr_t number = (uintptr_t)table_find(&inspector->listing_numbers, text_string(&listing), listing.length);
+    bool is_fixed = inspect_is_fixed_function(shader);
+    list_shader(inspector, shader, &listing);
+    uintptr_t number = (uintptr_t)table_find(&report->listing_numbers, text_string(&listing), listing.length);
     if (!number) {
-        number = inspector->listing_numbers.count + 1;
-        table_set(&inspector->listing_numbers, text_string(&listing), listing.length,
+        number = report->listing_numbers.count + 1;
+        table_set(&report->listing_numbers, text_string(&listing), listing.length,
                   (void *)number); /* NOLINT: a number, as a table's value. */
-        text_print(&inspector->report_listings, "<h3 id=\"shader%u\">Shader %u%s</h3>\n", (unsigned)number,
-                   (unsigned)number, is_fixed ? ": fixed function, as rhw runs it" : "");
-        add_element(&inspector->report_listings, "pre", &listing);
+        text_print(&report->listings, "<h3 id=\"shader%u\">Shader %u%s</h3>\n", (unsigned)number, (unsigned)number,
+                   is_fixed ? ": fixed function, as rhw runs it" : "");
+        add_element(&report->listings, "pre", &listing);
     }
 
-    text_print(&inspector->report_steps, "<li>%s %s: <a href=\"#shader%u\">shader %u</a></li>\n", name,
+    text_print(page, "<li>%s %s: <a href=\"#shader%u\">shader %u</a></li>\n", stage,
                is_fixed ? "fixed function" : "shader", (unsigned)number, (unsigned)number);
     text_free(&listing);
 }
 
-static void add_textures(Inspector *inspector, const RenderState *state) {
-    Text *page = &inspector->report_steps;
+static void add_textures(const Inspector *inspector, const RenderState *state, Text *page) {
     const RenderShader *shader = state->pipeline.shaders[IR_PIXEL];
     const IrProgram *program = shader ? render_shader_program(shader) : NULL;
     bool is_listed[RENDER_MAX_TEXTURES] = {0};
@@ -92,69 +131,100 @@ static void add_textures(Inspector *inspector, const RenderState *state) {
         if (ir_at(program, value)->op != IR_SAMPLE || is_listed[slot]) continue;
         is_listed[slot] = true;
 
-        const RenderImage *image = state->bindings[IR_PIXEL].textures[slot].image;
-        const RenderImageDesc *desc = image ? render_image_desc(image) : NULL;
-        if (desc)
-            text_print(page, "<li>Texture %u: %ux%u %s</li>\n", slot, desc->width, desc->height,
-                       inspector->front_end.name_texture_format(inspector->front_end.device, slot).text);
-        else
-            text_print(page, "<li>Texture %u: none</li>\n", slot);
+        RenderImage *image = state->bindings[IR_PIXEL].textures[slot].image;
+        Text line = {0};
+        text_print(&line, "Texture %u: %s", slot, image ? "" : "none");
+        if (image) summary_add_surface(inspector, (RenderSurface){.image = image}, &line);
+        add_element(page, "li", &line);
     }
 }
 
-void report_draw(Inspector *inspector, const RenderState *state, const RenderDraw *call) {
-    Text *page = &inspector->report_steps, line = {0};
-    text_print(page, "<section id=\"draw%u\"><div>\n", inspector->draw);
-    text_print(&line, "Draw %u: ", inspector->draw);
-    subject_summarize(inspector, state, call, &line);
-    add_element(page, "h3", &line);
-
-    text_add(page, "<ul>\n");
-    for (IrStage stage = IR_VERTEX; stage <= IR_PIXEL; stage++) add_shader(inspector, state, stage);
-    add_textures(inspector, state);
+static void add_draw_state(const Inspector *inspector, const RenderState *state, Text *page) {
+    add_shader(inspector, state->pipeline.shaders[IR_VERTEX], "Vertex", page);
+    add_shader(inspector, state->pipeline.shaders[IR_PIXEL], "Pixel", page);
+    add_textures(inspector, state, page);
     for (StateTopic topic = 0; topic < TOPIC_COUNT; topic++) {
+        Text line = {0};
         names_describe(inspector, state, topic, &line);
         add_element(page, "li", &line);
     }
-
-    text_add(page, "</ul>");
-    add_pictures(inspector, &state->targets);
 }
 
-void report_clear(Inspector *inspector, const RenderTargets *targets, const RenderClear *clear) {
-    Text line = {0};
-    text_add(&inspector->report_steps, "<section><div>\n");
-    text_add(&line, "Clear:");
-    inspect_summarize_clear(clear, &line);
-    add_element(&inspector->report_steps, "h3", &line);
-    add_pictures(inspector, targets);
+static Report *report_of(Inspector *inspector) {
+    if (!inspector->report) inspector->report = memory_zeroed(1, sizeof(Report));
+    return inspector->report;
 }
 
-void report_write(Inspector *inspector) {
+void report_add(Inspector *inspector, const RenderState *state, const Command *command) {
+    Report *report = report_of(inspector);
+    if (!report || (report->has_failed |= !ARRAY_PUSH(report->sections, (Section){0}))) return;
+
+    Text *page = &ARRAY_LAST(report->sections).words, line = {0};
+    text_print(page, command->kind == COMMAND_DRAW ? "<section id=\"draw%u\"><div>\n" : "<section><div>\n",
+               inspector->draw);
+    summary_add_command(inspector, state, command, inspector->draw, &line);
+    add_element(page, "h3", &line);
+
+    text_add(page, "<ul>\n");
+    if (command->kind == COMMAND_DRAW) add_draw_state(inspector, state, page);
+    if (command->kind == COMMAND_DISPATCH) add_shader(inspector, state->stages.compute, "Compute", page);
+    text_add(page, "</ul></div>\n");
+
+    if (command->kind == COMMAND_DRAW) picture_last_section(report, &state->targets);
+    if (command->kind == COMMAND_CLEAR) picture_last_section(report, command->clear.targets);
+}
+
+static void add_sections(Text *page, const Report *report) {
+    text_add(page, "<h2>Commands</h2>\n");
+    if (report->halvings)
+        text_print(page, "<p>One in %u has pictures. <code>rhw view</code> shows them all.</p>\n",
+                   1u << report->halvings);
+    for (size_t i = 0; i < report->sections.count; i++) {
+        const Section *section = &report->sections.items[i];
+        text_print(page, "%s%s</section>\n", text_string(&section->words), text_string(&section->pictures));
+        page->failed |= section->words.failed || section->pictures.failed;
+    }
+    text_print(page, "<h2>Shaders</h2>\n%s", text_string(&report->listings));
+}
+
+void report_write(Inspector *inspector, const Command *present) {
     const InspectSettings *wanted = &settings()->inspect;
-    Text page = {0}, findings = {0};
-    text_print(&page, "%s<title>rhw: frame %u</title>\n<h1>Frame %u: %u draws in Direct3D %d</h1>\n<h2>Findings</h2>\n",
-               head, inspector->frame, inspector->frame, inspector->draw,
-               (inspector->front_end.api == INSPECT_D3D9 ? 9 : 11) - inspector->front_end.is_older_api);
+    const Report *report = report_of(inspector);
+    Text page = {0}, text = {0};
+    text_print(&page, "%s<title>rhw: frame %u</title>\n<h1>Frame %u: %u draws in Direct3D %u</h1>\n", head,
+               inspector->frame, inspector->frame, inspector->draw, inspect_version(inspector));
+    if (present) add_pictures(&page, &(RenderTargets){.colors = {{.image = present->present.image}}});
 
-    findings_copy(&findings);
-    if (!findings.length) text_add(&findings, "None.");
-    add_element(&page, "pre", &findings);
+    text_add(&page, "<h2>Findings</h2>\n");
+    findings_copy(&text);
+    if (!text.length) text_add(&text, "None.");
+    add_element(&page, "pre", &text);
 
     if (wanted->explains) text_add(&page, "<h2>The explained pixel</h2>\n");
-    add_element(&page, "pre", &inspector->explanation);
-
-    text_print(&page, "<h2>Clears and draws</h2>\n%s", text_string(&inspector->report_steps));
-    if (inspector->report_pictures > MOST_PICTURED_STEPS)
-        text_print(&page, "<p>Only the first %d have pictures.</p>\n", MOST_PICTURED_STEPS);
-    text_print(&page, "<h2>Shaders</h2>\n%s</html>\n", text_string(&inspector->report_listings));
+    text_add(&text, explain_text(inspector));
+    add_element(&page, "pre", &text);
+    if (report) add_sections(&page, report);
+    text_add(&page, "</html>\n");
 
     errno = ENOMEM;
-    if (page.failed || inspector->report_steps.failed || !file_write(wanted->report, page.characters, page.length))
+    if (page.failed || !report || report->has_failed || !file_write(wanted->report, page.characters, page.length))
         frames_note_failure("cannot write %s: %s", wanted->report, strerror(errno));
     else
         fprintf(stderr, "rhw: frame %u is described in %s\n", inspector->frame, wanted->report);
-
     text_free(&page);
-    text_free(&inspector->report_steps);
+    report_free(inspector);
+}
+
+void report_free(Inspector *inspector) {
+    Report *report = inspector->report;
+    if (!report) return;
+    for (size_t i = 0; i < report->sections.count; i++) {
+        text_free(&report->sections.items[i].words);
+        text_free(&report->sections.items[i].pictures);
+    }
+    ARRAY_FREE(report->sections);
+    text_free(&report->listings);
+    table_free(&report->listing_numbers, NULL);
+    memory_free(report);
+    inspector->report = NULL;
 }

@@ -9,14 +9,19 @@ static bool is_list(RenderTopology topology) {
     return topology == RENDER_POINTS || topology == RENDER_LINES || topology == RENDER_TRIANGLES;
 }
 
-static uint32_t count_primitives(const RenderDraw *call) {
+const char *subject_name_primitive(RenderTopology topology) {
+    static const char *const kinds[] = {"point", "line", "triangle"};
+    return kinds[count_primitive_vertices(topology) - 1];
+}
+
+uint32_t subject_count_primitives(const RenderDraw *call) {
     uint32_t vertices_per_primitive = count_primitive_vertices(call->topology);
     return is_list(call->topology) ? call->count / vertices_per_primitive
                                    : call->count - MIN(call->count, vertices_per_primitive - 1);
 }
 
-static uint32_t index_at(const InspectedDraw *subject, uint32_t position) {
-    uint32_t index = subject->indices ? 0 : position, size = subject->call.index_size;
+uint32_t subject_index_at(const InspectedDraw *subject, uint32_t position) {
+    uint32_t index = subject->call.index_size ? 0 : position, size = subject->call.index_size;
     if (subject->indices) memcpy(&index, subject->indices + (size_t)position * size, size);
     return index;
 }
@@ -41,12 +46,17 @@ InspectedDraw subject_open(Inspector *inspector, const RenderState *state, const
                              .vertices_per_primitive = count_primitive_vertices(call->topology),
                              .asked_count = call->count};
     subject.is_plain = call->topology <= RENDER_TRIANGLE_FAN && !stages->hull && !stages->geometry;
-    if (call->index_size) subject.indices = find_indices(&subject.call);
 
-    for (uint32_t i = 0; call->restarts && !is_list(call->topology) && i < subject.call.count; i++)
-        subject.is_plain &= index_at(&subject, i) != low_bits(8 * call->index_size);
+    /* Direct3D 11 takes every index as 0 if there is no index buffer. */
+    if (call->indices || call->index_memory)
+        subject.indices = call->index_size ? find_indices(&subject.call) : NULL;
+    else if (call->index_size)
+        subject.is_plain = false;
 
-    subject.primitive_count = subject.is_plain ? count_primitives(&subject.call) : 0;
+    for (uint32_t i = 0; subject.indices && call->restarts && !is_list(call->topology) && i < subject.call.count; i++)
+        subject.is_plain &= subject_index_at(&subject, i) != low_bits(8 * call->index_size);
+
+    subject.primitive_count = subject.is_plain ? subject_count_primitives(&subject.call) : 0;
     return subject;
 }
 
@@ -61,7 +71,7 @@ void subject_primitive_indices(const InspectedDraw *subject, uint32_t primitive,
         positions[1] = first + 2;
         positions[2] = 0;
     }
-    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) indices[i] = index_at(subject, positions[i]);
+    for (uint32_t i = 0; i < subject->vertices_per_primitive; i++) indices[i] = subject_index_at(subject, positions[i]);
 }
 
 RenderState *subject_copy_state(const InspectedDraw *subject) {
@@ -107,23 +117,4 @@ void subject_project(const InspectedDraw *subject, const float position[4], floa
     screen[1] = viewport->y + (1 - position[1] / position[3]) * viewport->height / 2;
     screen[2] = viewport->min_depth + position[2] / position[3] * (viewport->max_depth - viewport->min_depth);
     screen[3] = 1 / position[3];
-}
-
-void subject_summarize(const Inspector *inspector, const RenderState *state, const RenderDraw *call, Text *text) {
-    static const char *const kinds[] = {"", "point", "line", "triangle"};
-    bool is_counted = call->topology <= RENDER_TRIANGLE_FAN;
-    uint32_t count = is_counted ? count_primitives(call) : call->count;
-    text_print(text, "%u %s%s", count, is_counted ? kinds[count_primitive_vertices(call->topology)] : "point",
-               count == 1 ? "" : "s");
-    if (!is_counted) text_add(text, call->topology >= RENDER_PATCHES ? " in patches" : " with adjacency");
-    if (call->instances > 1) text_print(text, ", %u instances", call->instances);
-
-    for (uint32_t i = 0; i <= RENDER_MAX_TARGETS; i++) {
-        RenderSurface surface = i < RENDER_MAX_TARGETS ? state->targets.colors[i] : state->targets.depth;
-        if (!surface.image) continue;
-        const RenderImageDesc *desc = render_image_desc(surface.image);
-        text_print(text, " to %ux%u %s", MAX(desc->width >> surface.level, 1), MAX(desc->height >> surface.level, 1),
-                   inspector->front_end.name_target_format(inspector->front_end.device, i).text);
-        break;
-    }
 }

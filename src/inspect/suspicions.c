@@ -41,8 +41,7 @@ void inspect_excuse(Inspector *inspector, Mistake mistake, const void *object) {
 void suspicions_end_frame(Inspector *inspector) {
     for (Mistake mistake = 0; mistake < MISTAKE_COUNT; mistake++) {
         Suspicion *suspicion = &inspector->suspicions[mistake];
-        if (suspicion->seen.length)
-            findings_add(mistake, inspector->frame, suspicion->draw, suspicion->seen.characters);
+        if (suspicion->seen.length) findings_add(inspector, mistake, suspicion->draw, suspicion->seen.characters);
         text_free(&suspicion->seen);
     }
 }

@@ -148,6 +148,16 @@ static bool show_frame(Presenter *presenter, Renderer *renderer, const PresentRe
     return is_shown;
 }
 
+static void end_inspected_frame(Inspector *inspector, const PresentRequest *request) {
+    const PresentBuffer *buffer = &request->buffer;
+    const WindowRect *source = request->source;
+    Command command = {COMMAND_PRESENT,
+                       .present = {buffer->image, frames_presented(), (uint8_t)buffer->encoding, buffer->resolves_first,
+                                   .has_source = source, .gamma = (const uint16_t *)request->gamma}};
+    if (source) command.present.source = (Rect){source->left, source->top, source->right, source->bottom};
+    inspect_end_frame(inspector, &command);
+}
+
 PresentResult presenter_present(Presenter *presenter, Renderer *renderer, Inspector *inspector,
                                 const PresentRequest *request) {
     if (!window_pace_frame(&presenter->output, request->window, request->sync_interval, request->may_wait))
@@ -156,7 +166,7 @@ PresentResult presenter_present(Presenter *presenter, Renderer *renderer, Inspec
     bool follows_closely = clock_nanoseconds() - presenter->last_time < LONGEST_STEADY_MILLISECONDS * UINT64_C(1000000);
     presenter->steady_frames = follows_closely ? MIN(presenter->steady_frames + 1, FRAMES_UNTIL_STEADY) : 0;
     render_end_frame(renderer);
-    inspect_end_frame(inspector);
+    if (inspector) end_inspected_frame(inspector, request);
 
     /* If nobody will see the frame, the program need not wait for it to be rendered. */
     if (window_wants_frames(request->window) && !show_frame(presenter, renderer, request)) return PRESENT_OUT_OF_MEMORY;

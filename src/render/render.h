@@ -141,9 +141,8 @@ typedef struct {
 bool render_blit(Renderer *renderer, const RenderBlit *blit);
 /* Averages the samples of a whole multisampled surface. The texels of both images are interpreted as `format`. */
 bool render_resolve(Renderer *renderer, RenderSurface to, RenderSurface from, Format format, bool srgb);
-/* Generates each mip level after the first from the level before, in every layer. The format must not be compressed. */
-bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear);
-/* Generates mip levels as render_generate_mips does, but only for a view's levels and layers, and in its format. */
+/* Generates each of a view's mip levels after the first from the level before, in each of its layers, and in its
+ * format, which must not be compressed. */
 bool render_generate_view_mips(Renderer *renderer, const RenderView *view, bool linear);
 
 /* A query counts the samples that pass the depth and stencil tests between its begin and its end. A query that is only

@@ -90,3 +90,8 @@ void json_take_text(Json *json, const char *name, Text *value) {
     json->text.failed |= value->failed;
     text_free(value);
 }
+
+void json_add_written(Json *json, const char *name, const char *value) {
+    begin_value(json, name);
+    text_add(&json->text, value);
+}

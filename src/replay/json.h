@@ -20,3 +20,5 @@ void json_floats(Json *json, const char *name, const float *values, size_t count
 void json_string(Json *json, const char *name, const char *value);
 /* Writes `value` as a string, and frees it. */
 void json_take_text(Json *json, const char *name, Text *value);
+/* Adds a value that is JSON already. */
+void json_add_written(Json *json, const char *name, const char *value);

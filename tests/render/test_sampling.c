@@ -269,7 +269,7 @@ static void anisotropy_keeps_the_detail_across_the_stretch(void **state) {
     (void)state;
     for (uint32_t row = 0; row < 16; row += 2) memset(pixels.bytes + row * pixels.row_pitch, 255, pixels.row_pitch);
     render_image_unmap((RenderSurface){image, 0, 0});
-    assert_true(render_generate_mips(canvas.renderer, image, true));
+    assert_true(render_generate_view_mips(canvas.renderer, &(RenderView){.image = image}, true));
     use_sampling_shader(IR_TEXTURE_2D, NULL, false);
     canvas.state.bindings[IR_PIXEL].textures[0].image = image;
     for (uint8_t taps = 1; taps <= 8; taps += 7) {

@@ -41,6 +41,7 @@ typedef struct {
     /* What has happened. */
     _Atomic bool has_started, has_device;
     _Atomic bool has_inspected, has_chosen_frame; /* The debugger has seen some drawing, and the end of its frame. */
+    _Atomic bool has_capture;                     /* A capture has been saved, or has failed to be. */
     _Atomic uint32_t ending;                      /* A RunEnding. */
     _Atomic uint32_t frames, finished_frames;     /* A frame is finished once it is saved and compared. */
     _Atomic uint32_t presenting_thread;           /* The run_state_thread of the latest Present. */

@@ -26,6 +26,8 @@ static void add_converted(Text *path, UINT code_page, const wchar_t *wide, size_
     memory_free(narrow);
 }
 
+void text_add_wide(Text *text, const wchar_t *wide) { add_converted(text, CP_UTF8, wide, wcslen(wide)); }
+
 static bool is_ascii(const wchar_t *wide, size_t length) {
     for (size_t i = 0; i < length; i++)
         if (wide[i] > 0x7f) return false;
@@ -74,15 +76,17 @@ bool path_from_variable(Text *path, const char *name) {
     return !path->failed;
 }
 #else
-/* Appends a wide path as UTF-8. wcstombs would give UTF-8 only if the program had chosen such a locale. */
-void path_from_wide(Text *path, const wchar_t *wide) {
+/* wcstombs would give UTF-8 only if the program had chosen such a locale. */
+void text_add_wide(Text *text, const wchar_t *wide) {
     for (; *wide; wide++) {
         uint32_t code = (uint32_t)*wide, more = (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
         uint8_t bytes[4] = {more ? 0xff80 >> more | code >> 6 * more : code};
         for (uint32_t i = 1; i <= more; i++) bytes[i] = 0x80 | (code >> 6 * (more - i) & 0x3f);
-        text_add_bytes(path, bytes, more + 1);
+        text_add_bytes(text, bytes, more + 1);
     }
 }
+
+void path_from_wide(Text *path, const wchar_t *wide) { text_add_wide(path, wide); }
 
 bool path_from_variable(Text *path, const char *name) {
     const char *value = getenv(name);

@@ -6,6 +6,9 @@
 #pragma once
 #include "base/text.h"
 
+/* Appends a wide string as UTF-8. */
+void text_add_wide(Text *text, const wchar_t *wide);
+
 /* Appends a wide path to `path`, converted to the narrow form that base/system/file.h takes. */
 void path_from_wide(Text *path, const wchar_t *wide);
 

@@ -24,6 +24,7 @@ typedef struct {
 } DxbcInterfaces;
 
 typedef struct {
+    const void *bytes; /* What it was read from. */
     DxbcContainer container;
     DxbcCode code; /* Its arena holds the signatures too. */
     DxbcSignature signatures[DXBC_SIGNATURE_KINDS];

@@ -132,7 +132,7 @@ static bool find_interfaces(DxbcCode *code, DxbcInterfaces *interfaces) {
 }
 
 Status dxbc_read(const void *bytes, size_t size, DxbcShader *shader) {
-    *shader = (DxbcShader){0};
+    *shader = (DxbcShader){.bytes = bytes};
     Status status = status_of_check(dxbc_read_container(bytes, size, &shader->container));
     if (status_is_ok(status)) status = dxbc_read_code(&shader->container, &shader->code);
     for (DxbcSignatureKind kind = 0; kind < DXBC_SIGNATURE_KINDS && status_is_ok(status); kind++)

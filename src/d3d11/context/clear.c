@@ -46,7 +46,7 @@ static void run_clear(D3d11Device *device, const void *command) {
     RenderClear clear = call->clear;
     clear.color_mask = (uint8_t)(1u << slot);
     clear.srgb = view->texture.srgb;
-    inspect_clear(device->inspector, device->renderer, &targets, &clear);
+    d3d11_render(device, &(Command){COMMAND_CLEAR, .clear = {&targets, clear}});
 }
 
 static void submit_clear(D3d11Context *context, D3d11View *view, RenderClear clear) {
@@ -91,7 +91,10 @@ static void run_fill(D3d11Device *device, const void *command) {
         texture.first_element += (uint32_t)rect.left;
         texture.element_count = (uint32_t)(rect.right - rect.left);
     }
-    render_clear_uav(device->renderer, &texture, call->words, call->are_floats);
+
+    Command clear = {COMMAND_CLEAR_UAV, .clear_uav = {texture, .are_floats = call->are_floats}};
+    memcpy(clear.clear_uav.words, call->words, sizeof call->words);
+    d3d11_render(device, &clear);
 }
 
 static void fill(D3d11Context *context, D3d11View *view, const void *values, bool are_floats, RenderRect rect) {

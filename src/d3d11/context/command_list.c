@@ -32,7 +32,8 @@ static UINT WINAPI get_flags(IGNORED D3d11CommandList *list) { return 0; }
 static D3d11CommandList *open_list(D3d11Context *context) {
     static const ID3D11CommandListVtbl vtable = {CHILD_METHODS(ID3D11CommandList),
                                                  METHOD(ID3D11CommandList, GetContextFlags, get_flags)};
-    static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11CommandList}, clean_up, NULL};
+    static const D3d11ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11CommandList}, clean_up, .find_interface = NULL};
     if (context->recording) return context->recording;
 
     context->recording = d3d11_create(context->object.device, &kind, sizeof(D3d11CommandList));

@@ -1,5 +1,6 @@
 /* ID3D11DeviceContext4: creating contexts, running or recording their commands, and SwapDeviceContextState. */
 #include "d3d11/context/context.h"
+#include "base/settings.h"
 
 void d3d11_run(D3d11Device *device, const D3d11Command *command) {
     D3d11Query *predicate = device->state->predicate.query;
@@ -60,13 +61,29 @@ static D3D11_DEVICE_CONTEXT_TYPE WINAPI get_type(D3d11Context *context) {
 
 static UINT WINAPI get_flags(IGNORED D3d11Context *context) { return 0; }
 
-/* Annotations do nothing, and return what Windows does when no profiler is attached. */
-static INT WINAPI begin_event(IGNORED D3d11Interface *secondary, IGNORED LPCWSTR name) { return -1; }
-static INT WINAPI end_event(IGNORED D3d11Interface *secondary) { return -1; }
-static void WINAPI set_marker(IGNORED D3d11Interface *secondary, IGNORED LPCWSTR name) {}
-static BOOL WINAPI get_status(IGNORED void *self) { return FALSE; }
-static void WINAPI annotate(IGNORED D3d11Context *context, IGNORED LPCWSTR label, IGNORED INT data) {}
-static void WINAPI end_annotation(IGNORED D3d11Context *context) {}
+/* Annotations go into a capture, if one is being made. They return what Windows does when no profiler is attached, but
+ * for GetStatus, since programs make none unless that says they are wanted. */
+static INT WINAPI begin_event(D3d11Interface *secondary, LPCWSTR name) {
+    d3d11_submit_marker(secondary->owner, COMMAND_BEGIN_EVENT, name);
+    return -1;
+}
+
+static INT WINAPI end_event(D3d11Interface *secondary) {
+    d3d11_submit_marker(secondary->owner, COMMAND_END_EVENT, NULL);
+    return -1;
+}
+
+static void WINAPI set_marker(D3d11Interface *secondary, LPCWSTR name) {
+    d3d11_submit_marker(secondary->owner, COMMAND_MARKER, name);
+}
+static BOOL WINAPI get_status(IGNORED void *self) { return settings()->inspect.capture != NULL; }
+static void WINAPI begin_annotation(D3d11Context *context, LPCWSTR label, IGNORED INT data) {
+    d3d11_submit_marker(context, COMMAND_BEGIN_EVENT, label);
+}
+static void WINAPI end_annotation(D3d11Context *context) { d3d11_submit_marker(context, COMMAND_END_EVENT, NULL); }
+static void WINAPI annotate(D3d11Context *context, LPCWSTR label, IGNORED INT data) {
+    d3d11_submit_marker(context, COMMAND_MARKER, label);
+}
 
 static const ID3DUserDefinedAnnotationVtbl annotation_vtable = {
     SECONDARY_METHODS(ID3DUserDefinedAnnotation),
@@ -87,14 +104,14 @@ static void clean_up_context_state(void *self) { d3d11_clear_state(&((D3d11Conte
 static D3d11ContextState *create_context_state(D3d11Device *device) {
     static const ID3DDeviceContextStateVtbl vtable = {CHILD_METHODS(ID3DDeviceContextState)};
     static const D3d11ObjectClass kind = {
-        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_context_state, NULL};
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3DDeviceContextState}, clean_up_context_state, .find_interface = NULL};
     D3d11ContextState *context_state = d3d11_create(device, &kind, sizeof *context_state);
     if (context_state) d3d11_clear_state(&context_state->state);
     return context_state;
 }
 
 static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, const D3D_FEATURE_LEVEL *levels, UINT count,
-                                   IGNORED UINT sdk_version, IGNORED REFIID emulated, D3D_FEATURE_LEVEL *chosen,
+                                   IGNORED UINT sdk_version, REFIID emulated, D3D_FEATURE_LEVEL *chosen,
                                    D3d11ContextState **result) {
     if (chosen) *chosen = 0;
     BEGIN_CREATION("CreateDeviceContextState", result);
@@ -107,6 +124,7 @@ static HRESULT WINAPI create_state(D3d11Device *device, IGNORED UINT flags, cons
 
     if (!result) return S_FALSE;
     device->has_d3d10 = true;
+    if (emulated && IsEqualGUID(emulated, &IID_ID3D10Device1)) inspect_use_older_api(device->inspector);
     *result = create_context_state(device);
     return *result ? S_OK : out_of_memory("a context's state");
 }
@@ -162,7 +180,7 @@ static D3d11ContextMethods vtable = {
     METHOD(ID3D11DeviceContext4, SwapDeviceContextState, swap_state),
     METHOD(ID3D11DeviceContext4, IsAnnotationEnabled, get_status),
     METHOD(ID3D11DeviceContext4, SetMarkerInt, annotate),
-    METHOD(ID3D11DeviceContext4, BeginEventInt, annotate),
+    METHOD(ID3D11DeviceContext4, BeginEventInt, begin_annotation),
     METHOD(ID3D11DeviceContext4, EndEvent, end_annotation),
     METHOD(ID3D11DeviceContext4, Flush1, flush1),
     METHOD(ID3D11DeviceContext4, SetHardwareProtectionState, set_protection),
@@ -189,7 +207,7 @@ D3d11Context *d3d11_create_context(D3d11Device *device, bool is_deferred) {
                                            &IID_ID3D11DeviceContext2, &IID_ID3D11DeviceContext3,
                                            &IID_ID3D11DeviceContext4},
                                           clean_up,
-                                          find_secondary_interface};
+                                          .find_interface = find_secondary_interface};
     static Once once;
     thread_once(&once, complete_vtable);
 

@@ -203,3 +203,7 @@ void d3d11_add_query_methods(D3d11ContextMethods *methods);
 void d3d11_add_list_methods(D3d11ContextMethods *methods);
 void d3d11_add_fence_methods(D3d11ContextMethods *methods);
 void d3d11_add_tile_methods(D3d11ContextMethods *methods);
+
+/* inspection.c: passes an event marker to the debugger, in its turn among the context's commands. `label` may be null.
+ */
+void d3d11_submit_marker(D3d11Context *context, CommandKind kind, const WCHAR *label);

@@ -12,11 +12,12 @@ static void run_copy(D3d11Device *device, const void *command) {
     const CopyCommand *call = command;
     D3d11Resource *to = call->command.objects[0], *from = call->command.objects[1];
     if (to->image) {
-        inspect_note_copy(device->inspector, to->image);
-        render_copy(device->renderer, d3d11_surface(to, call->to_subresource), call->x, call->y, call->z,
-                    d3d11_surface(from, call->from_subresource), call->box);
+        d3d11_render(device, &(Command){COMMAND_COPY, .copy = {d3d11_surface(to, call->to_subresource),
+                                                               d3d11_surface(from, call->from_subresource), call->x,
+                                                               call->y, call->z, call->box}});
     } else if (to->buffer && from->buffer) {
-        render_copy_buffer(device->renderer, to->buffer, call->x, from->buffer, call->box.x, call->box.width);
+        d3d11_render(device, &(Command){COMMAND_COPY_BUFFER, .copy_buffer = {to->buffer, from->buffer, call->x,
+                                                                             call->box.x, call->box.width}});
     } else {
         D3D11_SUBRESOURCE_DATA data = {.pSysMem = d3d11_map_storage(from, 0, RENDER_MAP_READ).bytes + call->box.x};
         d3d11_write(to, 0, (RenderBox){call->x, 0, 0, call->box.width, 1, 1}, &data);
@@ -220,7 +221,7 @@ static void run_copy_count(D3d11Device *device, const void *command) {
     D3d11Resource *to = call->command.objects[0];
     RenderBuffer *counter = ((D3d11View *)call->command.objects[1])->texture.counter;
     if (to->buffer) {
-        render_copy_buffer(device->renderer, to->buffer, call->x, counter, 0, 4);
+        d3d11_render(device, &(Command){COMMAND_COPY_BUFFER, .copy_buffer = {to->buffer, counter, call->x, 0, 4}});
         return;
     }
 
@@ -252,9 +253,9 @@ typedef struct {
 
 static void run_resolve(D3d11Device *device, const void *command) {
     const ResolveCommand *call = command;
-    render_resolve(device->renderer, d3d11_surface(call->command.objects[0], call->to_subresource),
-                   d3d11_surface(call->command.objects[1], call->from_subresource), call->format->format,
-                   call->format->srgb);
+    RenderSurface to = d3d11_surface(call->command.objects[0], call->to_subresource),
+                  from = d3d11_surface(call->command.objects[1], call->from_subresource);
+    d3d11_render(device, &(Command){COMMAND_RESOLVE, .resolve = {to, from, call->format->format, call->format->srgb}});
 }
 
 static bool can_resolve(const D3d11Resource *resource, UINT subresource, const DxgiFormat *format) {
@@ -286,7 +287,7 @@ static void WINAPI resolve(D3d11Context *context, D3d11Resource *to, UINT to_sub
 static void run_generate_mips(D3d11Device *device, const void *command) {
     RenderView texture = d3d11_view_texture(((const D3d11Command *)command)->objects[0]);
     texture.min_lod = 0;
-    render_generate_view_mips(device->renderer, &texture, true);
+    d3d11_render(device, &(Command){COMMAND_GENERATE_MIPS, .mips = {texture, true}});
 }
 
 static void WINAPI generate_mips(D3d11Context *context, D3d11View *view) {

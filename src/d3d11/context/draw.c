@@ -85,9 +85,9 @@ static void run_draw(D3d11Device *device, const void *command) {
     }
 
     if (arguments)
-        render_draw_indirect(device->renderer, &device->render, &draw, arguments->buffer, call->argument_offset);
+        d3d11_render(device, &(Command){COMMAND_DRAW, {arguments->buffer, call->argument_offset}, .draw = draw});
     else if (draw.count && draw.instances)
-        inspect_draw(call->is_indexed && !indices ? NULL : device->inspector, device->renderer, &device->render, &draw);
+        inspect_draw(device->inspector, device->renderer, &device->render, &draw);
 }
 
 #define SUBMIT_DRAW(context, buffer, ...) \
@@ -146,10 +146,9 @@ static void run_dispatch(D3d11Device *device, const void *command) {
         return;
     }
 
-    if (arguments)
-        render_dispatch_indirect(device->renderer, &device->render, arguments->buffer, call->argument_offset);
-    else
-        render_dispatch(device->renderer, &device->render, call->groups);
+    d3d11_render(device, &(Command){COMMAND_DISPATCH,
+                                    {arguments ? arguments->buffer : NULL, call->argument_offset},
+                                    .groups = {call->groups[0], call->groups[1], call->groups[2]}});
 }
 
 static void WINAPI dispatch(D3d11Context *context, UINT x, UINT y, UINT z) {

@@ -72,8 +72,19 @@ static const ID3D11Texture2D1Vtbl vtable_2d = {RESOURCE_METHODS(ID3D11Texture2D1
 static const ID3D11Texture3D1Vtbl vtable_3d = {RESOURCE_METHODS(ID3D11Texture3D1, describe_3d),
                                                METHOD(ID3D11Texture3D1, GetDesc1, describe_3d1)};
 
+static RenderNotes *find_notes(void *self) {
+    const D3d11Resource *resource = self;
+    return resource->image    ? render_image_notes(resource->image)
+           : resource->buffer ? render_buffer_notes(resource->buffer)
+                              : NULL;
+}
+
 #define RESOURCE_CLASS(vtable, ...) \
-    {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Resource, __VA_ARGS__}, clean_up, d3d11_find_dxgi_interface}
+    {&vtable, \
+     {&IID_ID3D11DeviceChild, &IID_ID3D11Resource, __VA_ARGS__}, \
+     clean_up, \
+     d3d11_find_dxgi_interface, \
+     find_notes}
 
 static const D3d11ObjectClass classes[] = {
     [D3D11_RESOURCE_DIMENSION_BUFFER] = RESOURCE_CLASS(buffer_vtable, &IID_ID3D11Buffer),
@@ -116,6 +127,7 @@ static bool allocate(D3d11Resource *resource) {
                              .levels = desc->levels,
                              .samples = desc->samples.Count};
     resource->image = render_image_create(renderer, &image);
+    if (resource->image) render_image_notes(resource->image)->api_format = desc->format;
     return resource->image != NULL;
 }
 

@@ -77,12 +77,12 @@ static void clean_up(void *self) {
     {&(const Interface##Vtbl){VIEW_METHODS(Interface)}, \
      {&IID_ID3D11DeviceChild, &IID_ID3D11View, &IID_##Interface}, \
      clean_up, \
-     NULL}
+     .find_interface = NULL}
 #define VIEW_CLASS_WITH_PLANES(Interface) \
     {&(const Interface##1Vtbl){VIEW_METHODS(Interface##1), METHOD(Interface##1, GetDesc1, get_desc1)}, \
      {&IID_ID3D11DeviceChild, &IID_ID3D11View, &IID_##Interface, &IID_##Interface##1}, \
      clean_up, \
-     NULL}
+     .find_interface = NULL}
 
 static const struct {
     size_t desc_size;

@@ -154,7 +154,8 @@ static HRESULT wrap(D3d11Device *device, FenceValue *shared, bool may_share, REF
         METHOD(ID3D11Fence, GetCompletedValue, get_value),
         METHOD(ID3D11Fence, SetEventOnCompletion, set_event_on_completion),
     };
-    static const D3d11ObjectClass kind = {&vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Fence}, clean_up, NULL};
+    static const D3d11ObjectClass kind = {
+        &vtable, {&IID_ID3D11DeviceChild, &IID_ID3D11Fence}, clean_up, .find_interface = NULL};
     D3d11Fence *fence = shared ? d3d11_create(device, &kind, sizeof *fence) : NULL;
     if (!fence) {
         shared_release((SharedObject *)shared);

@@ -22,8 +22,9 @@ void swap_chain_keep_front(D3d9SwapChain *chain, bool whole) {
         swap_with_front(chain, buffer);
         target_refresh(device);
     } else {
-        render_copy(device->renderer, (RenderSurface){.image = chain->front}, 0, 0, 0, buffer->view,
-                    d3d9_render_box(surface_box(buffer)));
+        d3d9_run(device, &(Command){COMMAND_COPY, .copy = {{.image = chain->front},
+                                                           buffer->view,
+                                                           .box = d3d9_render_box(surface_box(buffer))}});
     }
 }
 

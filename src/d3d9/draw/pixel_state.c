@@ -117,7 +117,7 @@ static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
 
     memcpy(&draw->pixel_key, &key, sizeof key);
     Cache *cache = shader ? &shader->variants : &draw->fixed_variants[IR_PIXEL];
-    draw->variants[IR_PIXEL] = draw_find_variant(draw->device->renderer, cache, IR_PIXEL, shader, &key, sizeof key);
+    draw->variants[IR_PIXEL] = draw_find_variant(draw->device, cache, IR_PIXEL, shader, &key, sizeof key);
     *dirty |= DIRTY_PIXEL_VARIANT;
     return draw->variants[IR_PIXEL] ? D3D_OK : E_OUTOFMEMORY;
 }

@@ -60,13 +60,16 @@ static D3d9Variant *compile_variant(Renderer *renderer, IrStage stage, const D3d
     return made;
 }
 
-const D3d9Variant *draw_find_variant(Renderer *renderer, Cache *cache, IrStage stage, const D3d9Shader *shader,
+const D3d9Variant *draw_find_variant(D3d9Device *device, Cache *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size) {
     D3d9Variant *variant = cache_find(cache, key, key_size);
     if (LIKELY(variant)) return variant;
 
-    variant = compile_variant(renderer, stage, shader, key);
+    variant = compile_variant(device->renderer, stage, shader, key);
     if (!variant) return NULL;
+    uint32_t size = shader ? (uint32_t)(shader->code.token_count * sizeof *shader->tokens) : 0;
+    inspect_keep_origin(device->inspector, variant->shader,
+                        &(ShaderOrigin){stage, shader ? shader->tokens : NULL, size, key, (uint32_t)key_size});
 
     size_t budget = shader ? SHADER_VARIANT_BUDGET : FIXED_VARIANT_BUDGET;
     if (cache_add(cache, key, key_size, variant, render_shader_bytes(variant->shader), budget, free_variant))

@@ -196,7 +196,7 @@ VariantEmitter draw_emit_vertex_variant, draw_emit_pixel_variant;
 
 /* Returns the variant for a key from the cache, compiling it if needed. `shader` is null for fixed function. A full
  * cache evicts other variants. On failure the reason is logged and the result is null. */
-const D3d9Variant *draw_find_variant(Renderer *renderer, Cache *cache, IrStage stage, const D3d9Shader *shader,
+const D3d9Variant *draw_find_variant(D3d9Device *device, Cache *cache, IrStage stage, const D3d9Shader *shader,
                                      const void *key, size_t key_size);
 void draw_free_variants(Cache *cache);
 

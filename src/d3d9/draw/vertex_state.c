@@ -126,7 +126,7 @@ static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
     memcpy(&draw->vertex_key, &key, sizeof key);
     draw->vertex_shader = shader;
     Cache *cache = shader ? &shader->variants : &draw->fixed_variants[IR_VERTEX];
-    draw->variants[IR_VERTEX] = draw_find_variant(draw->device->renderer, cache, IR_VERTEX, shader, &key, sizeof key);
+    draw->variants[IR_VERTEX] = draw_find_variant(draw->device, cache, IR_VERTEX, shader, &key, sizeof key);
     *dirty |= DIRTY_VERTEX_VARIANT;
     return draw->variants[IR_VERTEX] ? D3D_OK : E_OUTOFMEMORY;
 }

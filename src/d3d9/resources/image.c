@@ -90,6 +90,7 @@ uint64_t d3d9_image_bytes(const RenderImageDesc *desc) {
 HRESULT d3d9_image_create(D3d9Device *device, const ImageRequest *request, const RenderImageDesc *desc,
                           RenderImage **image) {
     *image = desc->format ? render_image_create(device->renderer, desc) : NULL;
+    if (*image) render_image_notes(*image)->api_format = request->format;
     if (*image || !desc->format) return D3D_OK;
     HRESULT result = out_of_memory("an image");
     return request->pool == D3DPOOL_DEFAULT && !device->is_ex ? D3DERR_OUTOFVIDEOMEMORY : result;

@@ -1,5 +1,6 @@
 /* The methods of IDirect3DResource9, and the rules for pools, which all resources share. */
 #include "d3d9/device.h"
+#include <d3dcommon.h>
 
 void *resource_create(D3d9Device *device, const D3d9ObjectClass *kind, size_t size, D3DRESOURCETYPE type, D3DPOOL pool,
                       DWORD usage, uint64_t bytes) {
@@ -34,10 +35,27 @@ HRESULT resource_check_pool(const D3d9Device *device, D3DPOOL pool, DWORD usage,
     return D3D_OK;
 }
 
+/* Returns the debugger's notes on the resource's buffer or image, or null if it has none of its own. */
+static RenderNotes *find_notes(const D3d9Resource *resource) {
+    if (resource->type == D3DRTYPE_VERTEXBUFFER || resource->type == D3DRTYPE_INDEXBUFFER)
+        return render_buffer_notes(((const D3d9Buffer *)resource)->storage);
+
+    const D3d9Surface *surface = (const D3d9Surface *)resource;
+    bool is_surface = resource->type == D3DRTYPE_SURFACE || resource->type == D3DRTYPE_VOLUME;
+    const RenderImage *image = !is_surface        ? ((const D3d9Texture *)resource)->image
+                               : surface->texture ? NULL
+                                                  : surface->view.image;
+    return image ? render_image_notes(image) : NULL;
+}
+
 HRESULT WINAPI resource_set_private_data(void *self, REFGUID tag, const void *bytes, DWORD size, DWORD flags) {
     PrivateData **list = &((D3d9Resource *)self)->private_data;
     if (!tag) return REFUSE("SetPrivateData: refguid is null");
     if (!bytes && size) return REFUSE("SetPrivateData: pData is null");
+
+    const Inspector *inspector = ((D3d9Resource *)self)->object.device->inspector;
+    bool is_name = inspector && !(flags & D3DSPD_IUNKNOWN) && IsEqualGUID(tag, &WKPDID_D3DDebugObjectName);
+    if (is_name && find_notes(self)) inspect_keep_name(inspector, find_notes(self), bytes, size);
     if (!(flags & D3DSPD_IUNKNOWN)) return com_set_private_data(list, tag, size, bytes ? bytes : "");
     if (size != sizeof(IUnknown *)) return REFUSE("SetPrivateData: an interface must be given the size of a pointer");
     return com_set_private_interface(list, tag, bytes);

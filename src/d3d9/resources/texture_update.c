@@ -56,17 +56,16 @@ static bool have_same_blocks(Format a, Format b) {
 
 /* Copies a box of texels between two surfaces, clipped to both. If the formats differ the texels are converted, as
  * AMD's drivers do. */
-static bool copy_box(Renderer *renderer, RenderSurface to, const D3d9Surface *from, D3DBOX box) {
+static bool copy_box(const D3d9Device *device, RenderSurface to, const D3d9Surface *from, D3DBOX box) {
     const RenderImageDesc *desc = render_image_desc(to.image);
     box.Right = MIN(box.Right, MIN(from->width, MAX(desc->width >> to.level, 1)));
     box.Bottom = MIN(box.Bottom, MIN(from->height, MAX(desc->height >> to.level, 1)));
     box.Back = MIN(box.Back, MIN(from->depth, MAX(desc->depth >> to.level, 1)));
     if (!surface_contains(from, box)) return true;
 
-    if (have_same_blocks(desc->format, from->format->format)) {
-        render_copy(renderer, to, box.Left, box.Top, box.Front, from->view, d3d9_render_box(box));
-        return true;
-    }
+    if (have_same_blocks(desc->format, from->format->format))
+        return d3d9_run(device, &(Command){COMMAND_COPY, .copy = {to, from->view, box.Left, box.Top, box.Front,
+                                                                  d3d9_render_box(box)}});
 
     RenderRect rect = {(int32_t)box.Left, (int32_t)box.Top, (int32_t)box.Right, (int32_t)box.Bottom};
     bool copied = true;
@@ -74,7 +73,7 @@ static bool copy_box(Renderer *renderer, RenderSurface to, const D3d9Surface *fr
         RenderBlit blit = {to, from->view, rect, rect, .absent_is_one = true};
         blit.to.layer += z;
         blit.from.layer += z;
-        copied &= render_blit(renderer, &blit);
+        copied &= d3d9_run(device, &(Command){COMMAND_BLIT, .blit = blit});
     }
     return copied;
 }
@@ -88,7 +87,7 @@ static bool copy_dirty(D3d9Texture *from, uint32_t skipped, uint32_t levels, Ren
         for (uint32_t level = 0; level < levels; level++) {
             const D3d9Surface *surface = &from->surfaces[face * from->levels + skipped + level];
             for (uint32_t i = 0; i < region->count; i++)
-                copied &= copy_box(from->resource.object.device->renderer, (RenderSurface){to, level, face}, surface,
+                copied &= copy_box(from->resource.object.device, (RenderSurface){to, level, face}, surface,
                                    box_at_level(region->boxes[i], skipped + level, from->format->format));
         }
     }
@@ -113,11 +112,12 @@ void texture_add_shadow_copy(D3d9Texture *texture) {
 
     RenderImage *shadow_copy = render_image_create(device->renderer, render_image_desc(texture->image));
     if (!shadow_copy) return;
+    render_image_notes(shadow_copy)->api_format = texture->format->name;
 
     for (uint32_t i = 0; i < count; i++) {
         const D3d9Surface *surface = &texture->surfaces[i];
         RenderSurface to = {shadow_copy, surface->view.level, surface->view.layer};
-        if (copy_box(device->renderer, to, surface, surface_box(surface))) continue;
+        if (copy_box(device, to, surface, surface_box(surface))) continue;
         render_image_release(shadow_copy);
         return;
     }
@@ -147,7 +147,8 @@ void texture_refresh(D3d9Texture *texture) {
 
     if (texture->shadowed_link && !copy_dirty(texture, 0, texture->levels, image)) return;
     if (image && render_image_desc(image)->levels > texture->levels &&
-        !render_generate_mips(texture->resource.object.device->renderer, image, texture->mip_filter != D3DTEXF_POINT))
+        !d3d9_run(texture->resource.object.device,
+                  &(Command){COMMAND_GENERATE_MIPS, .mips = {{.image = image}, texture->mip_filter != D3DTEXF_POINT}}))
         return;
 
     mark_clean(texture);

@@ -23,8 +23,7 @@ static HRESULT copy(D3d9Device *device, D3d9Surface *to, UINT x, UINT y, const D
     if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, written);
 
     if (!to->view.image || !from->view.image) return D3D_OK;
-    inspect_note_copy(device->inspector, to->view.image);
-    render_copy(device->renderer, to->view, x, y, 0, from->view, area);
+    d3d9_run(device, &(Command){COMMAND_COPY, .copy = {to->view, from->view, x, y, 0, area}});
     return D3D_OK;
 }
 
@@ -33,10 +32,9 @@ static HRESULT blit(D3d9Device *device, D3d9Surface *to, D3DBOX to_box, const D3
     surface_will_change(to, to != from && surface_is_covered(to, to_box));
     if (to->texture) texture_mark_dirty(to->texture, to->view.layer, to->view.level, to_box);
     if (!to->view.image || !from->view.image) return D3D_OK;
-    inspect_note_copy(device->inspector, to->view.image);
     RenderBlit request = {to->view, from->view,           d3d9_rect_of_box(to_box), d3d9_rect_of_box(from_box),
                           linear,   .absent_is_one = true};
-    return render_blit(device->renderer, &request) ? D3D_OK : E_OUTOFMEMORY;
+    return d3d9_run(device, &(Command){COMMAND_BLIT, .blit = request}) ? D3D_OK : E_OUTOFMEMORY;
 }
 
 static HRESULT check_depth_stretch(const D3d9Device *device, const D3d9Surface *to, D3DBOX to_box,
@@ -214,7 +212,7 @@ static HRESULT WINAPI color_fill(IDirect3DDevice9Ex *self, IDirect3DSurface9 *de
 
     RenderClear clear = {.rect = d3d9_rect_of_box(box), .color_mask = 1};
     unpack_color(color, clear.color);
-    return inspect_clear(device->inspector, device->renderer, &(RenderTargets){.colors = {surface->view}}, &clear)
+    return d3d9_run(device, &(Command){COMMAND_CLEAR, .clear = {&(RenderTargets){.colors = {surface->view}}, clear}})
                ? D3D_OK
                : E_OUTOFMEMORY;
 }

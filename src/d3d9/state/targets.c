@@ -121,7 +121,7 @@ static bool clear_area(D3d9Device *device, RenderClear clear) {
         surface_will_change(surface, !rect.left && !rect.top && (uint32_t)rect.right >= surface->width &&
                                          (uint32_t)rect.bottom >= surface->height);
     }
-    return inspect_clear(device->inspector, device->renderer, &state->targets, &clear);
+    return d3d9_run(device, &(Command){COMMAND_CLEAR, .clear = {&state->targets, clear}});
 }
 
 static HRESULT WINAPI clear(IDirect3DDevice9Ex *self, DWORD count, const D3DRECT *rects, DWORD flags, D3DCOLOR color,

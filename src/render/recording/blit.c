@@ -257,7 +257,3 @@ bool render_generate_view_mips(Renderer *renderer, const RenderView *view, bool 
     }
     return true;
 }
-
-bool render_generate_mips(Renderer *renderer, RenderImage *image, bool linear) {
-    return render_generate_view_mips(renderer, &(RenderView){.image = image}, linear);
-}
