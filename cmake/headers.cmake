@@ -21,8 +21,11 @@ set(RHW_PACKAGE_HEADERS ${PROJECT_BINARY_DIR}/include/packages)
 rhw_find_headers(RHW_STB_DIR stb_image_write.h libstb-dev /usr/include/stb)
 rhw_copy_headers(${RHW_STB_DIR} ${RHW_PACKAGE_HEADERS}/stb stb_*.h)
 
-# Natively, glyphs come from fontconfig and FreeType. Those are loaded at run time, so the build takes only their headers.
+# Natively, glyphs come from fontconfig and FreeType, and libmicrohttpd serves the viewer. Those are loaded at run time, so
+# the build takes only their headers.
 if(NOT WIN32)
+  rhw_find_headers(RHW_MICROHTTPD_DIR microhttpd.h libmicrohttpd-dev /usr/include)
+  rhw_copy_headers(${RHW_MICROHTTPD_DIR} ${RHW_PACKAGE_HEADERS} microhttpd.h)
   rhw_find_headers(RHW_FONTCONFIG_DIR fontconfig.h libfontconfig-dev /usr/include/fontconfig)
   rhw_copy_headers(${RHW_FONTCONFIG_DIR} ${RHW_PACKAGE_HEADERS}/fontconfig fontconfig.h)
   rhw_find_headers(RHW_FREETYPE_DIR ft2build.h libfreetype-dev /usr/include/freetype2)

@@ -51,6 +51,17 @@ foreach(module IN LISTS RHW_MODULES)
   endif()
 endforeach()
 
+if(NOT WIN32)
+  file(GLOB page_files CONFIGURE_DEPENDS src/viewer/page/*)
+  add_custom_command(
+    OUTPUT page_files.c
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${page_files}" -DOUTPUT=page_files.c -P ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
+    DEPENDS ${page_files} ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
+    COMMENT "Embedding the viewer's page"
+    VERBATIM)
+  rhw_add_objects(rhw_viewer_page ${CMAKE_CURRENT_BINARY_DIR}/page_files.c)
+endif()
+
 # Parsing the system's headers takes about as long as compiling a file's own code, so the larger modules parse them once.
 target_precompile_headers(rhw_bytecode PRIVATE src/base/com.h <d3dcompiler.h>)
 target_precompile_headers(rhw_hlsl PRIVATE src/base/com.h <d3dcommon.h>)

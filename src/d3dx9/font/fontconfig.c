@@ -5,8 +5,8 @@
 #include "d3dx9/font/fontconfig.h"
 
 #ifndef _WIN32
+#include "base/system/shared_library.h"
 #include "base/system/wide_path.h"
-#include "d3dx9/font/shared_library.h"
 #include <fontconfig/fontconfig.h>
 
 // clang-format off
@@ -76,7 +76,7 @@ static HRESULT read_match(FcPattern *match, uint32_t character, FontFile *file) 
 }
 
 HRESULT fontconfig_find(const D3DXFONT_DESCW *desc, uint32_t character, FontFile *file) {
-    if (!fc_load()) return D3DERR_NOTAVAILABLE;
+    if (!fc_load("this text")) return D3DERR_NOTAVAILABLE;
     FcPattern *pattern = fc.FcPatternCreate();
     if (!pattern) return E_OUTOFMEMORY;
 

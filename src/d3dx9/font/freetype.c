@@ -3,9 +3,9 @@
 #include "d3dx9/font/freetype.h"
 
 #ifndef _WIN32
+#include "base/system/shared_library.h"
 #include "base/table.h"
 #include "d3dx9/font/fontconfig.h"
-#include "d3dx9/font/shared_library.h"
 #include <freetype/freetype.h>
 #include <freetype/ftgasp.h>
 #include <freetype/ftoutln.h>
@@ -164,7 +164,7 @@ static HRESULT open_main_face(Typeface *typeface) {
 }
 
 HRESULT typeface_open(const D3DXFONT_DESCW *desc, Typeface **result) {
-    if (!ft_load()) return D3DERR_NOTAVAILABLE;
+    if (!ft_load("this text")) return D3DERR_NOTAVAILABLE;
     Typeface *typeface = memory_duplicate(&(Typeface){.tag = TYPEFACE_TAG, .desc = *desc}, sizeof *typeface);
     if (!typeface) return E_OUTOFMEMORY;
 

@@ -5,7 +5,7 @@
 #include "d3dx9/font/freetype.h"
 
 #ifndef _WIN32
-#include "d3dx9/font/shared_library.h"
+#include "base/system/shared_library.h"
 
 /* These match fribidi.h. They are declared here so that one function does not make that header a build dependency. */
 enum { FRIBIDI_PAR_LTR = 0x110, FRIBIDI_PAR_RTL = 0x111, FRIBIDI_CHAR_FILL = 0xfeff };
@@ -41,7 +41,7 @@ HRESULT typeface_shape(Typeface *typeface, const uint32_t *characters, size_t co
         return D3D_OK;
     }
 
-    if (!bidi_load()) return D3DERR_NOTAVAILABLE;
+    if (!bidi_load("this text")) return D3DERR_NOTAVAILABLE;
     uint32_t *visual = memory_allocate(count * sizeof *visual);
     if (!visual) return E_OUTOFMEMORY;
     uint32_t direction = right_to_left ? FRIBIDI_PAR_RTL : FRIBIDI_PAR_LTR;

@@ -1,5 +1,4 @@
-/* Loads FreeType, fontconfig and FriBidi when a program first needs them, so that the native library links only libc.
- */
+/* Loads a library when it is first needed, so that the native library and the command link only libc. */
 #pragma once
 #include "base/log.h"
 #include "base/system/thread.h"
@@ -8,8 +7,8 @@
 #define DECLARE_LIBRARY_CALL(name) __typeof__(name) *name;
 #define FIND_LIBRARY_CALL(name) found = found && (calls.name = (__typeof__(name) *)dlsym(library, #name));
 
-/* Defines the struct `table`, with a pointer for each function that the macro CALLS lists, and `bool table_load(void)`.
- * The latter logs an error if the file or one of the functions is missing. */
+/* Defines the struct `table`, with a pointer for each function that the macro CALLS lists, and `bool table_load(user)`.
+ * If the file or one of the functions is missing, the latter logs an error, which says that `user` needs it. */
 #define DEFINE_SHARED_LIBRARY(table, file, CALLS) \
     static struct { \
         CALLS(DECLARE_LIBRARY_CALL) \
@@ -23,9 +22,9 @@
         (table) = calls; \
         table##_is_loaded = found; \
     } \
-    static bool table##_load(void) { \
+    static bool table##_load(const char *user) { \
         static Once once; \
         thread_once(&once, table##_load_once); \
-        if (!table##_is_loaded) log_error("this text needs %s, which is not installed or is too old", file); \
+        if (!table##_is_loaded) log_error("%s needs %s, which is not installed or is too old", user, file); \
         return table##_is_loaded; \
     }

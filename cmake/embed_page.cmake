@@ -1,0 +1,20 @@
+# Writes OUTPUT, the C file that defines src/viewer/page_files.h's table of FILES.
+cmake_minimum_required(VERSION 3.22)
+
+set(type_of.html "text/html; charset=utf-8")
+set(type_of.css "text/css; charset=utf-8")
+set(type_of.js "text/javascript; charset=utf-8")
+set(type_of.svg "image/svg+xml")
+
+set(text "#include \"viewer/page_files.h\"\nconst PageFile page_files[] = {\n")
+foreach(file IN LISTS FILES)
+  cmake_path(GET file FILENAME name)
+  cmake_path(GET file EXTENSION extension)
+  if(DEFINED type_of${extension})
+    file(SIZE ${file} size)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND text "    {\"${name}\", \"${type_of${extension}}\", ${size}, \"${bytes}\"},\n")
+  endif()
+endforeach()
+file(WRITE ${OUTPUT} "${text}    {0}};\n")
