@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
     {"run", "Run a Direct3D program on rhw, save its frames, or explain a pixel", cli_run},
     {"replay", "Draw a capture again, explain a pixel, or trace its shader", cli_replay},
+    {"view", "Open a capture in the browser, and debug it there", cli_view},
     {"fxc", "Compile HLSL, with the options of fxc", cli_fxc},
     {"info", "Show the version, instruction set and thread count in use", cli_info},
 };

@@ -214,6 +214,8 @@ static void add_table(Asking *asking, const InspectedDraw *subject, TableSide si
 
     json_open(json, NULL, '{');
     json_integer(json, "total", subject->call.count);
+    json_integer(json, "instances", subject->call.instances);
+    json_float(json, "aspect", subject->state->raster.viewport.width / subject->state->raster.viewport.height);
     for (uint32_t side = 0; side < 2; side++)
         add_names(asking, members[side], &sides[side].columns, &dxbc.signatures[side ? DXBC_OUTPUTS : DXBC_INPUTS],
                   sides[side].types);

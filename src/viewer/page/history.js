@@ -39,9 +39,12 @@ function card(entry, surface) {
     const event = capture.events[entry.event], marker = capture.events[event.parent];
     const part = [`Event ${entry.event}`, entry.primitive !== undefined && `primitive ${entry.primitive}`,
                   entry.instance > 0 && `instance ${entry.instance}`].filter(Boolean).join(', ');
+    // The badge has the verdict with which the text starts, and a draw's target is the image that is shown.
+    const reason = entry.text.slice(entry.verdict.length).replace(/^[:,]? /, '');
+    const title = event.kind === 'draw' ? event.text.split(' to ')[0] : event.text;
     const element = make('article',
         make('div.top', make('span.badge', entry.verdict), make('span.quiet', part)),
-        make('strong', marker && `${marker.text} › `, event.text), entry.text && make('p', capitalized(entry.text)),
+        make('h4', marker && `${marker.text} › `, title), reason && make('p', reason),
         make('dl', valueRows(entry)),
         entry.output?.some(isSpecial) && make('p.special', 'The shader’s colour is not finite. Its trace shows why.'),
         make('div.links', linksOf(entry, surface).map(([text, changes]) =>
@@ -96,6 +99,7 @@ export async function showHistory(surface, pixel, signal) {
     if (answer !== shownAnswer) foldsOpen.clear();
     shownAnswer = answer;
     refill(historyElement, heading(`Pixel ${pixel.x}, ${pixel.y}`, `${counted(answer.entries.length, 'entry', 'entries')} in the frame`),
-           make('div.scroll', answer.problem ? hint(capitalized(answer.problem)) : sections(answer.entries, surface)));
+           make('div.scroll', answer.problem ? hint(capitalized(answer.problem)) : sections(answer.entries, surface),
+                answer.is_cut_short && hint('A draw has too many primitives here for all to be listed.')));
     historyElement.lastChild.scrollTop = scrollTop;
 }

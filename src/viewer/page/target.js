@@ -82,15 +82,14 @@ function showLookBar(range) {
 function showImageBar() {
     const {levels, layers, depth, samples} = shownImage(), outputs = capture.events[place.event].outputs;
     const images = capture.resources.flatMap((resource, i) => isImage(resource) ? [[i, resourceName(i)]] : []);
-    const slices = samples > 1 ? samples : Math.max(depth >> shown.level, 1);
     const part = (label, name, count) => count > 1 && wholeField(label, shown[name] ?? 0, count, value =>
-        adjust({...shown, event: place.event, slice: undefined, [name]: value}));
+        adjust({...shown, event: place.event, ...depth > 1 && {layer: 0}, [name]: value}));
     const outputLink = (output, i) => make('a', {
         href: href(isSurface(output) ? toSurface(output) : toBuffer(output)), 'data-key': i, title: 'An output of this event',
         'aria-current': output.image === shown.image}, resourceName(output.image ?? output.buffer));
     refill(imageBar, choice('Image', images, shown.image, image => go(toSurface({image}))),
-           part('Level', 'level', levels), part('Layer', 'layer', layers),
-           part(samples > 1 ? 'Sample' : 'Slice', 'slice', slices),
+           part('Level', 'level', levels), part('Layer', 'layer', layers), part('Slice', 'layer', depth >> shown.level),
+           part('Sample', 'slice', samples),
            outputs.length > 0 && make('span.outputs', make('span.quiet', 'Outputs'), make('span.group', outputs.map(outputLink))));
 }
 
