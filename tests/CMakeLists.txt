@@ -50,7 +50,7 @@ foreach(test IN LISTS tests)
   set(name ${folder}_${CMAKE_MATCH_2})
   if(NOT TARGET tests_${folder})
     add_custom_target(tests_${folder})
-    if(folder STREQUAL "d3d11_spec")
+    if(folder MATCHES "^(d3d11_spec|replay)$")
       rhw_add_helpers(${folder} d3d11_helpers) # These tests share d3d11/rig.h.
     else()
       rhw_add_helpers(${folder} ${support})

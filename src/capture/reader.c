@@ -106,7 +106,9 @@ static void read_shader(Reader *reader) {
     code_origin(&reader->codec, &shader->origin);
     if (!spend(reader, RESOURCE_OVERHEAD)) return;
 
+    size_t failures = memory_failures();
     Status status = reader->make_shader(capture->renderer, capture->version, &shader->origin, &shader->shader);
+    if (status_failed(status) && memory_failures() != failures) status = status_out_of_memory();
     if (status.code == STATUS_REFUSED) codec_fail(&reader->codec, status.message);
     if (status.code == STATUS_OUT_OF_MEMORY) reader->status = status;
     if (status_failed(status)) return;
