@@ -5,17 +5,19 @@
 #define DEBUG_TAG DXBC_TAG('R', 'D', 'B', 'G')
 
 /* The words of the header, and the sizes in words of the records that follow it. */
-enum { VERSION, ENTRY, FILES, INSTRUCTIONS, VALUES, HEADER_WORDS };
-enum { FILE_WORDS = 3, POSITION_WORDS = 3, VALUE_WORDS = 7, THIS_VERSION = 1 };
+enum { VERSION, ENTRY, FILES, INSTRUCTIONS, VALUES, HEADER_WORDS_IN_1, SOURCE = HEADER_WORDS_IN_1, PROFILE, FLAGS, HEADER_WORDS };
+enum { FILE_WORDS = 3, POSITION_WORDS = 3, VALUE_WORDS = 7, THIS_VERSION = 2 };
 /* A comment token of shader models 1 to 3 has its length in words in its high half. */
 enum { COMMENT = 0xfffe, LONGEST_COMMENT = 0x7fff };
 
 static void write_info(const DebugInfo *info, Text *out) {
-    PUT_WORDS(out, THIS_VERSION, 0, info->file_count, info->instruction_count, info->value_count);
+    PUT_WORDS(out, THIS_VERSION, 0, info->file_count, info->instruction_count, info->value_count, 0, 0, info->flags);
     uint32_t files = put_zeros(out, info->file_count * FILE_WORDS);
     put_bytes(out, info->positions, info->instruction_count * sizeof *info->positions);
     uint32_t values = put_zeros(out, info->value_count * VALUE_WORDS), entry = put_string(out, info->entry);
+    uint32_t source = put_string(out, info->source), profile = put_string(out, info->profile);
     SET_WORDS(out, 4 * ENTRY, entry);
+    SET_WORDS(out, 4 * SOURCE, source, profile);
 
     for (uint32_t i = 0; i < info->value_count; i++) {
         const DebugValue *value = &info->values[i];
@@ -26,7 +28,10 @@ static void write_info(const DebugInfo *info, Text *out) {
     }
     for (uint32_t i = 0; i < info->file_count; i++) {
         const DebugFile *file = &info->files[i];
-        uint32_t name = put_string(out, file->name), text = put_bytes(out, file->text, file->size);
+        uint32_t name = put_string(out, file->name), text = source;
+        /* A source without includes or macros starts with its one file, whose text is then stored once. */
+        if (strncmp(info->source, file->text, file->size) != 0 || memchr(file->text, 0, file->size))
+            text = put_bytes(out, file->text, file->size);
         put_bytes(out, "\0\0\0", -out->length & 3);
         SET_WORDS(out, files + 4 * i * FILE_WORDS, name, text, file->size);
     }
@@ -82,8 +87,13 @@ static Status read_info(ChunkReader *reader, Arena *arena, DebugInfo *result) {
                       .value_count = chunk_word(reader, 4 * VALUES)};
     uint64_t words = (uint64_t)info.file_count * FILE_WORDS + (uint64_t)info.instruction_count * POSITION_WORDS +
                      (uint64_t)info.value_count * VALUE_WORDS;
-    uint32_t at = 4 * HEADER_WORDS;
-    if (chunk_word(reader, 4 * VERSION) != THIS_VERSION || !chunk_holds(reader, at, words, 4)) return damaged;
+    uint32_t version = chunk_word(reader, 4 * VERSION), at = 4 * (version == 1 ? HEADER_WORDS_IN_1 : HEADER_WORDS);
+    if (!version || version > THIS_VERSION || !chunk_holds(reader, at, words, 4)) return damaged;
+    if (version > 1) {
+        info.source = chunk_string(reader, 4 * SOURCE);
+        info.profile = chunk_string(reader, 4 * PROFILE);
+        info.flags = chunk_word(reader, 4 * FLAGS);
+    }
 
     info.files = ARENA_NEW(arena, DebugFile, info.file_count + 1);
     info.positions = ARENA_NEW(arena, DebugPosition, info.instruction_count + 1);

@@ -41,6 +41,10 @@ typedef struct {
     DebugPosition *positions; /* By instruction. */
     DebugValue *values;       /* In the order of their instructions. */
     uint32_t file_count, instruction_count, value_count;
+    /* What it takes to compile the shader again. Version 1 of the format lacks these, and the strings are then null. */
+    const char *source;  /* One text, with the macros as #define lines and each included file in its place. */
+    const char *profile; /* Empty in an effect, whose `source` ends in a declaration of the shader. */
+    uint32_t flags;      /* D3DCOMPILE_* */
 } DebugInfo;
 
 /* Appends a copy of the shader that has this debug information. */

@@ -222,8 +222,9 @@ typedef struct {
     ARRAY_OF(ShaderInterface) interfaces;
     ARRAY_OF(ShaderInstance) instances;
     ARRAY_OF(ShaderMessage) messages;
-    /* Under D3DCOMPILE_DEBUG, shader_generate appends to these a source location of 32 bits for each instruction, and
+    /* With `has_debug_info`, shader_generate appends to these a source location of 32 bits for each instruction, and
      * the ShaderAssignments. */
+    bool has_debug_info;
     Text locations, assignments;
 } Shader;
 

@@ -14,6 +14,10 @@ ApiName api_name_of_d3d9_resource_type(uint32_t value);
 ApiName api_name_of_d3d9_usage(uint32_t value);
 ApiName api_name_of_d3d9_multisample_type(uint32_t value);
 ApiName api_name_of_d3d9_swap_effect(uint32_t value);
+ApiName api_name_of_d3d9_comparison(uint32_t value);
+ApiName api_name_of_d3d9_texture_op(uint32_t value);
+ApiName api_name_of_d3d9_texture_argument(uint32_t value);
+ApiName api_name_of_d3d9_declaration_type(uint32_t value);
 
 ApiName api_name_of_dxgi_format(uint32_t value);
 ApiName api_name_of_d3d11_bind_flags(uint32_t value);

@@ -291,6 +291,9 @@ typedef struct {
     bool has_precise;
     bool is_effect;
     const Profile *profile; /* The target, or null for an effect. */
+    /* In an effect: the current shader's profile, and the tokens of its entry point and arguments. */
+    const Profile *call_profile;
+    const Token *call, *call_end;
 
     uint32_t attempts, visit_stamp; /* Counters that give each lowering attempt and each search a new number. */
     uint64_t steps;                 /* The work done so far, which HLSL_MAX_STEPS limits. */

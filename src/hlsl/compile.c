@@ -76,6 +76,33 @@ StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char 
                (CompileRequest){entry ? entry : "main", profile ? profile : "", output, {0}});
 }
 
+static void compile_last_shader(HlslCompiler *c, void *context) {
+    CompileRequest *request = context;
+    TranslationUnit *unit = &request->unit;
+    HlslParser parser;
+    *unit = (TranslationUnit){.c = c, .is_effect = true};
+    c->clean_up = hlsl_free_unit;
+    c->owned = unit;
+    hlsl_parse(&parser, unit);
+
+    const Expression *value = unit->globals.count ? ARRAY_LAST(unit->globals)->initializer : NULL;
+    while (value && value->kind != EXPRESSION_SHADER && value->count == 1) value = value->operands[0];
+    if (!value || value->kind != EXPRESSION_SHADER || value->shader->kind != T_COMPILE || !value->shader[1].name)
+        hlsl_fatal(c, 0, 3501, "the last global variable must be the shader, set to 'compile PROFILE FUNCTION()'");
+
+    const Token *target = &value->shader[1];
+    const Profile *profile = hlsl_find_profile(c, target->name->text, target->location);
+    if (profile->features & PROFILE_TEXTURE_SHADER) hlsl_fatal(c, target->location, 3506, "a device cannot run tx_1_0");
+    parser.at = target + 1;
+    effect_compile_entry(&parser, profile);
+    text_add_bytes(request->output, text_string(&c->object_code), c->object_code.length);
+    if (request->output->failed) hlsl_fatal_out_of_memory(c);
+}
+
+StatusCode hlsl_compile_last_shader(const HlslSource *source, uint32_t flags, Text *output, Text *messages) {
+    return run(source, flags, messages, compile_last_shader, (CompileRequest){.output = output});
+}
+
 static void preprocess(HlslCompiler *c, void *context) {
     Tokens tokens = hlsl_preprocess_source(c, true);
     hlsl_print_tokens(c, tokens.items, tokens.count, ((CompileRequest *)context)->output);

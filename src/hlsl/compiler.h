@@ -45,6 +45,9 @@ typedef struct {
     const char *name, *text;
     uint32_t size;
     SourceLocation start;
+    /* For an included file: the range of the #include, without its "#". Both are 0 for any other. */
+    SourceLocation directive, directive_end;
+    bool is_repeated;   /* #pragma once has kept it from being read. */
     bool from_includer; /* The text came from the program's HlslIncluder, which must be told to close it. */
     /* Lines are counted only when a location is asked for. The count has reached the offset `counted`, which is in line
      * number `line`, and that line begins at the offset `line_start`. */

@@ -81,6 +81,8 @@ enum {
  * output is an effect. */
 StatusCode hlsl_compile(const HlslSource *source, const char *entry, const char *profile, uint32_t flags, Text *output,
                         Text *messages);
+/* Compiles one shader of an effect: that of the last global variable, which must be set to `compile PROFILE CALL`. */
+StatusCode hlsl_compile_last_shader(const HlslSource *source, uint32_t flags, Text *output, Text *messages);
 /* Preprocesses the source. The output is source text, with #line directives that say where its lines came from. */
 StatusCode hlsl_preprocess(const HlslSource *source, Text *output, Text *messages);
 /* Preprocesses and assembles a shader of model 1 to 3. */

@@ -1,126 +1,138 @@
-/* Describes the renderer's state with the state and enum names of the program's API, Direct3D 9 or 11. */
-#include "inspect/inspector.h"
+/* Describes the renderer's state with the state and enum names of the program's API. */
+#include "inspect/state_writer.h"
 
 #define NAME(names, value) ((value) < COUNT_OF(names) && (names)[value] ? (names)[value] : "?")
 
-static const char *const comparisons[] = {NULL,      "NEVER",     "LESS",          "EQUAL", "LESS_EQUAL",
-                                          "GREATER", "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS"};
-static const char *const operations[] = {NULL, "ADD", "SUBTRACT", "REV_SUBTRACT", "MIN", "MAX"};
-static const char *const factors[] = {NULL,
-                                      "ZERO",
-                                      "ONE",
-                                      "SRC_COLOR",
-                                      "INV_SRC_COLOR",
-                                      "SRC_ALPHA",
-                                      "INV_SRC_ALPHA",
-                                      "DEST_ALPHA",
-                                      "INV_DEST_ALPHA",
-                                      "DEST_COLOR",
-                                      "INV_DEST_COLOR",
-                                      "SRC_ALPHA_SAT",
-                                      NULL,
-                                      NULL,
-                                      "BLEND_FACTOR",
-                                      "INV_BLEND_FACTOR",
-                                      "SRC1_COLOR",
-                                      "INV_SRC1_COLOR",
-                                      "SRC1_ALPHA",
-                                      "INV_SRC1_ALPHA"};
+/* The names are in Direct3D 11's spelling. Direct3D 9's is the same without underscores. */
+static const struct {
+    const char *d3d9_prefix, *d3d11_prefix, *names[RENDER_INVERSE_SECOND_ALPHA + 1];
+} enums[] = {
+    [NAMES_OF_COMPARISONS] = {"D3DCMP_", "COMPARISON_",
+        {NULL, "NEVER", "LESS", "EQUAL", "LESS_EQUAL", "GREATER", "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS"}},
+    [NAMES_OF_BLEND_OPS] = {"D3DBLENDOP_", "BLEND_OP_", {NULL, "ADD", "SUBTRACT", "REV_SUBTRACT", "MIN", "MAX"}},
+    [NAMES_OF_BLEND_FACTORS] = {"D3DBLEND_", "BLEND_",
+        {NULL, "ZERO", "ONE", "SRC_COLOR", "INV_SRC_COLOR", "SRC_ALPHA", "INV_SRC_ALPHA", "DEST_ALPHA", "INV_DEST_ALPHA",
+         "DEST_COLOR", "INV_DEST_COLOR", "SRC_ALPHA_SAT", NULL, NULL, "BLEND_FACTOR", "INV_BLEND_FACTOR", "SRC1_COLOR",
+         "INV_SRC1_COLOR", "SRC1_ALPHA", "INV_SRC1_ALPHA"}},
+    [NAMES_OF_LOGIC_OPS] = {"", "LOGIC_OP_",
+        {NULL, "CLEAR", "SET", "COPY", "COPY_INVERTED", "NOOP", "INVERT", "AND", "NAND", "OR", "NOR", "XOR", "EQUIV",
+         "AND_REVERSE", "AND_INVERTED", "OR_REVERSE", "OR_INVERTED"}},
+    [NAMES_OF_STENCIL_OPS] = {"D3DSTENCILOP_", "STENCIL_OP_",
+        {NULL, "KEEP", "ZERO", "REPLACE", "INCR_SAT", "DECR_SAT", "INVERT", "INCR", "DECR"}},
+    [NAMES_OF_FILLS] = {"D3DFILL_", "FILL_", {"SOLID", "POINT", "WIREFRAME", "SOLID"}},
+    [NAMES_OF_ADDRESSES] = {"D3DTADDRESS_", "TEXTURE_ADDRESS_", {NULL, "WRAP", "MIRROR", "CLAMP", "BORDER", "MIRROR_ONCE"}},
+};
 
-typedef struct {
-    bool is_d3d9;
-    Text *text;
-    size_t start;
-} StateWriter;
+bool names_add_state(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11) {
+    const char *name = writes_d3d9(writer) ? in_d3d9 : in_d3d11;
+    const char *prefix = writer->prefix ? writer->prefix : writes_d3d9(writer) ? "D3DRS_" : "";
+    if (!name) return false;
 
-static void add_state(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11) {
-    if (writer->text->length > writer->start) text_add(writer->text, ", ");
-    text_print(writer->text, "%s%s = ", writer->is_d3d9 ? "D3DRS_" : "", writer->is_d3d9 ? in_d3d9 : in_d3d11);
+    if (writer->text->length > writer->start) text_add(writer->text, writer->group ? "\n" : ", ");
+    if (writer->group) text_print(writer->text, "%s\t", writer->group);
+    text_print(writer->text, "%s%s%s", prefix, name, writer->group ? "\t" : " = ");
+    return true;
 }
 
-/* Appends an enum value's name. `name` is in Direct3D 11's spelling; Direct3D 9's is the same without underscores. */
-static void add_value(const StateWriter *writer, const char *d3d9_prefix, const char *d3d11_prefix, const char *name) {
-    text_add(writer->text, writer->is_d3d9 ? d3d9_prefix : d3d11_prefix);
+void names_add_printed(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (names_add_state(writer, in_d3d9, in_d3d11)) text_print_list(writer->text, format, arguments);
+    va_end(arguments);
+}
+
+void names_add_flag(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11, bool value) {
+    names_add_printed(writer, in_d3d9, in_d3d11, "%s", value ? "TRUE" : "FALSE");
+}
+
+void names_add_enum(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11, EnumNames names,
+                    uint32_t value) {
+    const char *name = NAME(enums[names].names, value);
+    if (!writes_d3d9(writer)) {
+        names_add_printed(writer, NULL, in_d3d11, "D3D%u_%s%s", writer->version, enums[names].d3d11_prefix, name);
+        return;
+    }
+    if (!names_add_state(writer, in_d3d9, NULL)) return;
+
+    /* Two blend factors are spelled in another order. */
+    if (names == NAMES_OF_BLEND_FACTORS && value == RENDER_SECOND_COLOR) name = "SRCCOLOR2";
+    if (names == NAMES_OF_BLEND_FACTORS && value == RENDER_INVERSE_SECOND_COLOR) name = "INVSRCCOLOR2";
+    text_add(writer->text, enums[names].d3d9_prefix);
     for (; *name; name++)
-        if (*name != '_' || !writer->is_d3d9) text_add_bytes(writer->text, name, 1);
+        if (*name != '_') text_add_bytes(writer->text, name, 1);
 }
 
-static void add_comparison(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11, uint8_t compare) {
-    add_state(writer, in_d3d9, in_d3d11);
-    add_value(writer, "D3DCMP_", "D3D11_COMPARISON_", NAME(comparisons, compare));
-}
-
-static void describe_cull(const StateWriter *writer, const RenderRasterState *raster) {
-    if (raster->cull == RENDER_CULL_NONE) return;
+void names_add_cull(const StateWriter *writer, const RenderRasterState *raster) {
     bool culls_back = raster->cull == RENDER_CULL_BACK;
-    add_state(writer, "CULLMODE", "CullMode");
-    if (writer->is_d3d9)
-        text_add(writer->text, culls_back != raster->front_is_counterclockwise ? "D3DCULL_CCW" : "D3DCULL_CW");
-    else
-        text_print(writer->text, "D3D11_CULL_%s, FrontCounterClockwise = %s", culls_back ? "BACK" : "FRONT",
-                   raster->front_is_counterclockwise ? "TRUE" : "FALSE");
+    const char *winding = culls_back != raster->front_is_counterclockwise ? "CCW" : "CW";
+    names_add_printed(writer, "CULLMODE", NULL, "D3DCULL_%s", raster->cull ? winding : "NONE");
+    names_add_printed(writer, NULL, "CullMode", "D3D%u_CULL_%s", writer->version,
+                      culls_back ? "BACK" : raster->cull ? "FRONT" : "NONE");
+    names_add_flag(writer, NULL, "FrontCounterClockwise", raster->front_is_counterclockwise);
+}
+
+void names_add_depth_writes(const StateWriter *writer, const RenderRasterState *raster) {
+    names_add_flag(writer, "ZWRITEENABLE", NULL, raster->writes_depth);
+    names_add_printed(writer, NULL, "DepthWriteMask", "D3D%u_DEPTH_WRITE_MASK_%s", writer->version,
+                      raster->writes_depth ? "ALL" : "ZERO");
+}
+
+void names_add_equation(const StateWriter *writer, RenderEquation equation, bool is_alpha) {
+    static const char *const states[2][3][2] = {
+        {{"SRCBLEND", "SrcBlend"}, {"DESTBLEND", "DestBlend"}, {"BLENDOP", "BlendOp"}},
+        {{"SRCBLENDALPHA", "SrcBlendAlpha"}, {"DESTBLENDALPHA", "DestBlendAlpha"}, {"BLENDOPALPHA", "BlendOpAlpha"}}};
+    if (!equation.op) equation = (RenderEquation){RENDER_ONE, RENDER_ZERO, RENDER_ADD};
+    const uint8_t values[] = {equation.source, equation.target, equation.op};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        names_add_enum(writer, states[is_alpha][i][0], states[is_alpha][i][1],
+                       i < 2 ? NAMES_OF_BLEND_FACTORS : NAMES_OF_BLEND_OPS, values[i]);
 }
 
 static void describe_stencil(const StateWriter *writer, const RenderRasterState *raster) {
     if (!raster->stencil[0].compare) return;
-    add_comparison(writer, "STENCILFUNC", "FrontFace.StencilFunc", raster->stencil[0].compare);
+    names_add_enum(writer, "STENCILFUNC", "FrontFace.StencilFunc", NAMES_OF_COMPARISONS, raster->stencil[0].compare);
     if (raster->stencil[1].compare && raster->stencil[1].compare != raster->stencil[0].compare)
-        add_comparison(writer, "CCW_STENCILFUNC", "BackFace.StencilFunc", raster->stencil[1].compare);
-    add_state(writer, "STENCILREF", "StencilRef");
-    text_print(writer->text, "%u", raster->stencil_reference);
-    add_state(writer, "STENCILMASK", "StencilReadMask");
-    text_print(writer->text, "0x%x", raster->stencil_read_mask);
+        names_add_enum(writer, "CCW_STENCILFUNC", "BackFace.StencilFunc", NAMES_OF_COMPARISONS, raster->stencil[1].compare);
+    names_add_printed(writer, "STENCILREF", "StencilRef", "%u", raster->stencil_reference);
+    names_add_printed(writer, "STENCILMASK", "StencilReadMask", "0x%x", raster->stencil_read_mask);
 }
 
 static void describe_blend(const StateWriter *writer, const RenderBlend *blend) {
-    if (blend->color.op) {
-        add_state(writer, "SRCBLEND", "SrcBlend");
-        add_value(writer, "D3DBLEND_", "D3D11_BLEND_", NAME(factors, blend->color.source));
-        add_state(writer, "DESTBLEND", "DestBlend");
-        add_value(writer, "D3DBLEND_", "D3D11_BLEND_", NAME(factors, blend->color.target));
-        add_state(writer, "BLENDOP", "BlendOp");
-        add_value(writer, "D3DBLENDOP_", "D3D11_BLEND_OP_", NAME(operations, blend->color.op));
-    }
-    if (blend->write_mask == 15) return;
-    add_state(writer, "COLORWRITEENABLE", "RenderTargetWriteMask");
-    text_print(writer->text, "0x%x", blend->write_mask);
-}
-
-static void describe_scissor(const StateWriter *writer, const RenderRasterState *raster) {
-    if (!raster->has_scissor) return;
-    add_state(writer, "SCISSORTESTENABLE", "ScissorEnable");
-    text_print(writer->text, "TRUE, with the rectangle from %d,%d to %d,%d", raster->scissor.left, raster->scissor.top,
-               raster->scissor.right, raster->scissor.bottom);
+    if (blend->color.op) names_add_equation(writer, blend->color, false);
+    if (blend->write_mask != 15)
+        names_add_printed(writer, "COLORWRITEENABLE", "RenderTargetWriteMask", "0x%x", blend->write_mask);
 }
 
 void names_describe(const Inspector *inspector, const RenderState *state, StateTopic topic, Text *text) {
     const InspectFrontEnd *front_end = &inspector->front_end;
     const RenderRasterState *raster = &state->raster;
     const RenderViewport *viewport = &raster->viewport;
-    StateWriter writer = {front_end->api == INSPECT_D3D9, text, text->length};
+    StateWriter writer = {inspect_version(inspector), text, .start = text->length};
     switch (topic) {
     case TOPIC_DEPTH_CLIP:
-        if (!raster->clips_depth) break;
-        add_state(&writer, state->pipeline.pretransformed ? "ZENABLE" : "CLIPPING", "DepthClipEnable");
-        text_add(text, "TRUE");
+        if (raster->clips_depth)
+            names_add_flag(&writer, state->pipeline.pretransformed ? "ZENABLE" : "CLIPPING", "DepthClipEnable", true);
         break;
     case TOPIC_CLIP_PLANES:
-        if (!state->pipeline.clip_distances) break;
-        add_state(&writer, "CLIPPLANEENABLE", "SV_ClipDistance");
-        text_print(text, "0x%x", state->pipeline.clip_distances);
+        if (state->pipeline.clip_distances)
+            names_add_printed(&writer, "CLIPPLANEENABLE", "SV_ClipDistance", "0x%x", state->pipeline.clip_distances);
         break;
-    case TOPIC_CULL: describe_cull(&writer, raster); break;
-    case TOPIC_SCISSOR: describe_scissor(&writer, raster); break;
+    case TOPIC_CULL:
+        if (raster->cull != RENDER_CULL_NONE) names_add_cull(&writer, raster);
+        break;
+    case TOPIC_SCISSOR:
+        if (raster->has_scissor)
+            names_add_printed(&writer, "SCISSORTESTENABLE", "ScissorEnable", "TRUE, with the rectangle from %d,%d to %d,%d",
+                              raster->scissor.left, raster->scissor.top, raster->scissor.right, raster->scissor.bottom);
+        break;
     case TOPIC_DISCARD:
         if (front_end->describe_alpha_test) front_end->describe_alpha_test(front_end->device, text);
         break;
     case TOPIC_STENCIL: describe_stencil(&writer, raster); break;
     case TOPIC_DEPTH:
         if (!raster->depth_compare || !state->targets.depth.image) break;
-        add_comparison(&writer, "ZFUNC", "DepthFunc", raster->depth_compare);
-        if (raster->writes_depth) break;
-        add_state(&writer, "ZWRITEENABLE", "DepthWriteMask");
-        text_add(text, writer.is_d3d9 ? "FALSE" : "D3D11_DEPTH_WRITE_MASK_ZERO");
+        names_add_enum(&writer, "ZFUNC", "DepthFunc", NAMES_OF_COMPARISONS, raster->depth_compare);
+        if (!raster->writes_depth) names_add_depth_writes(&writer, raster);
         break;
     case TOPIC_BLEND: describe_blend(&writer, &state->pipeline.blend[0]); break;
     default:

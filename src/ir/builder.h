@@ -21,6 +21,8 @@ typedef struct {
     IrValue value;
 } IrExpression;
 
+typedef struct IrObserver IrObserver;
+
 /* A bracket that is still open. */
 typedef struct {
     IrValue start;  /* The IF, ELSE or LOOP. */
@@ -32,6 +34,7 @@ typedef struct {
     uint8_t flags;     /* IrFlag: given to each instruction from now on. */
     uint32_t location; /* The source location that is given to each instruction from now on. */
     Status status;     /* The first failure. */
+    IrObserver *observer; /* Null, unless a debugger watches: see observer.h. */
 
     /* The rest is the builder's working state. */
     IrScope scopes[IR_MAX_NESTING];

@@ -47,6 +47,15 @@ void json_float(Json *json, const char *name, float value) {
     text_add(&json->text, digits);
 }
 
+void json_double(Json *json, const char *name, double value) {
+    if (!isfinite(value)) {
+        json_float(json, name, (float)value);
+        return;
+    }
+    begin_value(json, name);
+    text_print(&json->text, "%.17g", value);
+}
+
 void json_floats(Json *json, const char *name, const float *values, size_t count) {
     json_open(json, name, '[');
     for (size_t i = 0; i < count; i++) json_float(json, NULL, values[i]);

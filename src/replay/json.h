@@ -15,6 +15,7 @@ void json_integer(Json *json, const char *name, int64_t value);
 void json_boolean(Json *json, const char *name, bool value);
 /* A value that is not finite becomes the string "NaN", "Infinity" or "-Infinity". */
 void json_float(Json *json, const char *name, float value);
+void json_double(Json *json, const char *name, double value);
 void json_floats(Json *json, const char *name, const float *values, size_t count);
 /* Each byte that is not valid UTF-8 becomes U+FFFD. */
 void json_string(Json *json, const char *name, const char *value);

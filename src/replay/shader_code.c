@@ -32,7 +32,9 @@ static Status read_variant(ShaderCode *code, uint32_t version, const ShaderOrigi
     if (status.code == STATUS_REFUSED) return status_refused("a shader's tokens are malformed");
     if (status_failed(status)) return status;
     if (code->sm1.profile.pixel != is_pixel) return status_refused("a shader's bytecode is for another stage");
-    return status_of_check(sm1_find_fault(&code->sm1, version == 8 ? SM1_DIRECT3D_8_RULES : SM1_DEVICE_RULES).reason);
+    status = status_of_check(sm1_find_fault(&code->sm1, version == 8 ? SM1_DIRECT3D_8_RULES : SM1_DEVICE_RULES).reason);
+    if (status_is_ok(status)) code->use = draw_find_use(&code->sm1);
+    return status;
 }
 
 Status shader_code_read(uint32_t version, const ShaderOrigin *origin, ShaderCode *code) {
@@ -53,17 +55,21 @@ void shader_code_free(ShaderCode *code) {
     memory_free((void *)code->origin.bytecode);
 }
 
-static Status lower(const ShaderCode *code, IrShader *lowered) {
-    if (code->is_dxbc) return dxbc_lower_linked(&code->dxbc, code->classes, lowered);
+static Status lower(const ShaderCode *code, IrObserver *observer, IrShader *lowered) {
+    if (code->is_dxbc) return dxbc_lower_observed(&code->dxbc, code->classes, observer, lowered);
     IrBuilder builder;
     ir_begin(&builder, code->origin.stage);
+    builder.observer = observer;
     draw_emit_variant(&builder, is_fixed_function(code) ? NULL : &code->sm1, &code->key);
     return ir_finish(&builder, &lowered->program);
 }
 
-Status shader_code_compile(const ShaderCode *code, Renderer *renderer, RenderShader **shader) {
+Status shader_code_compile(const ShaderCode *code, IrObserver *observer, Renderer *renderer, RenderShader **shader) {
     IrShader lowered = {0};
-    Status status = lower(code, &lowered);
+    Status status = lower(code, observer, &lowered);
+    for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++)
+        if (code->linked_inputs[slot] && lowered.program.inputs[slot].semantic == DXBC_SEMANTIC(slot))
+            lowered.program.inputs[slot].semantic = code->linked_inputs[slot];
     *shader = status_is_ok(status) ? render_shader_create_with_layout(renderer, &lowered) : NULL;
     return status_failed(status) || *shader ? status : status_refused("a shader is beyond the renderer's limits");
 }

@@ -12,7 +12,7 @@ static void list_swizzle(uint32_t swizzle, Text *text) {
         text_add_bytes(text, &component_names[swizzle >> 2 * i & 3], 1);
 }
 
-static void list_register(Sm1Profile profile, Sm1Register reg, const char *suffix, Text *text) {
+void sm1_list_register(Sm1Profile profile, Sm1Register reg, const char *suffix, Text *text) {
     const Sm1RegisterFile *file = sm1_register_file(profile, reg.type, reg.index);
     text_add(text, file ? file->name : "?");
     if (!file || file->only_index < 0) text_print(text, "%u", reg.index);
@@ -27,12 +27,12 @@ static void list_register(Sm1Profile profile, Sm1Register reg, const char *suffi
 static void list_source(Sm1Profile profile, Sm1Source source, Text *text) {
     const Sm1ModifierInfo *modifier = &sm1_source_modifiers[source.modifier];
     text_add(text, modifier->prefix);
-    list_register(profile, source.reg, modifier->suffix, text);
+    sm1_list_register(profile, source.reg, modifier->suffix, text);
     list_swizzle(source.swizzle, text);
 }
 
 static void list_destination(Sm1Profile profile, Sm1Destination to, Text *text) {
-    list_register(profile, to.reg, "", text);
+    sm1_list_register(profile, to.reg, "", text);
     if (to.mask == SM1_ALL_COMPONENTS) return;
     text_add(text, ".");
     FOR_EACH_BIT (component, to.mask) text_add_bytes(text, &component_names[component], 1);

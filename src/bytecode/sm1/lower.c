@@ -10,6 +10,10 @@ static const Sm1Instruction *instruction_at(const Sm1Lowering *lowering, uint32_
     return &lowering->shader->code.items[position];
 }
 
+static void observe_instruction(const Sm1Lowering *lowering, uint32_t position) {
+    IR_OBSERVE(lowering->builder, instruction, position, lowering->temporaries);
+}
+
 static void find_closers_and_definitions(Sm1Lowering *lowering) {
     uint32_t open[SM1_MAX_NESTING] = {0}, depth = 0;
     for (uint32_t position = 0; position < lowering->shader->code.count; position++) {
@@ -39,6 +43,7 @@ static IrValue condition_of(Sm1Lowering *lowering, const Sm1Instruction *instruc
 static void lower_branch(Sm1Lowering *lowering, IrValue condition, uint32_t start, uint32_t middle, uint32_t end) {
     IrBuilder *builder = lowering->builder;
     uint32_t known;
+    IR_OBSERVE(builder, flush);
     if (ir_is_constant(&builder->program, condition, &known)) {
         lower_block(lowering, known ? start : middle, known ? middle : end);
         return;
@@ -70,6 +75,7 @@ static void lower_loop(Sm1Lowering *lowering, uint32_t position) {
 
     IrVariable counter = ir_variables(builder, 1);
     ir_store(builder, counter, zero);
+    IR_OBSERVE(builder, flush);
     ir_loop(builder);
     IrValue done = ir_load(builder, counter);
     IR(builder, BREAK, IR(builder, IGE, done, count));
@@ -79,6 +85,8 @@ static void lower_loop(Sm1Lowering *lowering, uint32_t position) {
         lowering->loop_index = IR(builder, IADD, IR(builder, IMUL, done, control.value[STEP]), control.value[START]);
     lower_block(lowering, position + 1, lowering->closers[position]);
     lowering->loop_index = outer_index;
+    observe_instruction(lowering, lowering->closers[position]);
+    IR_OBSERVE(builder, flush);
 
     ir_store(builder, counter, IR(builder, IADD, done, ir_bits(builder, 1)));
     ir_end_loop(builder);
@@ -106,7 +114,12 @@ static uint32_t lower_flow(Sm1Lowering *lowering, uint32_t position) {
     }
     case D3DSIO_BREAK:
     case D3DSIO_BREAKC:
-    case D3DSIO_BREAKP: IR(lowering->builder, BREAK, condition_of(lowering, instruction)); return position;
+    case D3DSIO_BREAKP: {
+        IrValue condition = condition_of(lowering, instruction);
+        IR_OBSERVE(lowering->builder, flush);
+        IR(lowering->builder, BREAK, condition);
+        return position;
+    }
     case D3DSIO_RET:
     case D3DSIO_LABEL: return code_end;
     default: return position;
@@ -125,6 +138,7 @@ static void lower_block(Sm1Lowering *lowering, uint32_t position, uint32_t end) 
     for (; position < end && !ir_failed(lowering->builder); position++) {
         const Sm1Instruction *instruction = instruction_at(lowering, position);
         lowering->builder->location = instruction->location;
+        observe_instruction(lowering, position);
 
         if (sm1_op(lowering->profile, instruction->opcode)->traits & SM1_FLOW) {
             position = lower_flow(lowering, position);
@@ -137,6 +151,7 @@ static void lower_block(Sm1Lowering *lowering, uint32_t position, uint32_t end) 
         sm1_write_result(lowering, instruction, result);
         if (is_pair) sm1_write_result(lowering, instruction_at(lowering, ++position), second);
     }
+    IR_OBSERVE(lowering->builder, flush);
 }
 
 void sm1_lower(IrBuilder *builder, const Sm1Shader *shader, const Sm1Environment *environment, Sm1Outputs *outputs) {

@@ -2,7 +2,7 @@
  * inputs, outputs and bump mapping. */
 #pragma once
 #include "bytecode/sm1/sm1.h"
-#include "ir/builder.h"
+#include "ir/observer.h"
 
 /* The constant buffers that the IR reads. An i register is four words. A b register is one word, which is true unless
  * it is 0. */
@@ -41,6 +41,10 @@ typedef struct {
     void (*sample)(const void *context, IrBuilder *builder, const IrSample *sample, IrValue result[4]);
     const void *context;
 } Sm1Environment;
+
+/* The type of register as which an observer sees a stage's texture coordinates before ps_1_4. No pixel shader has
+ * registers of this type. */
+enum { SM1_STAGE_COORDINATES = D3DSPR_TEXCRDOUT };
 
 /* Reads a component of the input that has this semantic. The input gets a slot at its first use. */
 IrValue sm1_input(IrBuilder *builder, uint32_t semantic, uint32_t component);

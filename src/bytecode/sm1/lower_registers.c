@@ -156,9 +156,17 @@ void sm1_collect_outputs(Sm1Lowering *lowering, Sm1Outputs *outputs) {
     }
 }
 
+static IrValue observe_read(Sm1Lowering *lowering, Sm1Register reg, uint32_t component, uint32_t lane, IrValue value) {
+    IR_OBSERVE(lowering->builder, access,
+               (IrAccess){.operand = &reg, .component = component, .lane = lane, .value = value});
+    return value;
+}
+
 static IrValue read_offset(Sm1Lowering *lowering, Sm1Register reg) {
-    return reg.address_type == D3DSPR_LOOP ? lowering->loop_index
-                                           : ir_load(lowering->builder, lowering->address + (reg.address_swizzle & 3));
+    bool is_loop = reg.address_type == D3DSPR_LOOP;
+    uint32_t component = is_loop ? 0 : reg.address_swizzle & 3;
+    return observe_read(lowering, (Sm1Register){.type = is_loop ? D3DSPR_LOOP : D3DSPR_ADDR}, component, 0,
+                        is_loop ? lowering->loop_index : ir_load(lowering->builder, lowering->address + component));
 }
 
 /* Whether a relatively addressed register is the one at `index`. */
@@ -250,7 +258,7 @@ static IrValue read_coordinate(Sm1Lowering *lowering, uint32_t stage, uint32_t c
 Sm1Vector sm1_read_coordinates(Sm1Lowering *lowering, uint32_t stage) {
     Sm1Vector coordinates;
     for (uint32_t component = 0; component < 4; component++)
-        coordinates.value[component] = read_coordinate(lowering, stage, component);
+        coordinates.value[component] = observe_read(lowering, (Sm1Register){.type = SM1_STAGE_COORDINATES, .index = (uint16_t)stage}, component, component, read_coordinate(lowering, stage, component));
     return coordinates;
 }
 
@@ -272,9 +280,15 @@ static IrValue read_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t co
     }
 }
 
+/* Reads the component that a source's swizzle has at `position`, for a lane of the instruction. */
+static IrValue read_swizzled(Sm1Lowering *lowering, const Sm1Source *source, uint32_t position, uint32_t lane) {
+    uint32_t component = source->swizzle >> 2 * position & 3;
+    return observe_read(lowering, source->reg, component, lane, read_register(lowering, source->reg, component));
+}
+
 IrValue sm1_read_source(Sm1Lowering *lowering, const Sm1Source *source, uint32_t component) {
     IrBuilder *builder = lowering->builder;
-    IrValue value = read_register(lowering, source->reg, source->swizzle >> 2 * component & 3);
+    IrValue value = read_swizzled(lowering, source, component, component);
     switch (source->modifier) {
     case SM1_NEGATE: return IR(builder, NEG, value);
     case SM1_BIAS: return IR(builder, SUB, value, ir_float(builder, 0.5f));
@@ -290,7 +304,7 @@ IrValue sm1_read_source(Sm1Lowering *lowering, const Sm1Source *source, uint32_t
     case SM1_DIVIDE_BY_Z:
     case SM1_DIVIDE_BY_W: {
         uint32_t divisor = source->modifier == SM1_DIVIDE_BY_Z ? 2 : 3;
-        return IR(builder, DIV, value, read_register(lowering, source->reg, source->swizzle >> 2 * divisor & 3));
+        return IR(builder, DIV, value, read_swizzled(lowering, source, divisor, component));
     }
     default: return value;
     }
@@ -325,9 +339,22 @@ static void write_indexed_output(Sm1Lowering *lowering, Sm1Register reg, uint32_
     }
 }
 
+static void observe_write(IrBuilder *builder, Sm1Register reg, uint32_t component, IrValue condition, IrValue value) {
+    if (LIKELY(!builder->observer)) return;
+    if (condition) IR_OBSERVE(builder, flush);
+    if (condition) ir_if(builder, condition);
+    IR_OBSERVE(builder, access,
+               (IrAccess){.operand = &reg, .is_written = true, .component = component, .value = value});
+    if (condition) IR_OBSERVE(builder, flush);
+    if (condition) ir_end_if(builder);
+}
+
 static void write_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t component, IrValue condition,
                            IrValue value) {
     IrBuilder *builder = lowering->builder;
+    if (reg.type == D3DSPR_ADDR && !lowering->profile.pixel) value = IR(builder, FTOI, IR(builder, FLOOR, value));
+    observe_write(builder, reg, component, condition, value);
+
     switch (reg.type) {
     case D3DSPR_TEMP: store_if(builder, condition, lowering->temporaries + 4 * reg.index + component, value); break;
     case D3DSPR_PREDICATE: store_if(builder, condition, lowering->predicate + component, value); break;
@@ -337,7 +364,7 @@ static void write_register(Sm1Lowering *lowering, Sm1Register reg, uint32_t comp
         if (lowering->profile.pixel)
             store_if(builder, condition, lowering->textures + 4 * reg.index + component, value);
         else
-            store_if(builder, condition, lowering->address + component, IR(builder, FTOI, IR(builder, FLOOR, value)));
+            store_if(builder, condition, lowering->address + component, value);
         break;
     case D3DSPR_ATTROUT: write_output(lowering, FIRST_COLOR + reg.index, component, condition, value); break;
     case D3DSPR_DEPTHOUT: write_output(lowering, DEPTH_OUTPUT, component, condition, value); break;

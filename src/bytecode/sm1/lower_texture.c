@@ -86,6 +86,7 @@ static void lower_kill(Sm1Lowering *lowering, const Sm1Instruction *instruction)
             negative = IR(builder, AND, negative, sm1_read_source(lowering, &instruction->predicate, component));
         killed = IR(builder, OR, killed, negative);
     }
+    IR_OBSERVE(builder, flush);
     if (killed != zero) IR(builder, DISCARD, killed);
 }
 
@@ -94,6 +95,7 @@ static void write_depth(Sm1Lowering *lowering, IrValue z, IrValue w) {
     IrBuilder *builder = lowering->builder;
     IrValue quotient = IR(builder, SAT, IR(builder, DIV, z, w)), is_zero = IR(builder, EQ, w, ir_float(builder, 0));
     lowering->depth = IR(builder, SELECT, is_zero, ir_float(builder, 1), quotient);
+    IR_OBSERVE(builder, writes, "depth", &lowering->depth, 1);
 }
 
 static Sm1Vector projected_coordinates(Sm1Lowering *lowering, uint32_t stage) {
@@ -147,6 +149,7 @@ static Sm1Vector lower_product(Sm1Lowering *lowering, const Sm1Instruction *inst
         return sample_stage(lowering, stage,
                             reflect(builder, transformed, (Sm1Vector){{eye[0], eye[1], row.value[3]}}));
     default:
+        IR_OBSERVE(builder, writes, "dot product", &product, 1);
         earlier[0] = earlier[1];
         earlier[1] = product;
         eye[0] = eye[1];

@@ -186,5 +186,7 @@ Status sm1_assemble(const char *text, size_t length, const char *name, Sm1Shader
 void sm1_list(const Sm1Shader *shader, Text *text);
 /* Adds a float as fxc spells it, whatever the program's locale is. */
 void sm1_list_float(uint32_t bits, Text *text);
+/* Adds a register's name. A source modifier's `suffix` goes before any relative index. */
+void sm1_list_register(Sm1Profile profile, Sm1Register reg, const char *suffix, Text *text);
 /* Disassembles one instruction, without indentation or a line end. */
 void sm1_list_instruction(Sm1Profile profile, const Sm1Instruction *instruction, Text *text);

@@ -4,12 +4,10 @@
 static const D3d9State *state_of(void *device) { return &((D3d9Device *)device)->state; }
 
 static void describe_alpha_test(void *device, Text *states) {
-    static const char *const names[] = {"?",       "NEVER",    "LESS",         "EQUAL", "LESSEQUAL",
-                                        "GREATER", "NOTEQUAL", "GREATEREQUAL", "ALWAYS"};
     const DWORD *render = state_of(device)->render;
     if (render[D3DRS_ALPHATESTENABLE])
-        text_print(states, "D3DRS_ALPHAFUNC = D3DCMP_%s, D3DRS_ALPHAREF = %u",
-                   names[valid_or(render[D3DRS_ALPHAFUNC], D3DCMP_ALWAYS, 0)], (uint8_t)render[D3DRS_ALPHAREF]);
+        text_print(states, "D3DRS_ALPHAFUNC = %s, D3DRS_ALPHAREF = %u",
+                   api_name_of_d3d9_comparison(render[D3DRS_ALPHAFUNC]).text, (uint8_t)render[D3DRS_ALPHAREF]);
 }
 
 static uint32_t find_target_format(void *device, uint32_t attachment) {
@@ -24,6 +22,6 @@ Inspector *draw_create_inspector(D3d9Device *device) {
                                  .device = device,
                                  .find_target_format = find_target_format,
                                  .describe_alpha_test = describe_alpha_test,
-                                 .check = draw_check};
+                                 .describe_state = draw_describe_state, .check = draw_check};
     return inspect_create(device->renderer, &front_end);
 }

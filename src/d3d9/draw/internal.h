@@ -73,5 +73,8 @@ static inline Float4 row_times(Float4 row, const Float4 matrix[4]) {
     return row[0] * matrix[0] + row[1] * matrix[1] + row[2] * matrix[2] + row[3] * matrix[3];
 }
 
+/* Appends the `lines` of an ApiState for the current draw. */
+void draw_describe_state(void *device, Text *lines);
+
 /* The debugger's checks that are specific to Direct3D 9. The debugger calls this for each draw. */
 void draw_check(void *device, Inspector *inspector, const InspectedDraw *subject);

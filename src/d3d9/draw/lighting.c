@@ -139,10 +139,24 @@ static IrValue emit_spot_cone(IrBuilder *builder, const LightingKey *key, uint32
     return key->has_falloff ? power(builder, share, own_constant(builder, word + LIGHT_WORD(falloff)), share) : share;
 }
 
+/* Starts a light's step. The lights are sorted by type, so the program's own index for one is not known. */
+static void observe_light(IrBuilder *builder, const LightingKey *key, uint32_t index, uint32_t word,
+                          const ViewVertex *vertex) {
+    if (LIKELY(!builder->observer)) return;
+    uint32_t first_spot = key->directional_count + key->point_count;
+    IrValue color[3];
+    read_vector(builder, word + LIGHT_WORD(diffuse), color);
+    IR_OBSERVE(builder, stage, "Light %u of %u (%s)", index + 1, first_spot + key->spot_count,
+               index < key->directional_count ? "directional" : index < first_spot ? "point" : "spot");
+    IR_OBSERVE(builder, reads, "view normal", vertex->normal, 3);
+    IR_OBSERVE(builder, reads, "light's diffuse", color, 3);
+}
+
 static void emit_light(IrBuilder *builder, const LightingKey *key, uint32_t index, const ViewVertex *vertex,
                        LightSums *received) {
     uint32_t word = LIGHTING_WORD(lights) + index * (uint32_t)sizeof(LightConstants) / 4;
     IrValue toward[3], strength = ir_float(builder, 1);
+    observe_light(builder, key, index, word, vertex);
     if (index < key->directional_count) {
         read_vector(builder, word + LIGHT_WORD(toward), toward);
     } else {
@@ -154,6 +168,10 @@ static void emit_light(IrBuilder *builder, const LightingKey *key, uint32_t inde
 
     IrValue facing = IR(builder, SAT, ir_dot(builder, vertex->normal, toward, 3)), halfway[3];
     add_light(builder, received->diffuse, word + LIGHT_WORD(diffuse), IR(builder, MUL, facing, strength));
+    IR_OBSERVE(builder, writes, "direction to the light", toward, 3);
+    IR_OBSERVE(builder, writes, "attenuation", &strength, 1);
+    IR_OBSERVE(builder, writes, "N dot L", &facing, 1);
+    IR_OBSERVE(builder, writes, "diffuse light so far", received->diffuse, 3);
 
     if (!key->has_specular) return;
     for (uint32_t i = 0; i < 3; i++) halfway[i] = IR(builder, SUB, toward[i], vertex->from_viewer[i]);
@@ -162,6 +180,7 @@ static void emit_light(IrBuilder *builder, const LightingKey *key, uint32_t inde
     IrValue shine =
         power(builder, cosine, own_constant(builder, LIGHTING_WORD(material.Power)), IR(builder, MIN, along, facing));
     add_light(builder, received->specular, word + LIGHT_WORD(specular), IR(builder, MUL, shine, strength));
+    IR_OBSERVE(builder, writes, "specular light so far", received->specular, 3);
 }
 
 static IrValue material_color(IrBuilder *builder, const ViewVertex *vertex, uint32_t source, uint32_t word,
@@ -185,12 +204,20 @@ void draw_emit_lighting(IrBuilder *builder, const LightingKey *key, ViewVertex *
     for (uint32_t index = 0; index < (uint32_t)key->directional_count + key->point_count + key->spot_count; index++)
         emit_light(builder, key, index, vertex, &received);
 
+    IrValue unlit[3], diffuse[3], specular[3];
     for (uint32_t i = 0; i < 3; i++) {
-        IrValue unlit = emit_ambient_and_emissive(builder, key, vertex, received.ambient[i], i);
-        IrValue diffuse = material_color(builder, vertex, key->diffuse_source, LIGHTING_WORD(material.Diffuse), i);
-        IrValue specular = material_color(builder, vertex, key->specular_source, LIGHTING_WORD(material.Specular), i);
-        vertex->colors[0][i] = IR(builder, MAD, received.diffuse[i], diffuse, unlit);
-        if (key->lights_specular) vertex->colors[1][i] = IR(builder, MUL, received.specular[i], specular);
+        unlit[i] = emit_ambient_and_emissive(builder, key, vertex, received.ambient[i], i);
+        diffuse[i] = material_color(builder, vertex, key->diffuse_source, LIGHTING_WORD(material.Diffuse), i);
+        specular[i] = material_color(builder, vertex, key->specular_source, LIGHTING_WORD(material.Specular), i);
+        vertex->colors[0][i] = IR(builder, MAD, received.diffuse[i], diffuse[i], unlit[i]);
+        if (key->lights_specular) vertex->colors[1][i] = IR(builder, MUL, received.specular[i], specular[i]);
     }
     vertex->colors[0][3] = material_color(builder, vertex, key->diffuse_source, LIGHTING_WORD(material.Diffuse), 3);
+
+    IR_OBSERVE(builder, stage, "Lighting");
+    IR_OBSERVE(builder, reads, "ambient and emissive", unlit, 3);
+    IR_OBSERVE(builder, reads, "material's diffuse", diffuse, 3);
+    IR_OBSERVE(builder, reads, "material's specular", specular, key->lights_specular ? 3 : 0);
+    IR_OBSERVE(builder, writes, "diffuse", vertex->colors[0], 4);
+    IR_OBSERVE(builder, writes, "specular", vertex->colors[1], key->lights_specular ? 3 : 0);
 }

@@ -1,8 +1,7 @@
 /* Builds the pixel stage's variant key and constants from the device's state. */
 #include "d3d9/draw/internal.h"
 
-/* A mask of the arguments that a D3DTOP_ operation reads: bit n stands for ARGn. */
-static uint32_t arguments_of(uint32_t op) {
+uint32_t draw_arguments_of(uint32_t op) {
     switch (op) {
     case D3DTOP_SELECTARG1:
     case D3DTOP_PREMODULATE: return 1 << STAGE_ARG1;
@@ -23,14 +22,14 @@ static CombinerKey make_combiner(DWORD op, const DWORD arguments[STAGE_ARG_COUNT
     if (key.op == D3DTOP_DISABLE) return (CombinerKey){0};
 
     bool names_texture = false;
-    FOR_EACH_BIT (i, arguments_of(key.op)) {
+    FOR_EACH_BIT (i, draw_arguments_of(key.op)) {
         key.arguments[i] = arguments[i] & (D3DTA_SELECTMASK | D3DTA_COMPLEMENT | D3DTA_ALPHAREPLICATE);
         names_texture |= (arguments[i] & D3DTA_SELECTMASK) == D3DTA_TEXTURE;
     }
 
     if (names_texture && !has_texture) return untextured;
     *samples |= names_texture || key.op == D3DTOP_BLENDTEXTUREALPHA || key.op == D3DTOP_BLENDTEXTUREALPHAPM ||
-                !arguments_of(key.op);
+                !draw_arguments_of(key.op);
     return key;
 }
 
@@ -100,8 +99,8 @@ static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
 
     PixelKey key;
     memset(&key, 0, sizeof key);
-    if (shader) draw_make_flow_key(shader, state->pixel_integers, state->pixel_booleans, &key.flow);
-    FOR_EACH_BIT (sampler, shader ? shader->samplers : make_stage_keys(draw, &key)) {
+    if (shader) draw_make_flow_key(&shader->use, state->pixel_integers, state->pixel_booleans, &key.flow);
+    FOR_EACH_BIT (sampler, shader ? shader->use.samplers : make_stage_keys(draw, &key)) {
         key.samplers[sampler] = draw->sampler_kinds[sampler];
         if (version < SM1_1_4) key.projections[sampler] = projection_of(state, sampler);
     }

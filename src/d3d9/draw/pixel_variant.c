@@ -1,6 +1,7 @@
 /* Emits the IR of a pixel variant: the pixel shader or the fixed-function texture stages, followed by the alpha test
  * and fog. */
 #include "d3d9/draw/variants.h"
+#include "format/api_names.h"
 
 #define PIXEL_WORD(member) WORD_OF(PixelConstants, member)
 enum { ALPHA = 3 };
@@ -97,10 +98,22 @@ static void sample_stage(IrBuilder *builder, const PixelKey *key, const SamplerK
         if (key->projections[stage])
             sm1_project(builder, sample.coordinate, sm1_input(builder, semantic, key->projections[stage]));
         if (is_bump(earlier_op)) sm1_bump(builder, stage - 1, texel, sample.coordinate);
+        bool is_flat = (key->samplers[stage] & (SAMPLER_SHAPE | SAMPLER_SHADOW)) == SAMPLER_2D;
+        IR_OBSERVE(builder, reads, "coordinates", sample.coordinate, is_flat ? 2 : 3);
     }
 
     draw_emit_sample(samplers, builder, &sample, texel);
     if (earlier_op == D3DTOP_BUMPENVMAPLUMINANCE) sm1_bump_luminance(builder, stage - 1, luminance, texel);
+    IR_OBSERVE(builder, reads, "texel", texel, key->samplers[stage] ? 4 : 0);
+}
+
+/* Shows an observer the arguments of an operation, apart from the texel, which it has seen. */
+static void observe_arguments(IrBuilder *builder, CombinerKey key, StageSources sources) {
+    FOR_EACH_BIT (i, UNLIKELY(builder->observer) && key.op ? draw_arguments_of(key.op) : 0) {
+        uint32_t source = key.arguments[i] & D3DTA_SELECTMASK;
+        if (source != D3DTA_TEXTURE)
+            IR_OBSERVE(builder, reads, api_name_of_d3d9_texture_argument(source).text, sources[source], 4);
+    }
 }
 
 /* Emits one texture stage. SELECTARG and MODULATE don't saturate, so float and signed textures keep their range. */
@@ -111,6 +124,9 @@ static void emit_stage(IrBuilder *builder, const StageKey *stage, StageSources s
         result[i] = combiner.op ? combine(builder, combiner, sources, i) : destination[i];
         if (combiner.op > D3DTOP_MODULATE) result[i] = IR(builder, SAT, result[i]);
     }
+    observe_arguments(builder, stage->color, sources);
+    observe_arguments(builder, stage->alpha, sources);
+    IR_OBSERVE(builder, writes, stage->writes_temporary ? "D3DTA_TEMP" : "D3DTA_CURRENT", result, 4);
     memcpy(destination, result, sizeof result);
 }
 
@@ -126,6 +142,9 @@ static void emit_stages(IrBuilder *builder, const PixelKey *key, const SamplerKi
 
     for (uint32_t stage = 0; stage < key->stage_count; stage++) {
         read_constant_color(builder, PIXEL_WORD(stage_colors) + 4 * stage, sources[D3DTA_CONSTANT]);
+        IR_OBSERVE(builder, stage, "Texture stage %u: colour %s, alpha %s", stage,
+                   api_name_of_d3d9_texture_op(key->stages[stage].color.op).text,
+                   api_name_of_d3d9_texture_op(MAX(key->stages[stage].alpha.op, D3DTOP_DISABLE)).text);
         sample_stage(builder, key, samplers, stage, texel);
 
         /* D3DTOP_PREMODULATE in the previous stage multiplies the current colour by this stage's texel. */
@@ -141,6 +160,11 @@ static void emit_stages(IrBuilder *builder, const PixelKey *key, const SamplerKi
         bool adds = key->adds_specular && i != ALPHA;
         color[i] = adds ? IR(builder, SAT, IR(builder, ADD, current[i], sources[D3DTA_SPECULAR][i])) : current[i];
     }
+    if (!key->adds_specular) return;
+    IR_OBSERVE(builder, stage, "Specular");
+    IR_OBSERVE(builder, reads, "D3DTA_CURRENT", current, 3);
+    IR_OBSERVE(builder, reads, "D3DTA_SPECULAR", sources[D3DTA_SPECULAR], 3);
+    IR_OBSERVE(builder, writes, "colour", color, 3);
 }
 
 /* Emits the alpha test, at D3DRS_ALPHAREF's precision of 8 bits: the constants alpha_low and alpha_high bound the
@@ -158,6 +182,11 @@ static void emit_alpha_test(IrBuilder *builder, D3DCMPFUNC test, IrValue alpha) 
     case D3DCMP_NOTEQUAL: fails = IR(builder, NOT, IR(builder, OR, less, greater)); break;
     default: fails = ir_bits(builder, UINT32_MAX);
     }
+
+    IR_OBSERVE(builder, stage, "Alpha test: %s", api_name_of_d3d9_comparison(test).text);
+    IR_OBSERVE(builder, reads, "alpha", &alpha, 1);
+    IR_OBSERVE(builder, reads, "alphas that equal D3DRS_ALPHAREF", (const IrValue[]){low, high}, 2);
+    IR_OBSERVE(builder, flush);
     IR(builder, DISCARD, fails);
 }
 
@@ -169,6 +198,7 @@ static IrValue read_fog_distance(IrBuilder *builder, FogDistance distance) {
 
 static void emit_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4]) {
     IrValue fog[4], factor;
+    IR_OBSERVE(builder, stage, "Fog");
     if (key->fog_mode == FOG_FROM_VERTEX) {
         factor = as_unit(builder, sm1_input(builder, FOG_SEMANTIC, 0));
     } else {
@@ -176,8 +206,12 @@ static void emit_fog(IrBuilder *builder, const PixelKey *key, IrValue color[4]) 
                                       read_fog_distance(builder, key->fog_distance));
     }
     read_constant_color(builder, PIXEL_WORD(fog_color), fog);
+    IR_OBSERVE(builder, reads, "fog factor", &factor, 1);
+    IR_OBSERVE(builder, reads, "D3DRS_FOGCOLOR", fog, 3);
+    IR_OBSERVE(builder, reads, "colour", color, 3);
     for (uint32_t i = 0; i < 3; i++)
         if (color[i]) color[i] = IR(builder, LERP, fog[i], IR(builder, SAT, color[i]), factor);
+    IR_OBSERVE(builder, writes, "colour", color, 3);
 }
 
 void draw_emit_pixel_variant(IrBuilder *builder, const Sm1Shader *shader, const void *pixel_key, Sm1Outputs *outputs) {

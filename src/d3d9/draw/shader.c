@@ -28,46 +28,46 @@ static const IDirect3DVertexShader9Vtbl methods = {OBJECT_METHODS(IDirect3DVerte
 static const D3d9ObjectClass vertex_class = {&methods, {&IID_IDirect3DVertexShader9}, destroy};
 static const D3d9ObjectClass pixel_class = {&methods, {&IID_IDirect3DPixelShader9}, destroy};
 
-static void record_register_use(D3d9Shader *shader, Sm1Register reg) {
+static void record_register_use(D3d9ShaderUse *use, Sm1Register reg) {
     uint32_t bit = reg.index < SM1_FIXED_REGISTERS ? 1u << reg.index : 0;
-    if (reg.type == D3DSPR_SAMPLER) shader->samplers |= bit;
-    if (reg.type == D3DSPR_CONSTINT) shader->integers |= bit;
-    if (reg.type == D3DSPR_CONSTBOOL) shader->booleans |= bit;
-    if (reg.type == D3DSPR_CONST && !reg.relative && reg.index >= STATE_HARDWARE_FLOATS) shader->needs_software = true;
+    if (reg.type == D3DSPR_SAMPLER) use->samplers |= bit;
+    if (reg.type == D3DSPR_CONSTINT) use->integers |= bit;
+    if (reg.type == D3DSPR_CONSTBOOL) use->booleans |= bit;
+    if (reg.type == D3DSPR_CONST && !reg.relative && reg.index >= STATE_HARDWARE_FLOATS) use->needs_software = true;
 }
 
-/* Scans the code to find which samplers, constants and inputs the shader uses, and whether it needs software
- * processing. */
-static void scan_usage(D3d9Shader *shader) {
-    Sm1Profile profile = shader->code.profile;
+D3d9ShaderUse draw_find_use(const Sm1Shader *code) {
+    D3d9ShaderUse use = {0};
+    Sm1Profile profile = code->profile;
     bool indexes = false;
     uint32_t defined_floats = 0, defined_integers = 0, defined_booleans = 0;
-    shader->needs_software = profile.version == SM1_2_SW || profile.version == SM1_3_SW;
+    use.needs_software = profile.version == SM1_2_SW || profile.version == SM1_3_SW;
 
-    for (size_t i = 0; i < shader->code.code.count; i++) {
-        const Sm1Instruction *instruction = &shader->code.code.items[i];
+    for (size_t i = 0; i < code->code.count; i++) {
+        const Sm1Instruction *instruction = &code->code.items[i];
         const Sm1Op *op = sm1_op(profile, instruction->opcode);
         Sm1Register written = instruction->destination.reg;
         uint32_t bit = written.index < SM1_FIXED_REGISTERS ? 1u << written.index : 0;
 
-        if (op->opcode == D3DSIO_DEF) record_register_use(shader, written);
+        if (op->opcode == D3DSIO_DEF) record_register_use(&use, written);
         if (op->opcode == D3DSIO_DEFI) defined_integers |= bit;
         if (op->opcode == D3DSIO_DEFB) defined_booleans |= bit;
         if (op->opcode == D3DSIO_DCL && written.type == D3DSPR_INPUT)
-            shader->usages[instruction->usage] |= 1u << instruction->usage_index;
-        if (op->traits & SM1_TEXTURE_OP && profile.version < SM1_2_0) shader->samplers |= bit;
+            use.usages[instruction->usage] |= 1u << instruction->usage_index;
+        if (op->traits & SM1_TEXTURE_OP && profile.version < SM1_2_0) use.samplers |= bit;
         if (op->opcode == D3DSIO_DEF) defined_floats = MAX(defined_floats, written.index + 1u);
 
         for (uint32_t source = 0; source < op->source_count; source++) {
             Sm1Register reg = instruction->sources[source].reg;
-            record_register_use(shader, reg);
+            record_register_use(&use, reg);
             indexes |= reg.relative && reg.type == D3DSPR_CONST;
         }
     }
 
-    shader->integers &= ~defined_integers;
-    shader->booleans &= ~defined_booleans;
-    shader->defined_float_end = indexes ? defined_floats : 0;
+    use.integers &= ~defined_integers;
+    use.booleans &= ~defined_booleans;
+    use.defined_float_end = indexes ? defined_floats : 0;
+    return use;
 }
 
 static HRESULT parse(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
@@ -86,10 +86,10 @@ static HRESULT parse(D3d9Shader *shader, const uint32_t *tokens, bool pixel) {
     }
 
     if (shader->code.profile.pixel != pixel) return REFUSE("the bytecode is not that of a %s shader", kind);
-    scan_usage(shader);
+    shader->use = draw_find_use(&shader->code);
     DWORD software = D3DCREATE_SOFTWARE_VERTEXPROCESSING | D3DCREATE_MIXED_VERTEXPROCESSING;
-    if (shader->needs_software && pixel) return REFUSE("no device runs ps_2_sw or ps_3_sw");
-    if (shader->needs_software && !(shader->object.device->creation.BehaviorFlags & software))
+    if (shader->use.needs_software && pixel) return REFUSE("no device runs ps_2_sw or ps_3_sw");
+    if (shader->use.needs_software && !(shader->object.device->creation.BehaviorFlags & software))
         return REFUSE("the shader's profile or constants need a device with software vertex processing");
     shader->tokens = memory_duplicate(tokens, shader->code.token_count * sizeof *tokens);
     return shader->tokens ? D3D_OK : E_OUTOFMEMORY;

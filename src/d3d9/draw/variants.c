@@ -33,11 +33,13 @@ void draw_emit_variant(IrBuilder *builder, const Sm1Shader *shader, const void *
     /* Fixed function need not propagate infinities and NaNs, so the builder may fold multiplications by 0. */
     if (!shader) builder->flags = IR_ASSUME_FINITE;
 
+    IR_OBSERVE(builder, begin);
     if (builder->program.stage == IR_VERTEX)
         draw_emit_vertex_variant(builder, shader, key, &outputs);
     else
         draw_emit_pixel_variant(builder, shader, key, &outputs);
     sm1_emit_outputs(builder, &outputs);
+    IR_OBSERVE(builder, end);
 }
 
 static D3d9Variant *compile_variant(Renderer *renderer, IrStage stage, const D3d9Shader *shader, const void *key) {
@@ -79,10 +81,10 @@ const D3d9Variant *draw_find_variant(D3d9Device *device, Cache *cache, IrStage s
 }
 
 /* Fills in a FlowKey from the i# and b# registers that the shader reads. As in hardware, a loop's count and start are
- * clamped to unsigned bytes, and its step to a signed byte. The key stores the step with a bias of 128. */
-void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
-    FOR_EACH_BIT (index, shader->booleans) key->booleans |= (booleans[index] != 0) << index;
-    FOR_EACH_BIT (index, shader->integers) {
+ * clamped to unsigned bytes, and its step to a signed byte. */
+void draw_make_flow_key(const D3d9ShaderUse *use, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key) {
+    FOR_EACH_BIT (index, use->booleans) key->booleans |= (booleans[index] != 0) << index;
+    FOR_EACH_BIT (index, use->integers) {
         key->integers[index][0] = CLAMP(integers[index][0], 0, UINT8_MAX);
         key->integers[index][1] = CLAMP(integers[index][1], 0, UINT8_MAX);
         key->integers[index][2] = CLAMP(integers[index][2], INT8_MIN, INT8_MAX) - INT8_MIN;
@@ -93,7 +95,7 @@ void draw_emit_shader(IrBuilder *builder, const Sm1Shader *shader, const FlowKey
                       const uint8_t *projections, Sm1Outputs *outputs) {
     int32_t integers[SM1_FIXED_REGISTERS][4] = {0};
     for (uint32_t index = 0; index < SM1_FIXED_REGISTERS; index++)
-        for (uint32_t i = 0; i < 3; i++) integers[index][i] = flow->integers[index][i] + (i == 2 ? INT8_MIN : 0);
+        for (uint32_t i = 0; i < 3; i++) integers[index][i] = draw_flow_integer(flow, index, i);
 
     Sm1Environment environment = {.integers = (const int32_t(*)[4])integers,
                                   .booleans = &flow->booleans,
@@ -112,6 +114,7 @@ void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *cons
 }
 
 IrValue draw_emit_fog_factor(IrBuilder *builder, D3DFOGMODE mode, uint32_t word, IrValue distance) {
+    IR_OBSERVE(builder, reads, "distance", &distance, 1);
     if (mode == D3DFOG_LINEAR) {
         IrValue left = IR(builder, SUB, own_constant(builder, word + WORD_OF(FogConstants, end)), distance);
         return IR(builder, SAT, IR(builder, MUL, left, own_constant(builder, word + WORD_OF(FogConstants, scale))));

@@ -20,18 +20,26 @@ typedef struct {
     uint8_t targets;                          /* A bit for each render target that the variant writes. */
 } D3d9Variant;
 
-struct D3d9Shader {
-    D3d9Object object;
-    Sm1Shader code;
-    uint32_t *tokens;
-    Cache variants;
+/* What a shader needs from the device. */
+typedef struct {
     /* Masks of the s#, i# and b# registers below 16 that the shader reads from the device. */
     uint16_t samplers, integers, booleans;
     /* For each D3DDECLUSAGE, a bit for each usage index that the shader declares as an input. */
     uint16_t usages[USAGE_COUNT];
     /* If the shader indexes its constants: one past the highest register that it sets with `def`. Otherwise 0. */
     uint32_t defined_float_end;
-    bool needs_software, was_refused;
+    bool needs_software;
+} D3d9ShaderUse;
+
+D3d9ShaderUse draw_find_use(const Sm1Shader *code);
+
+struct D3d9Shader {
+    D3d9Object object;
+    Sm1Shader code;
+    uint32_t *tokens;
+    Cache variants;
+    D3d9ShaderUse use;
+    bool was_refused;
 };
 
 HRESULT WINAPI draw_create_vertex_shader(IDirect3DDevice9Ex *self, const DWORD *tokens,
@@ -58,6 +66,11 @@ typedef struct {
     uint16_t booleans;
     uint8_t integers[SM1_FIXED_REGISTERS][3];
 } FlowKey;
+
+/* A component of an i# register. The key stores the third, a loop's step, with a bias of 128. */
+static inline int32_t draw_flow_integer(const FlowKey *key, uint32_t index, uint32_t component) {
+    return component == 3 ? 0 : key->integers[index][component] + (component == 2 ? INT8_MIN : 0);
+}
 
 typedef struct {
     bool enabled;
@@ -106,6 +119,9 @@ typedef struct {
     uint8_t arguments[STAGE_ARG_COUNT]; /* The D3DTA_ value of each argument. */
 } CombinerKey;
 
+/* A mask of the arguments that a D3DTOP_ operation reads: bit n stands for ARGn. */
+uint32_t draw_arguments_of(uint32_t op);
+
 typedef struct {
     CombinerKey color, alpha;
     bool writes_temporary;
@@ -134,6 +150,9 @@ typedef struct {
         FlowKey flow;
     };
 } PixelKey;
+
+/* The group of an ApiState's lines that is there only if some input would be flat, wrapped or a sprite's coordinates. */
+#define STATE_INTERPOLATION_GROUP "Interpolation"
 
 /* The constant buffers that variants use in addition to those of a shader's registers. OWN_BUFFER holds VertexConstants
  * or PixelConstants. */
@@ -200,7 +219,7 @@ const D3d9Variant *draw_find_variant(D3d9Device *device, Cache *cache, IrStage s
                                      const void *key, size_t key_size);
 void draw_free_variants(Cache *cache);
 
-void draw_make_flow_key(const D3d9Shader *shader, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
+void draw_make_flow_key(const D3d9ShaderUse *use, const int32_t (*integers)[4], const BOOL *booleans, FlowKey *key);
 void draw_update_fog(const D3d9State *state, D3DFOGMODE mode, FogConstants *constants);
 
 /* Emits the fog factor: 1 for no fog, down to 0 for full fog. `word` is the FogConstants' offset in OWN_BUFFER. */

@@ -73,7 +73,7 @@ static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
     if (key->pretransformed) {
         if (!state->pixel_shader || state->pixel_shader->code.profile.version < SM1_3_0) return;
         for (uint32_t usage = D3DDECLUSAGE_BLENDWEIGHT; usage < USAGE_COUNT; usage++)
-            key->passed[usage] = declaration->usages[usage] & state->pixel_shader->usages[usage];
+            key->passed[usage] = declaration->usages[usage] & state->pixel_shader->use.usages[usage];
         key->passed[D3DDECLUSAGE_TEXCOORD] &= ~low_bits(STATE_STAGES);
         return;
     }
@@ -94,7 +94,7 @@ static void make_fixed_key(const D3d9State *state, FixedVertexKey *key) {
  * off, Windows fails the first draw, and uses fixed function for later ones. */
 static HRESULT choose_shader(const D3d9State *state, D3d9Shader **chosen) {
     D3d9Shader *shader = *chosen = state->declaration->pretransformed ? NULL : state->vertex_shader;
-    if (!shader || !shader->needs_software || state->software_processing) return D3D_OK;
+    if (!shader || !shader->use.needs_software || state->software_processing) return D3D_OK;
     *chosen = NULL;
     if (shader->was_refused) return D3D_OK;
     shader->was_refused = true;
@@ -112,10 +112,10 @@ static HRESULT update_variant(D3d9DrawPath *draw, uint64_t *dirty) {
     if (state->render[D3DRS_CLIPPING] && !state->declaration->pretransformed)
         key.clip_planes = state->render[D3DRS_CLIPPLANEENABLE];
     if (shader) {
-        assert(!(shader->samplers >> STATE_VERTEX_SAMPLERS));
-        FOR_EACH_BIT (sampler, shader->samplers)
+        assert(!(shader->use.samplers >> STATE_VERTEX_SAMPLERS));
+        FOR_EACH_BIT (sampler, shader->use.samplers)
             key.samplers[sampler] = draw->sampler_kinds[STATE_FIRST_VERTEX_SAMPLER + sampler];
-        draw_make_flow_key(shader, state->vertex_integers, state->vertex_booleans, &key.flow);
+        draw_make_flow_key(&shader->use, state->vertex_integers, state->vertex_booleans, &key.flow);
     } else {
         make_fixed_key(state, &key.fixed);
     }
@@ -202,7 +202,7 @@ static void update_fixed_constants(D3d9DrawPath *draw, uint64_t dirty) {
 static bool update_shader_constants(D3d9DrawPath *draw) {
     const D3d9State *state = &draw->device->state;
     uint32_t limit = state->software_processing ? STATE_SOFTWARE_FLOATS : STATE_HARDWARE_FLOATS;
-    uint32_t count = MIN(limit, MAX(state->vertex_float_count, draw->vertex_shader->defined_float_end));
+    uint32_t count = MIN(limit, MAX(state->vertex_float_count, draw->vertex_shader->use.defined_float_end));
     RenderConstants *floats = &draw->render.bindings[IR_VERTEX].constants[SM1_FLOAT_BUFFER];
     *floats = (RenderConstants){state->vertex_floats, 4 * count};
 
@@ -210,7 +210,7 @@ static bool update_shader_constants(D3d9DrawPath *draw) {
         memcpy(draw->vertex_constants.clip_planes, state->clip_planes, sizeof state->clip_planes);
 
     /* An indexed read can land on a register that the shader sets with `def`, so such a shader gets a patched copy. */
-    if (!draw->vertex_shader->defined_float_end) return true;
+    if (!draw->vertex_shader->use.defined_float_end) return true;
     if (!ARRAY_RESERVE(draw->defined_floats, floats->word_count)) return false;
     floats->words = memcpy(draw->defined_floats.items, state->vertex_floats, count * sizeof *state->vertex_floats);
     sm1_apply_definitions(&draw->vertex_shader->code, (float(*)[4])draw->defined_floats.items, count);

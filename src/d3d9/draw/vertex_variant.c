@@ -1,6 +1,7 @@
 /* Emits the IR of a vertex variant: the vertex shader or the fixed-function transform, lighting, fog and texture
  * coordinates, followed by the user clip planes. */
 #include "d3d9/draw/variants.h"
+#include <stdio.h>
 
 #define VERTEX_WORD(member) WORD_OF(VertexConstants, member)
 
@@ -19,6 +20,14 @@ static IrMatrix read_matrix(IrBuilder *builder, uint32_t buffer, uint32_t word, 
         matrix.at[i / 4][i % 4] =
             offset ? ir_uniform_at(builder, buffer, word + i, offset) : ir_uniform(builder, buffer, word + i);
     return matrix;
+}
+
+static void observe_matrix(IrBuilder *builder, const char *name, const IrMatrix *matrix) {
+    for (uint32_t row = 0; UNLIKELY(builder->observer) && row < 4; row++) {
+        char row_name[64];
+        snprintf(row_name, sizeof row_name, "row %u of %s", row + 1, name);
+        IR_OBSERVE(builder, reads, row_name, matrix->at[row], 4);
+    }
 }
 
 /* Emits vector * matrix. A last component that is the constant 1 becomes a plain addition of the last row. */
@@ -61,6 +70,8 @@ static void emit_vertex_blending(IrBuilder *builder, const FixedVertexKey *key, 
     IrValue zero = ir_float(builder, 0), rest = ir_float(builder, 1),
             sums[2][3] = {{zero, zero, zero}, {zero, zero, zero}};
     for (uint32_t i = 0; i < key->blended_matrices; i++) {
+        IR_OBSERVE(builder, stage, "Vertex blending, matrix %u", i);
+        IR_OBSERVE(builder, reads, "position", position, 3);
         IrValue weight = i + 1 < key->blended_matrices
                              ? sm1_input(builder, SM1_SEMANTIC(D3DDECLUSAGE_BLENDWEIGHT, 0), i)
                              : rest,
@@ -74,6 +85,7 @@ static void emit_vertex_blending(IrBuilder *builder, const FixedVertexKey *key, 
                                       key->indices_are_color && i < 3 ? 2 - i : i);
             if (key->indices_are_color)
                 index = IR(builder, MAD, index, ir_float(builder, 255), ir_float(builder, 0.5f));
+            IR_OBSERVE(builder, reads, "index", (const IrValue[]){IR(builder, TRUNC, index)}, 1);
             offset = IR(builder, SHL, IR(builder, FTOI, index), ir_bits(builder, 2));
         }
 
@@ -90,6 +102,9 @@ static void emit_vertex_blending(IrBuilder *builder, const FixedVertexKey *key, 
             sums[0][axis] = IR(builder, MAD, world_position[axis], weight, sums[0][axis]);
             sums[1][axis] = IR(builder, MAD, world_normal[axis], normal_weight, sums[1][axis]);
         }
+        IR_OBSERVE(builder, reads, "weight", &weight, 1);
+        observe_matrix(builder, "world", &world);
+        IR_OBSERVE(builder, writes, "world position so far", sums[0], 3);
     }
     memcpy(position, sums[0], sizeof sums[0]);
     memcpy(normal, sums[1], sizeof sums[1]);
@@ -120,6 +135,14 @@ static void emit_transforms(IrBuilder *builder, const FixedVertexKey *key, IrVal
     transform(builder, position, 4, &to_view, 3, view->position);
     transform(builder, normal, 3, &normal_to_view, 3, view->normal);
     if (key->normalizes) draw_emit_normalize(builder, view->normal);
+
+    IR_OBSERVE(builder, stage, "Transform");
+    IR_OBSERVE(builder, reads, "position", position, 3);
+    IR_OBSERVE(builder, reads, "normal", normal, key->has_normal ? 3 : 0);
+    observe_matrix(builder, key->blended_matrices ? "view * projection" : "world * view * projection", &to_clip);
+    IR_OBSERVE(builder, writes, "clip position", clip, 4);
+    IR_OBSERVE(builder, writes, "view position", view->position, 3);
+    IR_OBSERVE(builder, writes, "view normal", view->normal, key->has_normal ? 3 : 0);
 
     for (uint32_t i = 0; i < 3; i++)
         view->from_viewer[i] = key->local_viewer ? view->position[i] : ir_float(builder, i == 2 ? 1 : 0);
@@ -153,11 +176,13 @@ static void emit_coordinates(IrBuilder *builder, CoordinateKey key, uint32_t sta
         generate_coordinates(builder, (uint32_t)key.generation << 16, view, values);
     else
         read_element(builder, D3DDECLUSAGE_TEXCOORD, key.index, key.size, values);
+    IR_OBSERVE(builder, reads, key.generation ? "generated coordinates" : "coordinates", values, key.size);
 
     if (key.transformed) {
         IrMatrix matrix = read_matrix(builder, TEXTURE_MATRIX_BUFFER, 16 * stage, 4, 0);
         uint32_t size = key.size ? key.size : 2;
         if (size < 4) values[size++] = ir_float(builder, 1);
+        observe_matrix(builder, "texture matrix", &matrix);
         transform(builder, values, size, &matrix, key.transformed, result);
     } else {
         memcpy(result, values, sizeof values);
@@ -184,19 +209,25 @@ static IrValue emit_point_size(IrBuilder *builder, const FixedVertexKey *key, co
 /* Emits the vertex fog factor. With no vertex fog mode, the factor is the alpha of the specular colour. */
 static IrValue emit_fog(IrBuilder *builder, const FixedVertexKey *key, const ViewVertex *view) {
     if (!key->fog_mode) return key->has_specular ? IR(builder, SAT, view->colors[1][3]) : ir_float(builder, 1);
+    IR_OBSERVE(builder, stage, "Vertex fog");
     IrValue distance = key->range_fog ? IR(builder, SQRT, ir_dot(builder, view->position, view->position, 3))
                                       : IR(builder, ABS, view->position[2]);
-    return draw_emit_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
+    IrValue factor = draw_emit_fog_factor(builder, key->fog_mode, VERTEX_WORD(fog), distance);
+    IR_OBSERVE(builder, writes, "fog factor", &factor, 1);
+    return factor;
 }
 
 /* Emits fixed-function vertex processing. `clipped` receives the position that user clip planes are tested against. */
 static void emit_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1Outputs *outputs, IrValue clipped[4]) {
     ViewVertex view = {0};
     IrValue *position = sm1_output(outputs, IR_SEMANTIC(IR_POSITION, 0));
-    if (key->pretransformed)
+    if (key->pretransformed) {
         read_element(builder, D3DDECLUSAGE_POSITION, 0, 4, position);
-    else
+        IR_OBSERVE(builder, stage, "Pre-transformed position");
+        IR_OBSERVE(builder, reads, "position", position, 4);
+    } else {
         emit_transforms(builder, key, clipped, position, &view);
+    }
 
     if (key->has_diffuse) read_element(builder, D3DDECLUSAGE_COLOR, 0, 4, view.colors[0]);
     if (key->has_specular) read_element(builder, D3DDECLUSAGE_COLOR, 1, 4, view.colors[1]);
@@ -213,10 +244,13 @@ static void emit_fixed_vertex(IrBuilder *builder, const FixedVertexKey *key, Sm1
         CoordinateKey coordinates = key->coordinates[stage];
         if (!coordinates.size && !coordinates.transformed) continue;
         IrValue *result = sm1_output(outputs, SM1_SEMANTIC(D3DDECLUSAGE_TEXCOORD, stage));
+        IR_OBSERVE(builder, stage, "Texture coordinates of stage %u", stage);
         if (key->pretransformed)
             read_element(builder, D3DDECLUSAGE_TEXCOORD, coordinates.index, coordinates.size, result);
         else
             emit_coordinates(builder, coordinates, stage, &view, result);
+        uint32_t count = coordinates.transformed ? coordinates.transformed : coordinates.size;
+        IR_OBSERVE(builder, writes, "coordinates", result, coordinates.projected ? 4 : count);
     }
 
     if (key->has_point_size || key->scales_points)

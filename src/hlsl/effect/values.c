@@ -28,7 +28,10 @@ void effect_list_objects(const Expression *value, const Expression **objects) {
 void effect_compile_entry(HlslParser *p, const Profile *profile) {
     SourceLocation location = p->at->location;
     Expressions arguments;
+    p->unit->call = p->at;
+    p->unit->call_profile = profile;
     Function *function = parse_entry_call(p, &arguments);
+    p->unit->call_end = p->at;
     if (!function->body) hlsl_fatal(p->c, location, 3501, "'%s' has no body", function->name->text);
 
     for (uint32_t i = 0, count = 0; i < function->parameters.count; i++) {

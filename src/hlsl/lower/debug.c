@@ -1,5 +1,6 @@
 /* What a shader says to a debugger: printf, errorf and abort, and the debug information of /Zi. */
 #include "hlsl/lower/lower.h"
+#include "base/settings.h"
 #include "bytecode/debug_info.h"
 #include <stdlib.h>
 
@@ -96,11 +97,76 @@ static void find_positions(HlslCompiler *c, WantedPosition *wanted, size_t count
     info->file_count = (uint32_t)files.count;
 }
 
+/* Adds the part of a file between two locations to the scratch text. A null character ends a file. */
+static void add_part(HlslCompiler *c, const SourceFile *file, SourceLocation from, SourceLocation to) {
+    const char *text = file->text + (from - file->start), *null = memchr(text, 0, to - from);
+    text_add_bytes(&c->scratch, text, null ? (size_t)(null - text) : to - from);
+}
+
+/* Adds a file to the scratch text, with each file that it has included in the place of the directive. Files are listed
+ * in the order of their opening. Returns the index of the first that is not among them. */
+static size_t add_with_includes(HlslCompiler *c, size_t index) {
+    const SourceFile *file = c->files.items[index];
+    SourceLocation at = file->start, end = file->start + file->size;
+    if (file->size >= 3 && !memcmp(file->text, "\xef\xbb\xbf", 3)) at += 3;
+
+    for (index++; index < c->files.count;) {
+        const SourceFile *included = c->files.items[index];
+        if (included->directive && (included->directive < at || included->directive >= end)) break;
+        if (!included->directive) {
+            index++;
+            continue;
+        }
+
+        SourceLocation hash = included->directive;
+        while (hash > at && file->text[hash - file->start] != '#') hash--;
+        add_part(c, file, at, hash);
+        text_print(&c->scratch, "// #include \"%s\"\n", included->name);
+        index = included->is_repeated ? index + 1 : add_with_includes(c, index);
+        text_add(&c->scratch, "\n");
+        at = included->directive_end;
+    }
+    add_part(c, file, at, end);
+    return index;
+}
+
+/* Returns the `source` of a DebugInfo. */
+static const char *make_whole_source(const TranslationUnit *unit) {
+    HlslCompiler *c = unit->c;
+    for (const HlslMacro *macro = c->source->macros; macro && macro->name; macro++) {
+        text_print(&c->scratch, "#define %s ", macro->name);
+        for (const char *at = macro->value; at && *at; at++)
+            text_add_bytes(&c->scratch, *at == '\n' || *at == '\r' ? " " : at, 1);
+        text_add(&c->scratch, "\n");
+    }
+
+    size_t index = 0;
+    while (index + 1 < c->files.count && c->files.items[index]->text != c->source->text) index++;
+    add_with_includes(c, index);
+    if (!unit->is_effect) return hlsl_take_scratch(c);
+
+    text_print(&c->scratch, "\n\n// The effect's shader that is debugged:\n%sShader rhw_debugged = compile %s",
+               unit->call_profile->stage == IR_PIXEL ? "Pixel" : "Vertex", unit->call_profile->name);
+    for (const Token *token = unit->call; token < unit->call_end; token++)
+        text_print(&c->scratch, " %s", hlsl_spelling(c, token));
+    text_add(&c->scratch, ";\n");
+    return hlsl_take_scratch(c);
+}
+
+bool lower_wants_debug_info(const HlslLowering *l) {
+    /* A capture must not change the code, and the loops of a level_9 shader are rolled only without the information. */
+    bool would_change_code = l->profile->companion && l->unit->loops.count;
+    return l->c->flags & HLSL_DEBUG || (settings()->inspect.capture && !would_change_code);
+}
+
 void lower_attach_debug_info(HlslLowering *l, const Function *entry, Text *bytecode, size_t start) {
     HlslCompiler *c = l->c;
     const Shader *shader = &l->shader;
     if (shader->locations.failed || shader->assignments.failed) hlsl_fatal_out_of_memory(c);
     DebugInfo info = {.entry = entry->name->text,
+                      .source = make_whole_source(l->unit),
+                      .profile = l->unit->is_effect ? "" : l->unit->profile->name,
+                      .flags = c->flags,
                       .instruction_count = (uint32_t)(shader->locations.length / sizeof(SourceLocation)),
                       .value_count = (uint32_t)(shader->assignments.length / sizeof(ShaderAssignment))};
     info.positions = NEW(c, DebugPosition, info.instruction_count + 1);

@@ -395,6 +395,8 @@ Rvalue lower_refer_to(HlslLowering *l, const Expression *object);
 Rvalue lower_interface_call(HlslLowering *l, const Expression *call, CallArgument *arguments);
 
 /* debug.c */
+/* Whether the shader gets debug information: under /Zi, and while frames are captured for the debugger. */
+bool lower_wants_debug_info(const HlslLowering *l);
 /* Under /Zi with /Od, tells a debugger that one component of a variable, which may be null, takes a value. */
 void lower_note_assignment(HlslLowering *l, const Variable *variable, uint32_t component, IrValue value);
 /* Adds debug information to the bytecode that has just been generated, which starts at the offset `start`. */

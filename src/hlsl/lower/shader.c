@@ -215,9 +215,10 @@ void hlsl_generate(TranslationUnit *unit, Function *entry, const Profile *profil
         Shader *shader = lower_shader(unit, entry, profile, arguments);
         const ShaderVariable *results = hoists ? effect_hoist(unit->lowering) : NULL;
         bytecode->length = start;
+        shader->has_debug_info = lower_wants_debug_info(unit->lowering);
         bool generated = shader_generate(shader, bytecode, &error);
         if (bytecode->failed || (!generated && !error.code)) hlsl_fatal_out_of_memory(c);
-        if (generated && c->flags & HLSL_DEBUG) lower_attach_debug_info(unit->lowering, entry, bytecode, start);
+        if (generated && shader->has_debug_info) lower_attach_debug_info(unit->lowering, entry, bytecode, start);
         if (generated && results && results->used) effect_attach_preshader(unit->lowering, results, entry->location);
         if (generated && profile->companion && unit->loops.count && !(c->flags & HLSL_DEBUG))
             roll_model_4_loops(unit, entry, profile, arguments, bytecode, start);

@@ -130,7 +130,11 @@ static void handle_include(Preprocessor *p, Tokens line, SourceLocation location
 
     SourceFile *file =
         c->source->includer.open ? open_with_includer(p, name, system, location) : read_include(p, name, location);
-    if (!has_contents_of_once_file(p, file)) open_file(p, file);
+    const SourceFile *parent = ARRAY_LAST(p->files).file;
+    file->directive = location;
+    file->directive_end = parent->start + (SourceLocation)(lexer_of(p)->at - parent->text);
+    file->is_repeated = has_contents_of_once_file(p, file);
+    if (!file->is_repeated) open_file(p, file);
 }
 
 /* Grammar: line = "#line" number string? */

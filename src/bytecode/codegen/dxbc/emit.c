@@ -264,7 +264,7 @@ void dxbc_emit_operations(DxbcTarget *target, const MirProgram *mir, bool is_pat
 void dxbc_take_debug_info(DxbcTarget *target) {
     Shader *shader = target->codegen->shader;
     DxbcCode *code = &target->code;
-    if (!(shader->flags & D3DCOMPILE_DEBUG)) return;
+    if (!shader->has_debug_info) return;
 
     uint32_t kept = 0;
     for (size_t i = 0; i < code->instructions.count; i++) {

@@ -272,7 +272,7 @@ void generate_sm1(Codegen *codegen, Text *bytecode) {
     compile(codegen, &target);
     ConstantTable table;
     Text comment = {0};
-    for (size_t i = 0; codegen->shader->flags & D3DCOMPILE_DEBUG && i < target.shader.code.count; i++)
+    for (size_t i = 0; codegen->shader->has_debug_info && i < target.shader.code.count; i++)
         text_add_bytes(&codegen->shader->locations, &target.shader.code.items[i].location, sizeof(uint32_t));
     sm1_describe_constants(&target, &table);
     constant_table_write(&table, &comment);

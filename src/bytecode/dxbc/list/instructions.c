@@ -90,10 +90,15 @@ static const char *register_name(const DxbcOperand *operand) {
     return is_ranged(operand) ? ranges[operand->type] : dxbc_registers[operand->type].name;
 }
 
+void dxbc_list_register(const DxbcOperand *operand, Text *text) {
+    text_add(text, register_name(operand));
+    list_indices(operand, text);
+}
+
 static void list_operand(const DxbcOperand *operand, char letter, Text *text) {
     const char *bar = operand->modifiers & DXBC_ABSOLUTE ? "|" : "";
-    text_print(text, "%s%s%s", operand->modifiers & DXBC_NEGATE ? "-" : "", bar, register_name(operand));
-    list_indices(operand, text);
+    text_print(text, "%s%s", operand->modifiers & DXBC_NEGATE ? "-" : "", bar);
+    dxbc_list_register(operand, text);
     if (operand->type == DXBC_DOUBLE_LITERAL)
         list_doubles(operand, text);
     else if (operand->type == DXBC_LITERAL)
@@ -332,7 +337,7 @@ static bool list_message(const DxbcInstruction *instruction, Text *text) {
     return is_message;
 }
 
-static void list_instruction(const DxbcInstruction *instruction, uint32_t flags, Text *text) {
+void dxbc_list_instruction(const DxbcInstruction *instruction, uint32_t flags, Text *text) {
     const DxbcOp *op = &dxbc_ops[instruction->opcode];
     if (instruction->opcode == DXBC_CUSTOMDATA && instruction->control == DXBC_ICB_DATA) {
         list_table(instruction, text);
@@ -374,7 +379,7 @@ void dxbc_list_code(const DxbcCode *code, const DebugInfo *debug, uint32_t flags
             text_print(text, "%4u: ", number++);
         if (flags & D3D_DISASM_ENABLE_INSTRUCTION_OFFSET) text_print(text, "0x%08x: ", instruction->offset);
         text_print(text, "%*s", 2 * (int)MIN(depth, DXBC_MAX_NESTING), "");
-        list_instruction(instruction, flags, text);
+        dxbc_list_instruction(instruction, flags, text);
         text_add(text, "\n");
         depth += opcode == DXBC_ELSE || dxbc_opens(opcode);
     }

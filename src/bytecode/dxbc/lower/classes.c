@@ -86,8 +86,10 @@ bool dxbc_lower_member_access(DxbcLowering *lowering, const DxbcInstruction *ins
         if (!exists || is_done[chosen[DXBC_THIS_TEXTURE]][chosen[DXBC_THIS_SAMPLER]]) continue;
 
         is_done[chosen[DXBC_THIS_TEXTURE]][chosen[DXBC_THIS_SAMPLER]] = true;
+        IR_OBSERVE(builder, flush);
         ir_if(builder, matches);
         dxbc_lower_access_as(lowering, &copy, dimension);
+        IR_OBSERVE(builder, flush);
         ir_end_if(builder);
     }
     return true;

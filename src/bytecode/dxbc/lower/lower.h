@@ -4,6 +4,7 @@
  * numbers too. The pixel stage's depth and coverage outputs take the two slots after its eight targets. */
 #pragma once
 #include "bytecode/dxbc/dxbc.h"
+#include "ir/builder.h"
 #include "ir/stage.h"
 
 /* The constant buffer slot at which the program expects the immediate constant buffer, DxbcShader's `table`. */
@@ -25,3 +26,6 @@ Status dxbc_lower(const DxbcShader *shader, IrShader *lowered);
 /* The same for a shader that has interfaces, with an entry of `classes` for each slot. Every call through an interface
  * is inlined, so the result holds only for these classes. */
 Status dxbc_lower_linked(const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered);
+/* The same, with an observer of the main program. */
+Status dxbc_lower_observed(const DxbcShader *shader, const DxbcBoundClass *classes, IrObserver *observer,
+                           IrShader *lowered);

@@ -2,7 +2,7 @@
  * register becomes an IR variable, and each indexable temporary becomes an IR array. */
 #pragma once
 #include "bytecode/dxbc/lower/lower.h"
-#include "ir/builder.h"
+#include "ir/observer.h"
 
 typedef struct {
     IrBuilder *builder;

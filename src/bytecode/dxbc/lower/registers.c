@@ -101,7 +101,7 @@ static IrValue read_thread_number(DxbcLowering *lowering, uint32_t type, uint32_
     return IR(builder, IADD, first, ir_system(builder, IR_THREAD_IN_GROUP, component));
 }
 
-static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component) {
+static IrValue read_register(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component) {
     IrBuilder *builder = lowering->builder;
     switch (operand->type) {
     case DXBC_TEMP: return ir_load(builder, lowering->temps + 4 * operand->index[0] + component);
@@ -132,6 +132,12 @@ static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand
             &(InputRead){operand, component, {has_vertex ? dxbc_index(lowering, operand, 0) : 0}, has_vertex, NULL});
     }
     }
+}
+
+static IrValue read_component(DxbcLowering *lowering, const DxbcOperand *operand, uint32_t component) {
+    IrValue value = read_register(lowering, operand, component);
+    IR_OBSERVE(lowering->builder, access, (IrAccess){.operand = operand, .component = component, .value = value});
+    return value;
 }
 
 static IrValue apply_modifiers(IrBuilder *builder, IrValue value, uint32_t modifiers, char letter) {
@@ -193,6 +199,8 @@ static void write_output(DxbcLowering *lowering, IrValue index, uint32_t compone
 static void write_component(DxbcLowering *lowering, const DxbcOperand *operand, IrValue index, uint32_t component,
                             IrValue value) {
     IrBuilder *builder = lowering->builder;
+    IR_OBSERVE(builder, access,
+               (IrAccess){.operand = operand, .is_written = true, .component = component, .value = value});
     switch (operand->type) {
     case DXBC_TEMP: ir_store(builder, lowering->temps + 4 * operand->index[0] + component, value); break;
     case DXBC_INDEXABLE_TEMP:

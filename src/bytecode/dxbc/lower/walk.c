@@ -40,10 +40,24 @@ typedef struct {
 
 static IrValue constant_true(DxbcWalk *walk) { return ir_bits(walk->builder, UINT32_MAX); }
 
+static void observe_instruction(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    IR_OBSERVE(walk->builder, instruction, (uint32_t)(instruction - walk->first), walk->lowering.temps);
+}
+
+/* Reads what a switch or a conditional instruction tests. */
+static IrValue read_tested(DxbcWalk *walk, const DxbcInstruction *instruction) {
+    IrValue tested = dxbc_read_lane(&walk->lowering, instruction, DXBC_TESTED, 0);
+    IR_OBSERVE(walk->builder, flush);
+    return tested;
+}
+
 /* The condition under which an instruction acts. For an unconditional instruction that is the constant true. */
 static IrValue condition_of(DxbcWalk *walk, const DxbcInstruction *instruction) {
-    if (!strchr(dxbc_ops[instruction->opcode].operands, 't')) return constant_true(walk);
-    IrValue sides[2] = {dxbc_read_lane(&walk->lowering, instruction, DXBC_TESTED, 0), ir_bits(walk->builder, 0)};
+    if (!strchr(dxbc_ops[instruction->opcode].operands, 't')) {
+        IR_OBSERVE(walk->builder, flush);
+        return constant_true(walk);
+    }
+    IrValue sides[2] = {read_tested(walk, instruction), ir_bits(walk->builder, 0)};
     return ir_emit(walk->builder, instruction->control & DXBC_IF_NOT_ZERO ? IR_INE : IR_IEQ, sides, 2, NULL);
 }
 
@@ -134,6 +148,7 @@ static void inline_call(DxbcWalk *walk, const DxbcInstruction *label, IrValue co
     if (ir_failed(walk->builder) || walk->calls == DEEPEST_CALL) return;
 
     walk->called[walk->calls++] = label;
+    IR_OBSERVE(walk->builder, flush);
     if (condition) ir_if(walk->builder, condition);
     lower_routine(walk, label + 1);
     if (condition) ir_end_if(walk->builder);
@@ -181,7 +196,7 @@ static const DxbcInstruction *lower_next(DxbcWalk *walk, const DxbcInstruction *
 /* Lowers a switch that is_simple_switch accepts, and returns its endswitch. */
 static const DxbcInstruction *lower_simple_switch(DxbcWalk *walk, const DxbcInstruction *at) {
     IrBuilder *builder = walk->builder;
-    LoweredLoop selection = {.opener = at, .selector = dxbc_read_lane(&walk->lowering, at, DXBC_TESTED, 0)};
+    LoweredLoop selection = {.opener = at, .selector = read_tested(walk, at)};
     for (at++; at->opcode != DXBC_ENDSWITCH && !ir_failed(builder);) {
         IrValue runs = ir_bits(builder, 0);
         for (; is_case(at); at++)
@@ -196,6 +211,8 @@ static const DxbcInstruction *lower_simple_switch(DxbcWalk *walk, const DxbcInst
             if (next == at + 1) depth += dxbc_opens(at->opcode) - dxbc_closes(at->opcode);
             at = next;
         }
+        if (at->opcode == DXBC_BREAK) observe_instruction(walk, at);
+        IR_OBSERVE(builder, flush);
         ir_end_if(builder);
         at += at->opcode == DXBC_BREAK;
     }
@@ -220,7 +237,7 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
     case DXBC_RET:
     case DXBC_RETC: lower_jump(walk, JUMP_RETURN, condition_of(walk, instruction)); break;
     case DXBC_SWITCH:
-        open_loop(walk, instruction, dxbc_read_lane(&walk->lowering, instruction, DXBC_TESTED, 0));
+        open_loop(walk, instruction, read_tested(walk, instruction));
         /* Each case closes the IF before it, so an empty IF is opened for the first case to close. */
         ir_if(builder, ir_bits(builder, 0));
         break;
@@ -250,6 +267,7 @@ static void lower_instruction(DxbcWalk *walk, const DxbcInstruction *instruction
 /* Lowers one instruction or one simple switch, and returns the instruction after it. */
 static const DxbcInstruction *lower_next(DxbcWalk *walk, const DxbcInstruction *instruction) {
     walk->builder->location = (uint32_t)(instruction - walk->first);
+    observe_instruction(walk, instruction);
     if (instruction->opcode == DXBC_SWITCH && is_simple_switch(walk, instruction))
         return lower_simple_switch(walk, instruction) + 1;
     lower_instruction(walk, instruction);
@@ -275,6 +293,8 @@ static void lower_routine(DxbcWalk *walk, const DxbcInstruction *start) {
     if (walk->steps > IR_MAX_INSTRUCTIONS) ir_fail(walk->builder, "the program has too many instructions");
     if (returns_early) open_loop(walk, NULL, 0);
     while (start < end && !ir_failed(walk->builder)) start = lower_next(walk, start);
+    if (end < walk->end && end->opcode == DXBC_RET) observe_instruction(walk, end);
+    IR_OBSERVE(walk->builder, flush);
     if (returns_early) close_loop(walk, false);
 }
 
@@ -325,11 +345,12 @@ static bool begins_phase_of(const DxbcInstruction *instruction, bool is_patch_pr
 
 /* Lowers the main program or a hull shader's patch program. If a hull shader has no control point phase, its main
  * program is left without code. */
-static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered,
-                            bool is_patch_program) {
+static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes, IrObserver *observer,
+                            IrShader *lowered, bool is_patch_program) {
     IrBuilder builder;
     IrStage stage = shader->code.stage;
     ir_begin(&builder, stage);
+    builder.observer = observer;
     memset(walk, 0, sizeof *walk);
     walk->lowering = (DxbcLowering){.builder = &builder,
                                     .shader = shader,
@@ -345,6 +366,7 @@ static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const Dxbc
             walk->lowering.may_refactor = instruction->control & DXBC_REFACTORING_ALLOWED;
 
     bool has_code = stage != IR_HULL || is_patch_program;
+    IR_OBSERVE(&builder, begin);
     if (stage != IR_HULL) lower_phase(walk, walk->first);
 
     for (const DxbcInstruction *instruction = walk->first;
@@ -356,6 +378,7 @@ static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const Dxbc
 
     builder.flags = 0;
     if (stage != IR_GEOMETRY) dxbc_send_outputs(&walk->lowering, 0);
+    IR_OBSERVE(&builder, end);
     if (has_code) return ir_finish(&builder, is_patch_program ? &lowered->patch_program : &lowered->program);
     ir_abandon(&builder);
     lowered->program.stage = stage;
@@ -377,6 +400,11 @@ static bool classes_suit(const DxbcInterfaces *interfaces, const DxbcBoundClass 
 Status dxbc_lower(const DxbcShader *shader, IrShader *lowered) { return dxbc_lower_linked(shader, NULL, lowered); }
 
 Status dxbc_lower_linked(const DxbcShader *shader, const DxbcBoundClass *classes, IrShader *lowered) {
+    return dxbc_lower_observed(shader, classes, NULL, lowered);
+}
+
+Status dxbc_lower_observed(const DxbcShader *shader, const DxbcBoundClass *classes, IrObserver *observer,
+                           IrShader *lowered) {
     *lowered = (IrShader){0};
     if (dxbc_has_ranges(&shader->code)) return status_refused("shader model 5.1 is for Direct3D 12");
     if (!classes_suit(&shader->interfaces, classes)) return status_refused("an interface has no class that suits it");
@@ -384,10 +412,10 @@ Status dxbc_lower_linked(const DxbcShader *shader, const DxbcBoundClass *classes
     DxbcWalk *walk = memory_allocate(sizeof *walk);
     if (!walk) return status_out_of_memory();
     dxbc_lower_layout(shader, &lowered->layout);
-    Status status = lower_program(walk, shader, classes, lowered, false);
+    Status status = lower_program(walk, shader, classes, observer, lowered, false);
 
     if (status_is_ok(status) && shader->code.stage == IR_HULL) {
-        status = lower_program(walk, shader, classes, lowered, true);
+        status = lower_program(walk, shader, classes, NULL, lowered, true);
         if (status_failed(status)) ir_free(&lowered->program);
     }
     memory_free(walk);
