@@ -5,7 +5,18 @@
 #define DEBUG_TAG DXBC_TAG('R', 'D', 'B', 'G')
 
 /* The words of the header, and the sizes in words of the records that follow it. */
-enum { VERSION, ENTRY, FILES, INSTRUCTIONS, VALUES, HEADER_WORDS_IN_1, SOURCE = HEADER_WORDS_IN_1, PROFILE, FLAGS, HEADER_WORDS };
+enum {
+    VERSION,
+    ENTRY,
+    FILES,
+    INSTRUCTIONS,
+    VALUES,
+    HEADER_WORDS_IN_1,
+    SOURCE = HEADER_WORDS_IN_1,
+    PROFILE,
+    FLAGS,
+    HEADER_WORDS
+};
 enum { FILE_WORDS = 3, POSITION_WORDS = 3, VALUE_WORDS = 7, THIS_VERSION = 2 };
 /* A comment token of shader models 1 to 3 has its length in words in its high half. */
 enum { COMMENT = 0xfffe, LONGEST_COMMENT = 0x7fff };

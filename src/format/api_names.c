@@ -161,17 +161,46 @@ ApiName api_name_of_d3d9_swap_effect(uint32_t value) {
 }
 
 ApiName api_name_of_d3d9_comparison(uint32_t value) {
-    static const NamedValue names[] = {NAMED(D3DCMP_NEVER), NAMED(D3DCMP_LESS), NAMED(D3DCMP_EQUAL), NAMED(D3DCMP_LESSEQUAL), NAMED(D3DCMP_GREATER), NAMED(D3DCMP_NOTEQUAL), NAMED(D3DCMP_GREATEREQUAL), NAMED(D3DCMP_ALWAYS)};
+    static const NamedValue names[] = {NAMED(D3DCMP_NEVER),        NAMED(D3DCMP_LESS),    NAMED(D3DCMP_EQUAL),
+                                       NAMED(D3DCMP_LESSEQUAL),    NAMED(D3DCMP_GREATER), NAMED(D3DCMP_NOTEQUAL),
+                                       NAMED(D3DCMP_GREATEREQUAL), NAMED(D3DCMP_ALWAYS)};
     return name_value(names, COUNT_OF(names), value);
 }
 
 ApiName api_name_of_d3d9_texture_op(uint32_t value) {
-    static const NamedValue names[] = {NAMED(D3DTOP_DISABLE), NAMED(D3DTOP_SELECTARG1), NAMED(D3DTOP_SELECTARG2), NAMED(D3DTOP_MODULATE), NAMED(D3DTOP_MODULATE2X), NAMED(D3DTOP_MODULATE4X), NAMED(D3DTOP_ADD), NAMED(D3DTOP_ADDSIGNED), NAMED(D3DTOP_ADDSIGNED2X), NAMED(D3DTOP_SUBTRACT), NAMED(D3DTOP_ADDSMOOTH), NAMED(D3DTOP_BLENDDIFFUSEALPHA), NAMED(D3DTOP_BLENDTEXTUREALPHA), NAMED(D3DTOP_BLENDFACTORALPHA), NAMED(D3DTOP_BLENDTEXTUREALPHAPM), NAMED(D3DTOP_BLENDCURRENTALPHA), NAMED(D3DTOP_PREMODULATE), NAMED(D3DTOP_MODULATEALPHA_ADDCOLOR), NAMED(D3DTOP_MODULATECOLOR_ADDALPHA), NAMED(D3DTOP_MODULATEINVALPHA_ADDCOLOR), NAMED(D3DTOP_MODULATEINVCOLOR_ADDALPHA), NAMED(D3DTOP_BUMPENVMAP), NAMED(D3DTOP_BUMPENVMAPLUMINANCE), NAMED(D3DTOP_DOTPRODUCT3), NAMED(D3DTOP_MULTIPLYADD), NAMED(D3DTOP_LERP)};
+    static const NamedValue names[] = {NAMED(D3DTOP_DISABLE),
+                                       NAMED(D3DTOP_SELECTARG1),
+                                       NAMED(D3DTOP_SELECTARG2),
+                                       NAMED(D3DTOP_MODULATE),
+                                       NAMED(D3DTOP_MODULATE2X),
+                                       NAMED(D3DTOP_MODULATE4X),
+                                       NAMED(D3DTOP_ADD),
+                                       NAMED(D3DTOP_ADDSIGNED),
+                                       NAMED(D3DTOP_ADDSIGNED2X),
+                                       NAMED(D3DTOP_SUBTRACT),
+                                       NAMED(D3DTOP_ADDSMOOTH),
+                                       NAMED(D3DTOP_BLENDDIFFUSEALPHA),
+                                       NAMED(D3DTOP_BLENDTEXTUREALPHA),
+                                       NAMED(D3DTOP_BLENDFACTORALPHA),
+                                       NAMED(D3DTOP_BLENDTEXTUREALPHAPM),
+                                       NAMED(D3DTOP_BLENDCURRENTALPHA),
+                                       NAMED(D3DTOP_PREMODULATE),
+                                       NAMED(D3DTOP_MODULATEALPHA_ADDCOLOR),
+                                       NAMED(D3DTOP_MODULATECOLOR_ADDALPHA),
+                                       NAMED(D3DTOP_MODULATEINVALPHA_ADDCOLOR),
+                                       NAMED(D3DTOP_MODULATEINVCOLOR_ADDALPHA),
+                                       NAMED(D3DTOP_BUMPENVMAP),
+                                       NAMED(D3DTOP_BUMPENVMAPLUMINANCE),
+                                       NAMED(D3DTOP_DOTPRODUCT3),
+                                       NAMED(D3DTOP_MULTIPLYADD),
+                                       NAMED(D3DTOP_LERP)};
     return name_value(names, COUNT_OF(names), value);
 }
 
 ApiName api_name_of_d3d9_texture_argument(uint32_t value) {
-    static const NamedValue names[] = {NAMED(D3DTA_DIFFUSE), NAMED(D3DTA_CURRENT), NAMED(D3DTA_TEXTURE), NAMED(D3DTA_TFACTOR), NAMED(D3DTA_SPECULAR), NAMED(D3DTA_TEMP), NAMED(D3DTA_CONSTANT)};
+    static const NamedValue names[] = {NAMED(D3DTA_DIFFUSE), NAMED(D3DTA_CURRENT),  NAMED(D3DTA_TEXTURE),
+                                       NAMED(D3DTA_TFACTOR), NAMED(D3DTA_SPECULAR), NAMED(D3DTA_TEMP),
+                                       NAMED(D3DTA_CONSTANT)};
     ApiName name = name_value(names, COUNT_OF(names), value & D3DTA_SELECTMASK);
     if (value & D3DTA_COMPLEMENT) append(&name, "D3DTA_COMPLEMENT");
     if (value & D3DTA_ALPHAREPLICATE) append(&name, "D3DTA_ALPHAREPLICATE");
@@ -179,7 +208,13 @@ ApiName api_name_of_d3d9_texture_argument(uint32_t value) {
 }
 
 ApiName api_name_of_d3d9_declaration_type(uint32_t value) {
-    static const NamedValue names[] = {NAMED(D3DDECLTYPE_FLOAT1), NAMED(D3DDECLTYPE_FLOAT2), NAMED(D3DDECLTYPE_FLOAT3), NAMED(D3DDECLTYPE_FLOAT4), NAMED(D3DDECLTYPE_D3DCOLOR), NAMED(D3DDECLTYPE_UBYTE4), NAMED(D3DDECLTYPE_SHORT2), NAMED(D3DDECLTYPE_SHORT4), NAMED(D3DDECLTYPE_UBYTE4N), NAMED(D3DDECLTYPE_SHORT2N), NAMED(D3DDECLTYPE_SHORT4N), NAMED(D3DDECLTYPE_USHORT2N), NAMED(D3DDECLTYPE_USHORT4N), NAMED(D3DDECLTYPE_UDEC3), NAMED(D3DDECLTYPE_DEC3N), NAMED(D3DDECLTYPE_FLOAT16_2), NAMED(D3DDECLTYPE_FLOAT16_4)};
+    static const NamedValue names[] = {
+        NAMED(D3DDECLTYPE_FLOAT1),    NAMED(D3DDECLTYPE_FLOAT2),   NAMED(D3DDECLTYPE_FLOAT3),
+        NAMED(D3DDECLTYPE_FLOAT4),    NAMED(D3DDECLTYPE_D3DCOLOR), NAMED(D3DDECLTYPE_UBYTE4),
+        NAMED(D3DDECLTYPE_SHORT2),    NAMED(D3DDECLTYPE_SHORT4),   NAMED(D3DDECLTYPE_UBYTE4N),
+        NAMED(D3DDECLTYPE_SHORT2N),   NAMED(D3DDECLTYPE_SHORT4N),  NAMED(D3DDECLTYPE_USHORT2N),
+        NAMED(D3DDECLTYPE_USHORT4N),  NAMED(D3DDECLTYPE_UDEC3),    NAMED(D3DDECLTYPE_DEC3N),
+        NAMED(D3DDECLTYPE_FLOAT16_2), NAMED(D3DDECLTYPE_FLOAT16_4)};
     return name_value(names, COUNT_OF(names), value);
 }
 

@@ -7,20 +7,44 @@
 static const struct {
     const char *d3d9_prefix, *d3d11_prefix, *names[RENDER_INVERSE_SECOND_ALPHA + 1];
 } enums[] = {
-    [NAMES_OF_COMPARISONS] = {"D3DCMP_", "COMPARISON_",
-        {NULL, "NEVER", "LESS", "EQUAL", "LESS_EQUAL", "GREATER", "NOT_EQUAL", "GREATER_EQUAL", "ALWAYS"}},
+    [NAMES_OF_COMPARISONS] = {"D3DCMP_",
+                              "COMPARISON_",
+                              {NULL, "NEVER", "LESS", "EQUAL", "LESS_EQUAL", "GREATER", "NOT_EQUAL", "GREATER_EQUAL",
+                               "ALWAYS"}},
     [NAMES_OF_BLEND_OPS] = {"D3DBLENDOP_", "BLEND_OP_", {NULL, "ADD", "SUBTRACT", "REV_SUBTRACT", "MIN", "MAX"}},
-    [NAMES_OF_BLEND_FACTORS] = {"D3DBLEND_", "BLEND_",
-        {NULL, "ZERO", "ONE", "SRC_COLOR", "INV_SRC_COLOR", "SRC_ALPHA", "INV_SRC_ALPHA", "DEST_ALPHA", "INV_DEST_ALPHA",
-         "DEST_COLOR", "INV_DEST_COLOR", "SRC_ALPHA_SAT", NULL, NULL, "BLEND_FACTOR", "INV_BLEND_FACTOR", "SRC1_COLOR",
-         "INV_SRC1_COLOR", "SRC1_ALPHA", "INV_SRC1_ALPHA"}},
-    [NAMES_OF_LOGIC_OPS] = {"", "LOGIC_OP_",
-        {NULL, "CLEAR", "SET", "COPY", "COPY_INVERTED", "NOOP", "INVERT", "AND", "NAND", "OR", "NOR", "XOR", "EQUIV",
-         "AND_REVERSE", "AND_INVERTED", "OR_REVERSE", "OR_INVERTED"}},
-    [NAMES_OF_STENCIL_OPS] = {"D3DSTENCILOP_", "STENCIL_OP_",
-        {NULL, "KEEP", "ZERO", "REPLACE", "INCR_SAT", "DECR_SAT", "INVERT", "INCR", "DECR"}},
+    [NAMES_OF_BLEND_FACTORS] = {"D3DBLEND_",
+                                "BLEND_",
+                                {NULL,
+                                 "ZERO",
+                                 "ONE",
+                                 "SRC_COLOR",
+                                 "INV_SRC_COLOR",
+                                 "SRC_ALPHA",
+                                 "INV_SRC_ALPHA",
+                                 "DEST_ALPHA",
+                                 "INV_DEST_ALPHA",
+                                 "DEST_COLOR",
+                                 "INV_DEST_COLOR",
+                                 "SRC_ALPHA_SAT",
+                                 NULL,
+                                 NULL,
+                                 "BLEND_FACTOR",
+                                 "INV_BLEND_FACTOR",
+                                 "SRC1_COLOR",
+                                 "INV_SRC1_COLOR",
+                                 "SRC1_ALPHA",
+                                 "INV_SRC1_ALPHA"}},
+    [NAMES_OF_LOGIC_OPS] = {"",
+                            "LOGIC_OP_",
+                            {NULL, "CLEAR", "SET", "COPY", "COPY_INVERTED", "NOOP", "INVERT", "AND", "NAND", "OR",
+                             "NOR", "XOR", "EQUIV", "AND_REVERSE", "AND_INVERTED", "OR_REVERSE", "OR_INVERTED"}},
+    [NAMES_OF_STENCIL_OPS] = {"D3DSTENCILOP_",
+                              "STENCIL_OP_",
+                              {NULL, "KEEP", "ZERO", "REPLACE", "INCR_SAT", "DECR_SAT", "INVERT", "INCR", "DECR"}},
     [NAMES_OF_FILLS] = {"D3DFILL_", "FILL_", {"SOLID", "POINT", "WIREFRAME", "SOLID"}},
-    [NAMES_OF_ADDRESSES] = {"D3DTADDRESS_", "TEXTURE_ADDRESS_", {NULL, "WRAP", "MIRROR", "CLAMP", "BORDER", "MIRROR_ONCE"}},
+    [NAMES_OF_ADDRESSES] = {"D3DTADDRESS_",
+                            "TEXTURE_ADDRESS_",
+                            {NULL, "WRAP", "MIRROR", "CLAMP", "BORDER", "MIRROR_ONCE"}},
 };
 
 bool names_add_state(const StateWriter *writer, const char *in_d3d9, const char *in_d3d11) {
@@ -67,7 +91,9 @@ void names_add_cull(const StateWriter *writer, const RenderRasterState *raster) 
     const char *winding = culls_back != raster->front_is_counterclockwise ? "CCW" : "CW";
     names_add_printed(writer, "CULLMODE", NULL, "D3DCULL_%s", raster->cull ? winding : "NONE");
     names_add_printed(writer, NULL, "CullMode", "D3D%u_CULL_%s", writer->version,
-                      culls_back ? "BACK" : raster->cull ? "FRONT" : "NONE");
+                      culls_back     ? "BACK"
+                      : raster->cull ? "FRONT"
+                                     : "NONE");
     names_add_flag(writer, NULL, "FrontCounterClockwise", raster->front_is_counterclockwise);
 }
 
@@ -92,7 +118,8 @@ static void describe_stencil(const StateWriter *writer, const RenderRasterState 
     if (!raster->stencil[0].compare) return;
     names_add_enum(writer, "STENCILFUNC", "FrontFace.StencilFunc", NAMES_OF_COMPARISONS, raster->stencil[0].compare);
     if (raster->stencil[1].compare && raster->stencil[1].compare != raster->stencil[0].compare)
-        names_add_enum(writer, "CCW_STENCILFUNC", "BackFace.StencilFunc", NAMES_OF_COMPARISONS, raster->stencil[1].compare);
+        names_add_enum(writer, "CCW_STENCILFUNC", "BackFace.StencilFunc", NAMES_OF_COMPARISONS,
+                       raster->stencil[1].compare);
     names_add_printed(writer, "STENCILREF", "StencilRef", "%u", raster->stencil_reference);
     names_add_printed(writer, "STENCILMASK", "StencilReadMask", "0x%x", raster->stencil_read_mask);
 }
@@ -122,8 +149,9 @@ void names_describe(const Inspector *inspector, const RenderState *state, StateT
         break;
     case TOPIC_SCISSOR:
         if (raster->has_scissor)
-            names_add_printed(&writer, "SCISSORTESTENABLE", "ScissorEnable", "TRUE, with the rectangle from %d,%d to %d,%d",
-                              raster->scissor.left, raster->scissor.top, raster->scissor.right, raster->scissor.bottom);
+            names_add_printed(&writer, "SCISSORTESTENABLE", "ScissorEnable",
+                              "TRUE, with the rectangle from %d,%d to %d,%d", raster->scissor.left, raster->scissor.top,
+                              raster->scissor.right, raster->scissor.bottom);
         break;
     case TOPIC_DISCARD:
         if (front_end->describe_alpha_test) front_end->describe_alpha_test(front_end->device, text);

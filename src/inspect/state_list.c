@@ -12,9 +12,16 @@ static void add_color(const StateWriter *writer, const char *in_d3d9, const char
 }
 
 static void list_topology(const StateWriter *writer, RenderTopology topology) {
-    static const char *const names[] = {[RENDER_POINTS] = "POINTLIST", "LINELIST", "LINESTRIP", "TRIANGLELIST",
-        "TRIANGLESTRIP", "TRIANGLEFAN", [RENDER_LINES_ADJACENT] = "LINELIST_ADJ", "LINESTRIP_ADJ", "TRIANGLELIST_ADJ",
-        "TRIANGLESTRIP_ADJ"};
+    static const char *const names[] = {[RENDER_POINTS] = "POINTLIST",
+                                        "LINELIST",
+                                        "LINESTRIP",
+                                        "TRIANGLELIST",
+                                        "TRIANGLESTRIP",
+                                        "TRIANGLEFAN",
+                                        [RENDER_LINES_ADJACENT] = "LINELIST_ADJ",
+                                        "LINESTRIP_ADJ",
+                                        "TRIANGLELIST_ADJ",
+                                        "TRIANGLESTRIP_ADJ"};
     const char *name = topology < COUNT_OF(names) && names[topology] ? names[topology] : "UNDEFINED";
     names_add_printed(writer, "PrimitiveType", NULL, "D3DPT_%s", name);
     if (topology > RENDER_PATCHES)
@@ -69,7 +76,8 @@ static void list_rasterizer(StateWriter writer, const RenderState *state, Render
     names_add_printed(&writer, from_9(&writer, "DEPTHBIAS"), NULL, "%g", raster->depth_bias);
     names_add_printed(&writer, NULL, "DepthBias", "%d", raster->depth_bias_steps);
     names_add_printed(&writer, NULL, "DepthBiasClamp", "%g", raster->depth_bias_clamp);
-    names_add_printed(&writer, from_9(&writer, "SLOPESCALEDEPTHBIAS"), "SlopeScaledDepthBias", "%g", raster->slope_bias);
+    names_add_printed(&writer, from_9(&writer, "SLOPESCALEDEPTHBIAS"), "SlopeScaledDepthBias", "%g",
+                      raster->slope_bias);
     names_add_flag(&writer, NULL, "DepthClipEnable", raster->clips_depth);
     names_add_flag(&writer, from_9(&writer, "SCISSORTESTENABLE"), "ScissorEnable", raster->has_scissor);
     names_add_flag(&writer, "MULTISAMPLEANTIALIAS", NULL, raster->multisample);
@@ -156,7 +164,8 @@ static void list_targets(StateWriter writer, const RenderState *state, const Api
         char name[32];
         snprintf(name, sizeof name, i < RENDER_MAX_TARGETS ? "Render target %u" : "Depth buffer", i);
         Rect area = inspect_surface_rect(surface);
-        ApiName format = (writes_d3d9(&writer) ? api_name_of_d3d9_format : api_name_of_dxgi_format)(api_state->target_formats[i]);
+        ApiName format =
+            (writes_d3d9(&writer) ? api_name_of_d3d9_format : api_name_of_dxgi_format)(api_state->target_formats[i]);
         names_add_printed(&writer, name, name, "%dx%d %s", area.right, area.bottom, format.text);
 
         uint32_t samples = render_image_desc(surface.image)->samples;
@@ -172,7 +181,8 @@ static void list_targets(StateWriter writer, const RenderState *state, const Api
         char name[32];
         snprintf(name, sizeof name, "Stream output buffer %u", i);
         if (state->stages.output_buffers[i])
-            names_add_printed(&writer, NULL, name, "stream %u, stride %u", output->buffer_streams[i], output->strides[i]);
+            names_add_printed(&writer, NULL, name, "stream %u, stride %u", output->buffer_streams[i],
+                              output->strides[i]);
     }
 }
 
@@ -195,7 +205,8 @@ void state_list_draw(uint32_t version, const RenderState *state, const Command *
 /* Direct3D 10 and 11 name the three filters together, and join the neighbours that are alike. */
 static void list_joint_filter(const StateWriter *writer, const RenderSampler *sampler, bool compares) {
     static const char *const reductions[] = {"", "MINIMUM_", "MAXIMUM_"}, *const parts[] = {"MIN", "MAG", "MIP"};
-    const bool are_linear[] = {sampler->linear_minify, sampler->linear_magnify, sampler->mip_filter == RENDER_MIP_LINEAR};
+    const bool are_linear[] = {sampler->linear_minify, sampler->linear_magnify,
+                               sampler->mip_filter == RENDER_MIP_LINEAR};
     names_add_printed(writer, NULL, "Filter", "D3D%u_FILTER_%s", writer->version,
                       compares ? "COMPARISON_" : reductions[sampler->reduction % COUNT_OF(reductions)]);
     if (sampler->anisotropy) text_add(writer->text, "ANISOTROPIC");
@@ -209,10 +220,15 @@ static void list_joint_filter(const StateWriter *writer, const RenderSampler *sa
 void state_list_sampler(uint32_t version, const RenderSampler *sampler, const RenderView *texture, bool compares,
                         Text *lines) {
     static const char *const filters[] = {"NONE", "POINT", "LINEAR", "ANISOTROPIC"};
-    static const char *const addresses[][2] = {{"ADDRESSU", "AddressU"}, {"ADDRESSV", "AddressV"}, {"ADDRESSW", "AddressW"}};
-    StateWriter writer = {version, lines, lines->length, "Sampler", version == 8 ? "D3DTSS_" : version == 9 ? "D3DSAMP_" : ""};
+    static const char *const addresses[][2] = {
+        {"ADDRESSU", "AddressU"}, {"ADDRESSV", "AddressV"}, {"ADDRESSW", "AddressW"}};
+    StateWriter writer = {version, lines, lines->length, "Sampler",
+                          version == 8   ? "D3DTSS_"
+                          : version == 9 ? "D3DSAMP_"
+                                         : ""};
     if (!writes_d3d9(&writer)) list_joint_filter(&writer, sampler, compares);
-    names_add_printed(&writer, "MINFILTER", NULL, "D3DTEXF_%s", filters[sampler->anisotropy ? 3 : 1 + sampler->linear_minify]);
+    names_add_printed(&writer, "MINFILTER", NULL, "D3DTEXF_%s",
+                      filters[sampler->anisotropy ? 3 : 1 + sampler->linear_minify]);
     names_add_printed(&writer, "MAGFILTER", NULL, "D3DTEXF_%s", filters[1 + sampler->linear_magnify]);
     names_add_printed(&writer, "MIPFILTER", NULL, "D3DTEXF_%s", filters[sampler->mip_filter % COUNT_OF(filters)]);
     if (sampler->anisotropy) names_add_printed(&writer, "MAXANISOTROPY", "MaxAnisotropy", "%u", sampler->anisotropy);

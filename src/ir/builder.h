@@ -30,10 +30,10 @@ typedef struct {
 } IrScope;
 
 typedef struct {
-    IrProgram program; /* The front end fills in the slots. */
-    uint8_t flags;     /* IrFlag: given to each instruction from now on. */
-    uint32_t location; /* The source location that is given to each instruction from now on. */
-    Status status;     /* The first failure. */
+    IrProgram program;    /* The front end fills in the slots. */
+    uint8_t flags;        /* IrFlag: given to each instruction from now on. */
+    uint32_t location;    /* The source location that is given to each instruction from now on. */
+    Status status;        /* The first failure. */
     IrObserver *observer; /* Null, unless a debugger watches: see observer.h. */
 
     /* The rest is the builder's working state. */

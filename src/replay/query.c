@@ -8,9 +8,10 @@ static const struct {
     const char *name;
     void (*answer)(Asking *asking);
 } queries[] = {
-    {"capture", answer_capture}, {"times", answer_times}, {"picture", answer_picture},
-    {"range", answer_range},     {"texel", answer_texel}, {"history", answer_history},
-    {"buffer", answer_buffer},   {"mesh", answer_mesh},   {"vertices", answer_vertices}, {"state", answer_state}, {"shader", answer_shader}, {"edit", answer_edit}, {"revert", answer_revert}, {"trace", answer_trace},
+    {"capture", answer_capture},   {"times", answer_times},     {"picture", answer_picture}, {"range", answer_range},
+    {"texel", answer_texel},       {"history", answer_history}, {"buffer", answer_buffer},   {"mesh", answer_mesh},
+    {"vertices", answer_vertices}, {"state", answer_state},     {"shader", answer_shader},   {"edit", answer_edit},
+    {"revert", answer_revert},     {"trace", answer_trace},
 };
 
 void asking_refuse(Asking *asking, const char *format, ...) {

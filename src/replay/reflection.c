@@ -52,7 +52,8 @@ static uint32_t flatten(Flattener *flattener, const ShaderType *type, uint32_t w
     uint32_t alignment = !is_dxbc && flattener->variable.buffer == SM1_BOOLEAN_BUFFER ? 1 : 4;
     size_t length = flattener->name.length;
 
-    for (uint32_t i = 0; i < MAX(type->elements, 1) && length < LONGEST_NAME && ++flattener->visits < MOST_VISITS; i++) {
+    for (uint32_t i = 0; i < MAX(type->elements, 1) && length < LONGEST_NAME && ++flattener->visits < MOST_VISITS;
+         i++) {
         uint32_t start = word = i || !is_dxbc ? ALIGN_UP(word, alignment) : word;
         cut_name(flattener, length);
         if (type->elements) text_print(&flattener->name, "[%u]", i);
@@ -123,7 +124,10 @@ static void add_definitions(Flattener *flattener, const DxbcDefinitions *definit
         uint32_t kind = binding->kind;
         if (kind != D3D_SIT_CBUFFER) {
             bool is_read_only = kind < D3D_SIT_SAMPLER || kind == D3D_SIT_STRUCTURED || kind == D3D_SIT_BYTEADDRESS;
-            name_slots(flattener, kind == D3D_SIT_SAMPLER ? SLOT_SAMPLER : is_read_only ? SLOT_TEXTURE : SLOT_UAV,
+            name_slots(flattener,
+                       kind == D3D_SIT_SAMPLER ? SLOT_SAMPLER
+                       : is_read_only          ? SLOT_TEXTURE
+                                               : SLOT_UAV,
                        binding->name, binding->slot, binding->count);
         } else if (binding->slot < DXBC_MAX_BUFFERS && !(named_buffers >> binding->slot & 1)) {
             named_buffers |= 1u << binding->slot;
@@ -241,7 +245,10 @@ void reflection_name_semantic(const ReflectedShader *shader, DxbcSignatureKind k
         if (usage == IR_TARGET || usage == IR_CLIP_DISTANCE) text_print(text, "%u", index);
     } else if (shader->code.is_dxbc) {
         const DxbcElement *element = reflection_find_element(shader, kind, index, 0);
-        text_print(text, "%s%u", element ? element->semantic : kind == DXBC_INPUTS ? "v" : "o",
+        text_print(text, "%s%u",
+                   element               ? element->semantic
+                   : kind == DXBC_INPUTS ? "v"
+                                         : "o",
                    element ? element->semantic_index : index);
     } else {
         for (const char *at = NAME_IN_LIST(sm1_usage_names, usage - IR_FIRST_USAGE); *at; at++)

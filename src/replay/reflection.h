@@ -32,8 +32,8 @@ typedef struct {
     bool has_names;
     ARRAY_OF(NamedConstant) constants;
     const char *slots[SLOT_KINDS][RENDER_MAX_TEXTURES]; /* Null where a slot has no name. */
-    uint8_t float_uses[STATE_SOFTWARE_FLOATS]; /* An indexed read does not count here. */
-    uint32_t first_indexed_float;              /* The least base of such a read, or UINT32_MAX. */
+    uint8_t float_uses[STATE_SOFTWARE_FLOATS];          /* An indexed read does not count here. */
+    uint32_t first_indexed_float;                       /* The least base of such a read, or UINT32_MAX. */
     Arena arena;
 } ReflectedShader;
 

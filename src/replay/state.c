@@ -96,8 +96,9 @@ static void write_register(const StageWriter *writer, uint32_t buffer, uint32_t 
         [NUMBER_BOOL] = {.type_class = D3D_SVC_SCALAR, .base = D3D_SVT_BOOL, .rows = 1, .columns = 1}};
     Text name = {0};
     if (writer->shader->code.is_dxbc) text_print(&name, "cb%u[%u]", buffer, index);
-    write_constant(writer, &(NamedConstant){name.characters, &types[number], number, buffer,
-                                            number == NUMBER_BOOL ? index : 4 * index, .column_stride = 1, .end = UINT32_MAX});
+    write_constant(writer,
+                   &(NamedConstant){name.characters, &types[number], number, buffer,
+                                    number == NUMBER_BOOL ? index : 4 * index, .column_stride = 1, .end = UINT32_MAX});
     text_free(&name);
 }
 
@@ -126,7 +127,8 @@ static void write_sm1_registers(const StageWriter *writer) {
 }
 
 static void write_fixed_matrix(const StageWriter *writer) {
-    static const ShaderType matrix = {.type_class = D3D_SVC_MATRIX_ROWS, .base = D3D_SVT_FLOAT, .rows = 4, .columns = 4};
+    static const ShaderType matrix = {
+        .type_class = D3D_SVC_MATRIX_ROWS, .base = D3D_SVT_FLOAT, .rows = 4, .columns = 4};
     const ShaderCode *code = &writer->shader->code;
     if (code->origin.stage != IR_VERTEX || code->key.vertex.fixed.pretransformed) return;
     const char *name = code->key.vertex.fixed.blended_matrices ? "view * projection" : "world * view * projection";
@@ -185,7 +187,8 @@ static void write_slots(const StageWriter *writer, const char *name, SlotKind ki
             Text lines = {0};
             bool compares = shader->code.is_dxbc && shader->code.dxbc.samplers[slot].compares;
             if (*bindings->samplers[slot].address)
-                state_list_sampler(writer->version, &bindings->samplers[slot], &bindings->textures[slot], compares, &lines);
+                state_list_sampler(writer->version, &bindings->samplers[slot], &bindings->textures[slot], compares,
+                                   &lines);
             write_lines(json, "states", &lines, false);
         } else {
             write_view(json, kind == SLOT_UAV ? &bindings->uavs[slot] : &bindings->textures[slot]);
@@ -295,7 +298,7 @@ void answer_state(Asking *asking) {
     if (is_draw) state_list_draw(capture->version, state, &event->command, event->api_state, &lines);
     if (is_draw) text_add(&lines, event->api_state->lines);
     for (uint32_t i = 0; i < 3 && !is_draw && !event->command.indirect.buffer; i++)
-        text_print(&lines, "Dispatch\tThreadGroupCount%c\t%u\n", "XYZ"[i], event->command.groups[i]);
+        text_print(&lines, "Dispatch\tThreadGroupCount%c\t%u\n", "XYZ"[i], event -> command.groups[i]);
 
     Json *json = asking->json;
     json_open(json, NULL, '{');

@@ -258,7 +258,9 @@ static IrValue read_coordinate(Sm1Lowering *lowering, uint32_t stage, uint32_t c
 Sm1Vector sm1_read_coordinates(Sm1Lowering *lowering, uint32_t stage) {
     Sm1Vector coordinates;
     for (uint32_t component = 0; component < 4; component++)
-        coordinates.value[component] = observe_read(lowering, (Sm1Register){.type = SM1_STAGE_COORDINATES, .index = (uint16_t)stage}, component, component, read_coordinate(lowering, stage, component));
+        coordinates.value[component] =
+            observe_read(lowering, (Sm1Register){.type = SM1_STAGE_COORDINATES, .index = (uint16_t)stage}, component,
+                         component, read_coordinate(lowering, stage, component));
     return coordinates;
 }
 

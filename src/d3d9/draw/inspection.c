@@ -22,6 +22,7 @@ Inspector *draw_create_inspector(D3d9Device *device) {
                                  .device = device,
                                  .find_target_format = find_target_format,
                                  .describe_alpha_test = describe_alpha_test,
-                                 .describe_state = draw_describe_state, .check = draw_check};
+                                 .describe_state = draw_describe_state,
+                                 .check = draw_check};
     return inspect_create(device->renderer, &front_end);
 }

@@ -147,7 +147,9 @@ static void observe_light(IrBuilder *builder, const LightingKey *key, uint32_t i
     IrValue color[3];
     read_vector(builder, word + LIGHT_WORD(diffuse), color);
     IR_OBSERVE(builder, stage, "Light %u of %u (%s)", index + 1, first_spot + key->spot_count,
-               index < key->directional_count ? "directional" : index < first_spot ? "point" : "spot");
+               index < key->directional_count ? "directional"
+               : index < first_spot           ? "point"
+                                              : "spot");
     IR_OBSERVE(builder, reads, "view normal", vertex->normal, 3);
     IR_OBSERVE(builder, reads, "light's diffuse", color, 3);
 }

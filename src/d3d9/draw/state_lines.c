@@ -65,8 +65,12 @@ static void add_matrix(const StateLines *lines, const char *name, uint32_t trans
 
 static void describe_transforms(StateLines *lines, const FixedVertexKey *key) {
     enum { MOST_INDEXED_MATRICES = 9 };
-    static const char *const blends[] = {"D3DVBF_DISABLE", "D3DVBF_1WEIGHTS", "D3DVBF_2WEIGHTS", "D3DVBF_3WEIGHTS",
-                                         [D3DVBF_TWEENING] = "D3DVBF_TWEENING", "D3DVBF_0WEIGHTS"};
+    static const char *const blends[] = {"D3DVBF_DISABLE",
+                                         "D3DVBF_1WEIGHTS",
+                                         "D3DVBF_2WEIGHTS",
+                                         "D3DVBF_3WEIGHTS",
+                                         [D3DVBF_TWEENING] = "D3DVBF_TWEENING",
+                                         "D3DVBF_0WEIGHTS"};
     start_group(lines, "Transforms");
     for (uint32_t i = 0; i < (key->indexed ? MOST_INDEXED_MATRICES : MAX(key->blended_matrices, 1u)); i++) {
         char name[32];
@@ -174,7 +178,8 @@ static void describe_operation(const StateLines *lines, const DWORD *states, boo
 }
 
 static void describe_coordinates(const StateLines *lines, const D3d9DrawPath *draw, uint32_t stage) {
-    static const char *const generations[] = {"", "D3DTSS_TCI_CAMERASPACENORMAL | ", "D3DTSS_TCI_CAMERASPACEPOSITION | ",
+    static const char *const generations[] = {"", "D3DTSS_TCI_CAMERASPACENORMAL | ",
+                                              "D3DTSS_TCI_CAMERASPACEPOSITION | ",
                                               "D3DTSS_TCI_CAMERASPACEREFLECTIONVECTOR | ", "D3DTSS_TCI_SPHEREMAP | "};
     const DWORD *states = lines->state->stages[stage];
     DWORD flags = states[D3DTSS_TEXTURETRANSFORMFLAGS], count = flags & ~D3DTTFF_PROJECTED;
@@ -192,7 +197,8 @@ static void describe_coordinates(const StateLines *lines, const D3d9DrawPath *dr
 }
 
 static bool has_bump_mapping(const D3d9Shader *shader, const DWORD *states, uint32_t stage) {
-    if (!shader) return states[D3DTSS_COLOROP] == D3DTOP_BUMPENVMAP || states[D3DTSS_COLOROP] == D3DTOP_BUMPENVMAPLUMINANCE;
+    if (!shader)
+        return states[D3DTSS_COLOROP] == D3DTOP_BUMPENVMAP || states[D3DTSS_COLOROP] == D3DTOP_BUMPENVMAPLUMINANCE;
     for (size_t i = 0; shader->code.profile.version < SM1_2_0 && i < shader->code.code.count; i++) {
         const Sm1Instruction *at = &shader->code.code.items[i];
         bool is_bump = at->opcode == D3DSIO_TEXBEM || at->opcode == D3DSIO_TEXBEML || at->opcode == D3DSIO_BEM;

@@ -151,7 +151,8 @@ typedef struct {
     };
 } PixelKey;
 
-/* The group of an ApiState's lines that is there only if some input would be flat, wrapped or a sprite's coordinates. */
+/* The group of an ApiState's lines that is there only if some input would be flat, wrapped or a sprite's coordinates.
+ */
 #define STATE_INTERPOLATION_GROUP "Interpolation"
 
 /* The constant buffers that variants use in addition to those of a shader's registers. OWN_BUFFER holds VertexConstants

@@ -15,7 +15,9 @@ static bool has_source(const ReflectedShader *shader) {
     return shader->debug.source || (shader->debug.file_count == 1 && shader->debug.files->size);
 }
 
-static bool is_edited_as_assembly(const ReflectedShader *shader) { return !shader->code.is_dxbc && !has_source(shader); }
+static bool is_edited_as_assembly(const ReflectedShader *shader) {
+    return !shader->code.is_dxbc && !has_source(shader);
+}
 
 /* Adds HLSL with its #line directives as comments, so that messages and traces have the editor's line numbers. */
 static void add_without_line_directives(const char *source, Text *text) {
@@ -72,13 +74,14 @@ void answer_shader(Asking *asking) {
 }
 
 /* Assembles an edit. It keeps the original's constant table, which still names its registers. */
-static StatusCode assemble(const Asking *asking, const ReflectedShader *original, const HlslSource *source, Text *bytecode,
-                           Text *messages) {
+static StatusCode assemble(const Asking *asking, const ReflectedShader *original, const HlslSource *source,
+                           Text *bytecode, Text *messages) {
     Text plain = {0};
     Sm1Shader shader = {0};
     uint32_t flags = asking->replay->capture.version == 8 ? HLSL_SKIP_VALIDATION : HLSL_BACKWARDS_COMPATIBLE;
     StatusCode status = hlsl_assemble(source, flags, &plain, messages);
-    if (status == STATUS_OK) status = sm1_read((const uint32_t *)plain.characters, plain.length / 4, &shader, messages).code;
+    if (status == STATUS_OK)
+        status = sm1_read((const uint32_t *)plain.characters, plain.length / 4, &shader, messages).code;
 
     size_t size;
     const ShaderOrigin *origin = &original->code.origin;
@@ -89,10 +92,12 @@ static StatusCode assemble(const Asking *asking, const ReflectedShader *original
     return bytecode->failed ? STATUS_OUT_OF_MEMORY : status;
 }
 
-static StatusCode compile(const ReflectedShader *original, const HlslSource *source, bool keeps_variables, Text *bytecode,
-                          Text *messages) {
+static StatusCode compile(const ReflectedShader *original, const HlslSource *source, bool keeps_variables,
+                          Text *bytecode, Text *messages) {
     const DebugInfo *debug = &original->debug;
-    uint32_t flags = debug->source ? debug->flags : has_source(original) ? original->definitions.flags | original->table.flags : 0;
+    uint32_t flags = debug->source          ? debug->flags
+                     : has_source(original) ? original->definitions.flags | original->table.flags
+                                            : 0;
     flags = (flags | HLSL_DEBUG) & ~(uint32_t)(HLSL_WARNINGS_ARE_ERRORS | HLSL_SKIP_VALIDATION);
     if (original->code.is_dxbc && (keeps_variables || !has_source(original))) flags |= HLSL_SKIP_OPTIMIZATION;
     if (debug->source && !*debug->profile) return hlsl_compile_last_shader(source, flags, bytecode, messages);
@@ -105,7 +110,9 @@ static StatusCode compile(const ReflectedShader *original, const HlslSource *sou
 
     /* The name comes from a file, and that of an effect would not give one shader. */
     const Profile *known = profile_find(text_string(&profile));
-    StatusCode status = known ? hlsl_compile(source, has_source(original) ? debug->entry : "main", known->name, flags, bytecode, messages) : STATUS_REFUSED;
+    StatusCode status = known ? hlsl_compile(source, has_source(original) ? debug->entry : "main", known->name, flags,
+                                             bytecode, messages)
+                              : STATUS_REFUSED;
     if (!known) text_add(messages, "the shader's profile is not known");
     text_free(&profile);
     return status;
@@ -121,8 +128,9 @@ static void make_bytecode(Asking *asking, const ReflectedShader *original, Text 
 
     /* The source can include nothing, so a page has no way to read files through an edit. */
     HlslSource source = {.text = body, .size = strlen(body), .name = "edit", .is_for_d3dx = true};
-    StatusCode status = is_edited_as_assembly(original) ? assemble(asking, original, &source, bytecode, messages)
-                                                        : compile(original, &source, keeps_variables, bytecode, messages);
+    StatusCode status = is_edited_as_assembly(original)
+                            ? assemble(asking, original, &source, bytecode, messages)
+                            : compile(original, &source, keeps_variables, bytecode, messages);
     if (status == STATUS_REFUSED) asking_refuse(asking, "%s", text_string(messages));
     if (status == STATUS_OUT_OF_MEMORY) asking->status = status_out_of_memory();
 }
@@ -150,7 +158,8 @@ static ShaderEdit *make_edit(Asking *asking, uint32_t index, const Text *bytecod
  */
 static bool is_same_shader(const Capture *capture, uint32_t index, uint32_t other) {
     const ShaderOrigin *a = &capture->shaders.items[index].origin, *b = &capture->shaders.items[other].origin;
-    return index == other || (capture->version < 10 && a->size && a->size == b->size && !memcmp(a->bytecode, b->bytecode, a->size));
+    return index == other ||
+           (capture->version < 10 && a->size && a->size == b->size && !memcmp(a->bytecode, b->bytecode, a->size));
 }
 
 /* Swaps the edits of a shader's variants with those in an array, which the caller then frees. */

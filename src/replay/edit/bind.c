@@ -57,7 +57,8 @@ void edit_bind(ShaderEdit *edit, RenderState *state, IrStage stage) {
         move_slots(edit->slot_sources[SLOT_UAV], bindings->uavs, RENDER_MAX_UAVS, sizeof(RenderView));
     }
 
-    if (code->is_dxbc) bindings->constants[DXBC_TABLE_BUFFER] = (RenderConstants){code->dxbc.table, code->dxbc.table_words};
+    if (code->is_dxbc)
+        bindings->constants[DXBC_TABLE_BUFFER] = (RenderConstants){code->dxbc.table, code->dxbc.table_words};
     if (code->use.defined_float_end) apply_definitions(edit, &bindings->constants[SM1_FLOAT_BUFFER]);
     if (!code->is_dxbc && stage == IR_PIXEL) move_inputs(edit, &state->pipeline);
     *command_shader_slot(state, stage) = edit->shader;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     uint64_t hash; /* It is the same for the same formula of the same variables. */
     uint32_t opcode, operand_count, operands[FX_MAX_SOURCES]; /* The opcode is 0 unless this is an operation. */
-    const char *variable; /* For a parameter: its name. */
+    const char *variable;                                     /* For a parameter: its name. */
     bool is_needed, is_captured;
     uint32_t word; /* If the original has the value, this is its place in the c registers. */
     double value;

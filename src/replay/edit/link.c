@@ -61,7 +61,8 @@ static bool move_in_key(const EditLinker *linker, const ConstantMove *move) {
     FlowKey *to = flow_of(linker->code);
     for (uint32_t i = 0; i < move->count; i++) {
         uint32_t source = move->from_word + i, target = move->to_word + i;
-        if (!is_in_key(linker->original, move->from_buffer, source) || !is_in_key(linker->code, move->to_buffer, target))
+        if (!is_in_key(linker->original, move->from_buffer, source) ||
+            !is_in_key(linker->code, move->to_buffer, target))
             return false;
         if (move->to_buffer == SM1_BOOLEAN_BUFFER)
             to->booleans = (uint16_t)((to->booleans & ~(1u << target)) | (from->booleans >> source & 1u) << target);
@@ -167,7 +168,8 @@ static void move_sampler_kinds(const EditLinker *linker) {
         uint32_t source = linker->edit->slot_sources[SLOT_SAMPLER][slot];
         kinds[slot] = shader_code_samplers(linker->original)[source];
         if (source != slot && (kinds[slot] & SAMPLER_GATHERS || !group_of_version(profile)))
-            asking_refuse(linker->asking, "the edit must keep '%s' in s%u", linker->edit->original.slots[SLOT_SAMPLER][source], source);
+            asking_refuse(linker->asking, "the edit must keep '%s' in s%u",
+                          linker->edit->original.slots[SLOT_SAMPLER][source], source);
     }
 }
 
@@ -201,15 +203,19 @@ static void link_inputs(const EditLinker *linker, DxbcSignatureKind kind) {
         if (!input->use_mask || is_supplied_by_system(stage, input)) continue;
         const DxbcElement *source = find_namesake(&linker->original->dxbc.signatures[kind], input);
         if (!source || source->register_index >= IR_MAX_SLOTS || input->register_index >= IR_MAX_SLOTS) {
-            asking_refuse(linker->asking, "the edit reads %s%u, which is not among the original's inputs", input->semantic, input->semantic_index);
+            asking_refuse(linker->asking, "the edit reads %s%u, which is not among the original's inputs",
+                          input->semantic, input->semantic_index);
             return;
         }
 
-        uint32_t semantic = DXBC_SEMANTIC(source->register_index), *linked = &linker->code->linked_inputs[input->register_index];
+        uint32_t semantic = DXBC_SEMANTIC(source->register_index),
+                 *linked = &linker->code->linked_inputs[input->register_index];
         bool may_move = stage <= IR_PIXEL && (!*linked || *linked == semantic);
         bool fits = stage == IR_VERTEX || starts_with(source, input);
         if (!fits || (!may_move && (stage <= IR_PIXEL || source->register_index != input->register_index)))
-            asking_refuse(linker->asking, "the input %s%u no longer links: declare the inputs up to it as the original does", input->semantic, input->semantic_index);
+            asking_refuse(linker->asking,
+                          "the input %s%u no longer links: declare the inputs up to it as the original does",
+                          input->semantic, input->semantic_index);
         if (may_move) *linked = semantic;
     }
 }
@@ -217,9 +223,13 @@ static void link_inputs(const EditLinker *linker, DxbcSignatureKind kind) {
 static void check_outputs(const EditLinker *linker, DxbcSignatureKind kind) {
     const DxbcSignature *outputs = &linker->original->dxbc.signatures[kind];
     for (uint32_t i = 0; i < outputs->count; i++) {
-        const DxbcElement *output = &outputs->items[i], *edited = find_namesake(&linker->code->dxbc.signatures[kind], output);
+        const DxbcElement *output = &outputs->items[i],
+                          *edited = find_namesake(&linker->code->dxbc.signatures[kind], output);
         if (!edited || edited->register_index != output->register_index || !starts_with(edited, output))
-            asking_refuse(linker->asking, "the output %s%u no longer links: the next stage needs the original's outputs, in their order", output->semantic, output->semantic_index);
+            asking_refuse(
+                linker->asking,
+                "the output %s%u no longer links: the next stage needs the original's outputs, in their order",
+                output->semantic, output->semantic_index);
     }
 }
 
@@ -297,7 +307,8 @@ static void check_captured(const EditLinker *linker, const RenderShader *origina
     }
     FOR_EACH_BIT (slot, buffers & ~captured.constants) {
         if (linker->code->is_dxbc) asking_refuse(linker->asking, LACKS "the constant buffer b%u", slot);
-        asking_refuse(linker->asking, LACKS "%s", slot == SM1_BUMP_BUFFER ? "the bump matrices" : "the constants that the edit reads");
+        asking_refuse(linker->asking, LACKS "%s",
+                      slot == SM1_BUMP_BUFFER ? "the bump matrices" : "the constants that the edit reads");
     }
 }
 
@@ -313,7 +324,8 @@ void edit_link(Asking *asking, ShaderEdit *edit, uint32_t index) {
     if (edit->is_by_name) preshader_link(asking, edit);
     grow_buffer(&linker, SM1_FLOAT_BUFFER, edit->preshader.result_count);
     if (linker.code->use.defined_float_end)
-        grow_buffer(&linker, SM1_FLOAT_BUFFER, 4 * (edit->is_by_name ? linker.code->use.defined_float_end : STATE_SOFTWARE_FLOATS));
+        grow_buffer(&linker, SM1_FLOAT_BUFFER,
+                    4 * (edit->is_by_name ? linker.code->use.defined_float_end : STATE_SOFTWARE_FLOATS));
     if (!edit->is_by_name) check_registers(&linker);
     (is_dxbc ? link_signatures : move_sampler_kinds)(&linker);
 

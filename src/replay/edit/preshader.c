@@ -23,7 +23,9 @@ static uint32_t add_node(GraphBuilder *builder, PreshaderNode node) {
     return (uint32_t)builder->preshader->nodes.count - 1;
 }
 
-static uint64_t hash_of(const GraphBuilder *builder, uint32_t node) { return builder->preshader->nodes.items[node].hash; }
+static uint64_t hash_of(const GraphBuilder *builder, uint32_t node) {
+    return builder->preshader->nodes.items[node].hash;
+}
 
 /* Node 0 is the 0 that a register holds at first. */
 static uint32_t read_offset(GraphBuilder *builder, uint32_t bank, uint32_t offset) {
@@ -37,7 +39,8 @@ static uint32_t read_offset(GraphBuilder *builder, uint32_t bank, uint32_t offse
         const Constant *constant = &builder->parameters.constants[i];
         uint32_t word = offset - 4u * constant->first;
         if (word < 4u * constant->count)
-            builder->banks[bank][offset] = add_node(builder, (PreshaderNode){hash_parameter(constant, word), .variable = constant->name});
+            builder->banks[bank][offset] =
+                add_node(builder, (PreshaderNode){hash_parameter(constant, word), .variable = constant->name});
     }
     return builder->banks[bank][offset];
 }
@@ -49,9 +52,11 @@ static uint32_t read_operand(GraphBuilder *builder, FxOperand operand) {
 
     const FxExpression *expression = &builder->expression;
     const char *variable = builder->preshader->nodes.items[base].variable;
-    uint64_t hash = mix(hash_of(builder, base), hash_of(builder, read_offset(builder, operand.index_bank, operand.index_offset)));
+    uint64_t hash =
+        mix(hash_of(builder, base), hash_of(builder, read_offset(builder, operand.index_bank, operand.index_offset)));
     if (!variable)
-        hash = mix(mix(hash, operand.offset), hash_bytes(expression->literals, expression->sizes[FX_LITERALS] * sizeof(double)));
+        hash = mix(mix(hash, operand.offset),
+                   hash_bytes(expression->literals, expression->sizes[FX_LITERALS] * sizeof(double)));
     return add_node(builder, (PreshaderNode){hash, .variable = variable ? variable : "an indexed array"});
 }
 
@@ -63,7 +68,8 @@ static uint32_t add_operation(GraphBuilder *builder, const FxInstruction *instru
 
     /* The two factors of a product, or of each product of a dot product, may come in either order. */
     bool is_dot = node.opcode == FX_DOT || node.opcode == FX_DOT_SCALARS;
-    bool commutes = is_dot || node.opcode == FX_ADD || node.opcode == FX_MUL || node.opcode == FX_MIN || node.opcode == FX_MAX;
+    bool commutes =
+        is_dot || node.opcode == FX_ADD || node.opcode == FX_MUL || node.opcode == FX_MIN || node.opcode == FX_MAX;
     uint32_t half = commutes ? node.operand_count / 2 : 0;
     node.hash = is_dot ? FX_DOT : node.opcode;
     for (uint32_t i = 0; i < node.operand_count - half; i++) {
@@ -78,7 +84,8 @@ static const char *build_graph(GraphBuilder *builder, const uint32_t *tokens, si
     FxExpression *expression = &builder->expression;
     size_t size;
     const void *table = fx_find_section(tokens, count, CONSTANT_TABLE_TAG, &size);
-    const char *problem = table ? constant_table_read(table, size, &preshader->arena, &builder->parameters).message : NULL;
+    const char *problem =
+        table ? constant_table_read(table, size, &preshader->arena, &builder->parameters).message : NULL;
     if (!problem) problem = fx_expression_read(tokens, count, &preshader->arena, expression);
     if (problem) return problem;
 
@@ -98,7 +105,8 @@ static const char *build_graph(GraphBuilder *builder, const uint32_t *tokens, si
 static Status read_preshader(const ReflectedShader *shader, Preshader *preshader) {
     const ShaderOrigin *origin = &shader->code.origin;
     size_t size;
-    const uint32_t *tokens = shader->code.is_dxbc ? NULL : fx_find_section(origin->bytecode, origin->size / 4, FX_PRESHADER_TAG, &size);
+    const uint32_t *tokens =
+        shader->code.is_dxbc ? NULL : fx_find_section(origin->bytecode, origin->size / 4, FX_PRESHADER_TAG, &size);
     if (!tokens) return status_ok();
 
     jmp_buf escape;
@@ -124,7 +132,8 @@ static Status list_captured(const ReflectedShader *original, Table *captured) {
     uint32_t budget = 4 * STATE_SOFTWARE_FLOATS;
     for (uint32_t i = 0; i < original->table.count; i++) {
         const Constant *constant = &original->table.constants[i];
-        for (uint32_t word = 0; constant->set == CONSTANT_FLOATS && word < 4u * constant->count && budget; word++, budget--)
+        for (uint32_t word = 0; constant->set == CONSTANT_FLOATS && word < 4u * constant->count && budget;
+             word++, budget--)
             has_memory &= add_captured(captured, hash_parameter(constant, word), 4u * constant->first + word);
     }
     return has_memory ? status : status_out_of_memory();
@@ -134,7 +143,8 @@ void preshader_link(Asking *asking, ShaderEdit *edit) {
     Preshader *preshader = &edit->preshader;
     Table captured = {0};
     if (status_is_ok(asking->status)) asking->status = read_preshader(&edit->reflected, preshader);
-    if (status_is_ok(asking->status) && preshader->result_count) asking->status = list_captured(&edit->original, &captured);
+    if (status_is_ok(asking->status) && preshader->result_count)
+        asking->status = list_captured(&edit->original, &captured);
 
     for (uint32_t word = 0; word < preshader->result_count; word++)
         preshader->nodes.items[preshader->results[word]].is_needed = true;
@@ -147,7 +157,10 @@ void preshader_link(Asking *asking, ShaderEdit *edit) {
 
         for (uint32_t n = 0; n < node->operand_count; n++) preshader->nodes.items[node->operands[n]].is_needed = true;
         if (node->variable)
-            asking_refuse(asking, "the capture lacks a value for '%s', which the original shader uses only in its preshader, or not at all", node->variable);
+            asking_refuse(asking,
+                          "the capture lacks a value for '%s', which the original shader uses only in its preshader, "
+                          "or not at all",
+                          node->variable);
     }
     table_free(&captured, NULL);
 }
@@ -166,7 +179,8 @@ void preshader_run(ShaderEdit *edit, const RenderBindings *bindings) {
 
     for (uint32_t word = 0; word < preshader->result_count; word++)
         if (preshader->results[word])
-            edit->buffers[SM1_FLOAT_BUFFER].items[word] = bits_of_float((float)preshader->nodes.items[preshader->results[word]].value);
+            edit->buffers[SM1_FLOAT_BUFFER].items[word] =
+                bits_of_float((float)preshader->nodes.items[preshader->results[word]].value);
 }
 
 void preshader_free(Preshader *preshader) { arena_free(&preshader->arena); }

@@ -64,7 +64,8 @@ static void write_constant_buffers(const ReflectedShader *shader, Text *text) {
 }
 
 /* Writes the type of a structured buffer, after a declaration of its element. */
-static void write_structured_type(const ReflectedShader *shader, SlotKind kind, uint32_t slot, uint32_t stride, Text *text) {
+static void write_structured_type(const ReflectedShader *shader, SlotKind kind, uint32_t slot, uint32_t stride,
+                                  Text *text) {
     const DxbcBuffer *buffer = find_buffer(shader, shader->slots[kind][slot]);
     char letter = kind == SLOT_UAV ? 'U' : 'T';
     if (buffer && buffer->variable_count) {
@@ -81,8 +82,9 @@ static void write_structured_type(const ReflectedShader *shader, SlotKind kind, 
 }
 
 static void write_view_type(const ReflectedShader *shader, SlotKind kind, uint32_t slot, Text *text) {
-    static const char *const names[IR_DIMENSION_COUNT] = {"Texture2D", "Texture3D", "TextureCube", "Texture1D",
-        "Texture1DArray", "Texture2DArray", "TextureCubeArray", "Texture2DMS", "Texture2DMSArray", "Buffer", "ByteAddressBuffer"};
+    static const char *const names[IR_DIMENSION_COUNT] = {
+        "Texture2D",        "Texture3D",   "TextureCube",      "Texture1D", "Texture1DArray",   "Texture2DArray",
+        "TextureCubeArray", "Texture2DMS", "Texture2DMSArray", "Buffer",    "ByteAddressBuffer"};
     static const char *const elements[] = {[D3D_RETURN_TYPE_UNORM] = "unorm float", "snorm float", "int", "uint"};
     const DxbcResource *view = &(kind == SLOT_UAV ? shader->code.dxbc.uavs : shader->code.dxbc.srvs)[slot];
     if (view->is_coherent) text_add(text, "globallycoherent ");
@@ -97,7 +99,8 @@ static void write_view_type(const ReflectedShader *shader, SlotKind kind, uint32
     for (uint32_t i = 0; i < shader->definitions.binding_count && shader->slots[kind][slot]; i++)
         if (!strcmp(shader->definitions.bindings[i].name, shader->slots[kind][slot]))
             components = 1 + (shader->definitions.bindings[i].flags >> 2 & 3);
-    text_print(text, components > 1 ? "<%s%u" : "<%s", type < COUNT_OF(elements) && elements[type] ? elements[type] : "float", components);
+    text_print(text, components > 1 ? "<%s%u" : "<%s",
+               type < COUNT_OF(elements) && elements[type] ? elements[type] : "float", components);
 
     uint32_t samples = view->declaration->control >> DXBC_SAMPLES_SHIFT & 0x7f;
     text_print(text, kind == SLOT_TEXTURE && samples ? ", %u>" : ">", samples);
@@ -124,8 +127,9 @@ static void write_slots(const ReflectedShader *shader, SlotKind kind, Text *text
 }
 
 static const char *find_interpolation(const DxbcShader *dxbc, const DxbcElement *input) {
-    static const char *const modifiers[8] = {"", "nointerpolation ", "", "centroid ", "noperspective ",
-                                             "noperspective centroid ", "sample ", "noperspective sample "};
+    static const char *const modifiers[8] = {"",          "nointerpolation ",     "",
+                                             "centroid ", "noperspective ",       "noperspective centroid ",
+                                             "sample ",   "noperspective sample "};
     for (size_t i = 0; i < dxbc->code.instructions.count && input->system_value != D3D_NAME_POSITION; i++) {
         const DxbcInstruction *at = &dxbc->code.instructions.items[i];
         if (at->opcode == DXBC_DCL_INPUT_PS && dxbc_declared_register(at)->index[0] == input->register_index)
@@ -135,18 +139,24 @@ static const char *find_interpolation(const DxbcShader *dxbc, const DxbcElement 
 }
 
 static bool is_factor(const DxbcElement *element) {
-    return element->system_value >= D3D_NAME_FINAL_QUAD_EDGE_TESSFACTOR && element->system_value <= D3D_NAME_FINAL_LINE_DENSITY_TESSFACTOR;
+    return element->system_value >= D3D_NAME_FINAL_QUAD_EDGE_TESSFACTOR &&
+           element->system_value <= D3D_NAME_FINAL_LINE_DENSITY_TESSFACTOR;
 }
 
 /* Writes the struct of one signature, or of one stream of it. Returns whether it has any member. */
-static bool write_struct(const DxbcShader *dxbc, const char *name, DxbcSignatureKind kind, uint32_t stream, Text *text) {
+static bool write_struct(const DxbcShader *dxbc, const char *name, DxbcSignatureKind kind, uint32_t stream,
+                         Text *text) {
     static const char *const types[] = {"float", "uint", "int", "float"};
     const DxbcSignature *signature = &dxbc->signatures[kind];
     bool has_member = false;
     for (uint32_t i = 0, count; i < signature->count && text->length < LONGEST_TEMPLATE; i += count) {
         const DxbcElement *element = &signature->items[i];
-        for (count = 1; i + count < signature->count && is_factor(element) && !strcmp(element->semantic, element[count].semantic);) count++;
-        if (element->stream != stream || (kind == DXBC_INPUTS && dxbc->code.stage == IR_GEOMETRY && element->register_index == DXBC_NO_REGISTER)) continue;
+        for (count = 1;
+             i + count < signature->count && is_factor(element) && !strcmp(element->semantic, element[count].semantic);)
+            count++;
+        if (element->stream != stream ||
+            (kind == DXBC_INPUTS && dxbc->code.stage == IR_GEOMETRY && element->register_index == DXBC_NO_REGISTER))
+            continue;
         if (!has_member) text_print(text, "\nstruct %s {\n", name);
         has_member = true;
 
@@ -154,16 +164,19 @@ static bool write_struct(const DxbcShader *dxbc, const char *name, DxbcSignature
         text_print(text, components > 1 ? "    %s%s%d " : "    %s%s ",
                    dxbc->code.stage == IR_PIXEL && kind == DXBC_INPUTS ? find_interpolation(dxbc, element) : "",
                    types[element->type % COUNT_OF(types)], components);
-        for (const char *at = element->semantic; *at; at++) text_print(text, "%c", tolower((uint8_t)template_letter(*at)));
+        for (const char *at = element->semantic; *at; at++)
+            text_print(text, "%c", tolower((uint8_t)template_letter(*at)));
         text_print(text, "%u", element->semantic_index);
         if (count > 1) text_print(text, "[%u]", count);
-        text_print(text, element->semantic_index ? " : %s%u;\n" : " : %s;\n", element->semantic, element->semantic_index);
+        text_print(text, element->semantic_index ? " : %s%u;\n" : " : %s;\n", element->semantic,
+                   element->semantic_index);
     }
     if (has_member) text_add(text, "};\n");
     return has_member;
 }
 
-static const char returning_body[] = "{\n    Output output = (Output)0;\n    // Write the shader here.\n    return output;\n}\n";
+static const char returning_body[] =
+    "{\n    Output output = (Output)0;\n    // Write the shader here.\n    return output;\n}\n";
 static const char empty_body[] = "{\n    // Write the shader here.\n}\n";
 
 static void write_geometry_shader(const DxbcShader *dxbc, Text *text) {
@@ -179,15 +192,19 @@ static void write_geometry_shader(const DxbcShader *dxbc, Text *text) {
     if (layout->input_primitive >= D3D_PRIMITIVE_1_CONTROL_POINT_PATCH)
         text_print(text, "void main(InputPatch<Input, %u> input", vertices);
     else
-        text_print(text, "void main(%s Input input[%u]", NAME_IN_LIST(primitives, (uint32_t)layout->input_primitive), vertices);
+        text_print(text, "void main(%s Input input[%u]", NAME_IN_LIST(primitives, (uint32_t)layout->input_primitive),
+                   vertices);
 
     for (uint32_t i = 0; i < streams; i++) {
         D3D_PRIMITIVE_TOPOLOGY topology = layout->output_topologies[i];
         text_print(text, ", inout %sStream<%s> stream%u",
-                   topology == D3D_PRIMITIVE_TOPOLOGY_TRIANGLESTRIP ? "Triangle" : topology == D3D_PRIMITIVE_TOPOLOGY_LINESTRIP ? "Line" : "Point",
+                   topology == D3D_PRIMITIVE_TOPOLOGY_TRIANGLESTRIP ? "Triangle"
+                   : topology == D3D_PRIMITIVE_TOPOLOGY_LINESTRIP   ? "Line"
+                                                                    : "Point",
                    outputs[i], i);
     }
-    text_add(text, ") {\n    Output output = (Output)0;\n    // Write the shader here.\n    stream0.Append(output);\n}\n");
+    text_add(text,
+             ") {\n    Output output = (Output)0;\n    // Write the shader here.\n    stream0.Append(output);\n}\n");
 }
 
 static void write_tessellation_shader(const DxbcShader *dxbc, Text *text) {
@@ -198,19 +215,24 @@ static void write_tessellation_shader(const DxbcShader *dxbc, Text *text) {
     const char *domain = NAME_IN_LIST(domains, (uint32_t)layout->domain);
     write_struct(dxbc, "PatchConstants", DXBC_PATCH_CONSTANTS, 0, text);
     if (dxbc->code.stage == IR_DOMAIN) {
-        text_print(text, "\n[domain(\"%s\")]\nOutput main(PatchConstants constants, float%d location : SV_DomainLocation,\n"
+        text_print(text,
+                   "\n[domain(\"%s\")]\nOutput main(PatchConstants constants, float%d location : SV_DomainLocation,\n"
                    "            const OutputPatch<Input, %u> patch) %s",
                    domain, layout->domain == D3D_TESSELLATOR_DOMAIN_TRI ? 3 : 2, layout->input_points, returning_body);
         return;
     }
 
-    text_print(text, "\nPatchConstants find_constants(InputPatch<Input, %u> patch) {\n"
-               "    PatchConstants constants = (PatchConstants)0;\n    return constants;\n}\n\n", layout->input_points);
-    text_print(text, "[domain(\"%s\")]\n[partitioning(\"%s\")]\n[outputtopology(\"%s\")]\n[outputcontrolpoints(%u)]\n", domain,
-               NAME_IN_LIST(partitionings, (uint32_t)layout->partitioning),
+    text_print(text,
+               "\nPatchConstants find_constants(InputPatch<Input, %u> patch) {\n"
+               "    PatchConstants constants = (PatchConstants)0;\n    return constants;\n}\n\n",
+               layout->input_points);
+    text_print(text, "[domain(\"%s\")]\n[partitioning(\"%s\")]\n[outputtopology(\"%s\")]\n[outputcontrolpoints(%u)]\n",
+               domain, NAME_IN_LIST(partitionings, (uint32_t)layout->partitioning),
                NAME_IN_LIST(topologies, (uint32_t)layout->output_primitive), layout->output_points);
-    text_print(text, "[patchconstantfunc(\"find_constants\")]\n"
-               "Output main(InputPatch<Input, %u> patch, uint index : SV_OutputControlPointID) %s", layout->input_points, returning_body);
+    text_print(text,
+               "[patchconstantfunc(\"find_constants\")]\n"
+               "Output main(InputPatch<Input, %u> patch, uint index : SV_OutputControlPointID) %s",
+               layout->input_points, returning_body);
 }
 
 void template_write(const ReflectedShader *shader, Text *text) {
@@ -221,17 +243,20 @@ void template_write(const ReflectedShader *shader, Text *text) {
     for (SlotKind kind = 0; kind < SLOT_KINDS; kind++) write_slots(shader, kind, text);
     bool has_inputs = write_struct(dxbc, "Input", DXBC_INPUTS, 0, text);
     bool has_outputs = write_struct(dxbc, "Output", DXBC_OUTPUTS, 0, text);
-    if (!has_inputs && dxbc->code.stage > IR_PIXEL && dxbc->code.stage != IR_COMPUTE) text_add(text, "\nstruct Input {};\n");
+    if (!has_inputs && dxbc->code.stage > IR_PIXEL && dxbc->code.stage != IR_COMPUTE)
+        text_add(text, "\nstruct Input {};\n");
 
     switch (dxbc->code.stage) {
     case IR_GEOMETRY: write_geometry_shader(dxbc, text); break;
     case IR_HULL:
     case IR_DOMAIN: write_tessellation_shader(dxbc, text); break;
     case IR_COMPUTE:
-        text_print(text, "\n[numthreads(%u, %u, %u)]\nvoid main(uint3 thread : SV_DispatchThreadID) %s", threads[0], threads[1], threads[2], empty_body);
+        text_print(text, "\n[numthreads(%u, %u, %u)]\nvoid main(uint3 thread : SV_DispatchThreadID) %s", threads[0],
+                   threads[1], threads[2], empty_body);
         break;
     default:
         text_print(text, "\n%s%s main(%s) %s", dxbc->layout.early_depth_stencil ? "[earlydepthstencil]\n" : "",
-                   has_outputs ? "Output" : "void", has_inputs ? "Input input" : "", has_outputs ? returning_body : empty_body);
+                   has_outputs ? "Output" : "void", has_inputs ? "Input input" : "",
+                   has_outputs ? returning_body : empty_body);
     }
 }

@@ -99,7 +99,8 @@ static void write_text_step(TraceWriter *writer, const TraceStep *step) {
     }
 
     /* A stage has too many values for one line. */
-    const char *new_line = "\n            ", *between = step->site->instruction == NO_INSTRUCTION_NUMBER ? new_line : ", ";
+    const char *new_line = "\n            ",
+               *between = step->site->instruction == NO_INSTRUCTION_NUMBER ? new_line : ", ";
     trace_print_vectors(step, TRACE_READ, new_line, between, text);
     trace_print_vectors(step, TRACE_WRITE, "\n         -> ", between, text);
     trace_print_vectors(step, TRACE_VARIABLE, "\n         so ", ", ", text);
@@ -145,7 +146,8 @@ static bool write_steps(TraceWriter *writer, const uint32_t *log) {
     trace_reader_close(&reader);
 
     bool is_stopped = survey->is_full || writer->tracer->was_stopped;
-    if (!survey->has_ended) write_remark(writer, is_stopped ? "The rest is too long to trace" : "The pixel is discarded");
+    if (!survey->has_ended)
+        write_remark(writer, is_stopped ? "The rest is too long to trace" : "The pixel is discarded");
     return has_gap || (is_stopped && !survey->has_ended);
 }
 

@@ -115,7 +115,8 @@ static void add_scalar(Tracer *tracer, TraceScalar scalar, IrValue value) {
 static void add_variable(Tracer *tracer, IrBuilder *builder, const DebugValue *assigned, IrVariable temps) {
     TraceScalar scalar = {.role = TRACE_VARIABLE, .type = number_type_of_variable(assigned->type)};
     size_t length = strlen(assigned->name);
-    const char *component = length > 2 && assigned->name[length - 2] == '.' ? strchr("xyzw", assigned->name[length - 1]) : NULL;
+    const char *component =
+        length > 2 && assigned->name[length - 2] == '.' ? strchr("xyzw", assigned->name[length - 1]) : NULL;
     scalar.names_components = component;
     scalar.component = component ? (uint8_t)((*component - 'x') & 3) : 0;
     text_add_bytes(&tracer->scratch, assigned->name, component ? length - 2 : length);
@@ -162,7 +163,8 @@ static void instruction(IrObserver *observer, IrBuilder *builder, uint32_t numbe
 static void observe_access(IrObserver *observer, IrBuilder *builder, IrAccess access) {
     Tracer *tracer = tracer_of(observer);
     TraceScalar scalar = {.role = access.is_written ? TRACE_WRITE : TRACE_READ, .component = (uint8_t)access.component};
-    if (!ir_failed(builder) && trace_describe_access(tracer, &access, &scalar)) add_scalar(tracer, scalar, access.value);
+    if (!ir_failed(builder) && trace_describe_access(tracer, &access, &scalar))
+        add_scalar(tracer, scalar, access.value);
 }
 
 PRINTF_LIKE(3, 4) static void stage(IrObserver *observer, IrBuilder *builder, const char *format, ...) {
@@ -223,7 +225,8 @@ Status tracer_begin(Tracer *tracer, const ReflectedShader *shader, TraceTarget t
                        .shader = shader,
                        .target = target};
     while (reflection_has_slot(shader, SLOT_UAV, tracer->log_slot)) tracer->log_slot++;
-    return status_of_check(tracer->log_slot < RENDER_MAX_UAVS ? NULL : "a shader that has all 64 UAVs cannot be traced");
+    return status_of_check(tracer->log_slot < RENDER_MAX_UAVS ? NULL
+                                                              : "a shader that has all 64 UAVs cannot be traced");
 }
 
 void tracer_free(Tracer *tracer) {

@@ -126,7 +126,8 @@ static NumberType type_of_operand(const Tracer *tracer, const IrAccess *access) 
     if (position == instruction->operand_count) return tracer->shader->code.classes ? NUMBER_UNTYPED : NUMBER_INT;
 
     char letter = op->operands[position];
-    bool moves = (op->class == DXBC_CLASS_MOV || op->class == DXBC_CLASS_MOVC) && !dxbc_is_on_doubles(instruction->opcode);
+    bool moves =
+        (op->class == DXBC_CLASS_MOV || op->class == DXBC_CLASS_MOVC) && !dxbc_is_on_doubles(instruction->opcode);
     if (letter == 'b' && operand->modifiers) return NUMBER_FLOAT;
     if (moves && access->is_written) {
         bool has_modifiers = instruction->control & DXBC_SATURATE;

@@ -28,7 +28,8 @@ static bool take_state(const TraceRun *run) {
     RenderState *state = &run->replay->state;
     bool has_uavs = false;
     for (IrStage stage = 0; stage < RENDER_ALL_STAGES; stage++)
-        for (const RenderView *uav = state->bindings[stage].uavs; uav < state->bindings[stage].uavs + RENDER_MAX_UAVS; uav++)
+        for (const RenderView *uav = state->bindings[stage].uavs; uav < state->bindings[stage].uavs + RENDER_MAX_UAVS;
+             uav++)
             has_uavs |= uav->image || uav->buffer;
     if (has_uavs) replay_forget_position(run->replay);
 
@@ -129,7 +130,8 @@ static void run_primitive(const TraceRun *run) {
 }
 
 /* Creates an image of the targets' shape. Only the traced pixel of it is ever touched. */
-static RenderImage *create_like(Renderer *renderer, const RenderTargets *targets, RenderSurface surface, Format format) {
+static RenderImage *create_like(Renderer *renderer, const RenderTargets *targets, RenderSurface surface,
+                                Format format) {
     RenderImageDesc desc = {format, targets->width, targets->height, .layers = targets->layers};
     if (surface.image) {
         const RenderImageDesc *real = render_image_desc(surface.image);
@@ -147,7 +149,8 @@ static uint32_t read_tickets(RenderImage *tickets, const uint32_t at[3]) {
     float greatest = 0;
     for (size_t i = 0; i < render_image_desc(tickets)->samples && at[0] < pixels.width && at[1] < pixels.height; i++) {
         float ticket;
-        memcpy(&ticket, pixels.bytes + i * pixels.slice_pitch + (size_t)at[1] * pixels.row_pitch + 4 * (size_t)at[0], 4);
+        memcpy(&ticket, pixels.bytes + i * pixels.slice_pitch + (size_t)at[1] * pixels.row_pitch + 4 * (size_t)at[0],
+               4);
         greatest = MAX(greatest, ticket);
     }
     render_image_unmap(surface);
@@ -166,9 +169,11 @@ static uint32_t draw_tickets(const TraceRun *run, uint32_t wanted_ticket) {
     RenderSurface shape = targets->depth, depth = targets->depth;
     for (uint32_t i = RENDER_MAX_TARGETS; i--;) shape = targets->colors[i].image ? targets->colors[i] : shape;
     RenderImage *tickets = create_like(renderer, targets, shape, FORMAT_R32_FLOAT);
-    RenderImage *copy = depth.image ? create_like(renderer, targets, depth, render_image_desc(depth.image)->format) : NULL;
+    RenderImage *copy =
+        depth.image ? create_like(renderer, targets, depth, render_image_desc(depth.image)->format) : NULL;
     for (uint32_t layer = 0; copy && layer < MAX(targets->layers, 1); layer++, depth.layer++)
-        render_copy(renderer, (RenderSurface){copy, 0, layer}, at[0], at[1], 0, depth, (RenderBox){at[0], at[1], 0, 1, 1, 1});
+        render_copy(renderer, (RenderSurface){copy, 0, layer}, at[0], at[1], 0, depth,
+                    (RenderBox){at[0], at[1], 0, 1, 1, 1});
 
     uint32_t winner = 0;
     if (tickets && (copy || !depth.image)) {

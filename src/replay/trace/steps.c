@@ -93,7 +93,8 @@ static TempHistory inherit(const TraceReader *reader, uint32_t bits) {
 static void add_scalar(TraceReader *reader, const TraceScalar *scalar, uint32_t bits) {
     TraceStep *step = &reader->step;
     TempHistory history = scalar->role == TRACE_READ ? reader->temps[scalar->temp] : (TempHistory){0, step->site};
-    if (scalar->role == TRACE_WRITE && !scalar->type && scalar->source != FROM_RESOURCE) history = inherit(reader, bits);
+    if (scalar->role == TRACE_WRITE && !scalar->type && scalar->source != FROM_RESOURCE)
+        history = inherit(reader, bits);
     if (scalar->type) history.type = scalar->type;
 
     /* A step has few registers, but may have any number of variables. Their components come together. */

@@ -41,7 +41,7 @@ typedef enum { FROM_ELSEWHERE, FROM_CONSTANT, FROM_INPUT, FROM_RESOURCE } TraceS
 
 typedef struct {
     const char *name;
-    const char *meaning; /* Null, or the name that the source has for a register. */
+    const char *meaning;        /* Null, or the name that the source has for a register. */
     uint8_t role, source, type; /* A TraceRole, a TraceSource and a NumberType. */
     uint8_t component;
     bool names_components;
@@ -98,7 +98,7 @@ void tracer_run(Asking *asking, uint32_t event, Tracer *tracer);
 typedef struct {
     const TraceScalar *scalar; /* Any of them. */
     uint8_t mask;
-    Number numbers[4]; /* By component. A double is at its first. */
+    Number numbers[4];          /* By component. A double is at its first. */
     const TraceSite *makers[4]; /* As in a TempHistory, or null. */
 } TraceVector;
 

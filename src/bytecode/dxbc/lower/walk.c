@@ -345,8 +345,8 @@ static bool begins_phase_of(const DxbcInstruction *instruction, bool is_patch_pr
 
 /* Lowers the main program or a hull shader's patch program. If a hull shader has no control point phase, its main
  * program is left without code. */
-static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes, IrObserver *observer,
-                            IrShader *lowered, bool is_patch_program) {
+static Status lower_program(DxbcWalk *walk, const DxbcShader *shader, const DxbcBoundClass *classes,
+                            IrObserver *observer, IrShader *lowered, bool is_patch_program) {
     IrBuilder builder;
     IrStage stage = shader->code.stage;
     ir_begin(&builder, stage);
