@@ -1,5 +1,5 @@
 /* Computes the arithmetic operations for a vector of lanes, for the constant folder and the renderer's kernels. Most
- * are defined in ir/formulas.h. The few here need doubles, 64-bit products or half-precision instructions. */
+ * are defined in ir/formulas.h. The few here need 64-bit products or half-precision instructions. */
 #pragma once
 #include "base/simd_math.h"
 #include "ir/primitives.h"
@@ -27,14 +27,6 @@ PRIMITIVES(DEFINE_UNARY, DEFINE_BINARY, DEFINE_TERNARY)
 
 #include "ir/formulas.h"
 
-/* Unsigned division, done in doubles, whose quotient never rounds up to the next whole number. Divisors below 2 are
- * kept out of the division, so that the quotient fits a signed integer. The caller deals with a divisor of 0. */
-ALWAYS_INLINE VUint ir_quotient(VUint a, VUint b) {
-    VDouble dividend = __builtin_convertvector((VInt)a ^ INT32_MIN, VDouble) + 0x1p31;
-    VDouble divisor = __builtin_convertvector((VInt)v_umax(b, v_uint(2)) ^ INT32_MIN, VDouble) + 0x1p31;
-    return v_choose_bits(b == 1, a, (VUint) __builtin_convertvector(dividend / divisor, VInt));
-}
-
 /* The upper 32 bits of each unsigned product. The even and the odd lanes are multiplied apart, as 64-bit numbers. */
 ALWAYS_INLINE VUint ir_high_product(VUint a, VUint b) {
     typedef uint64_t Pairs __attribute__((vector_size(4 * LANES)));
@@ -47,9 +39,7 @@ ALWAYS_INLINE VUint ir_high_product(VUint a, VUint b) {
     X(IR_F32TOF16, v_to_half((VFloat)x)) \
     X(IR_F16TOF32, (VUint)v_from_half(x)) \
     X(IR_UMULHI, ir_high_product(x, y)) \
-    X(IR_IMULHI, ir_high_product(x, y) - (x & (VUint)((VInt)y < 0)) - (y & (VUint)((VInt)x < 0))) \
-    X(IR_UDIV, ir_quotient(x, y) | (VUint)(y == 0)) \
-    X(IR_UMOD, (x - ir_quotient(x, y) * y) | (VUint)(y == 0))
+    X(IR_IMULHI, ir_high_product(x, y) - (x & (VUint)((VInt)y < 0)) - (y & (VUint)((VInt)x < 0)))
 
 #define X(op, value) \
     ALWAYS_INLINE Word formula_##op(__attribute__((unused)) bool zero_wins, const Word *arguments) { \

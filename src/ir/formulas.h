@@ -88,6 +88,24 @@ ALWAYS_INLINE Word formula_float_to_uint(Word a) {
     return w_or(w_or(low_part, w_and(high, W_SIGN)), w_ge(a, w_float(0x1p32f)));
 }
 
+ALWAYS_INLINE Word formula_uint_to_float(Word x) {
+    return w_add(w_mul(w_to_float(w_ushr(x, w_bits(16))), w_float(65536)), w_to_float(w_and(x, w_bits(0xffff))));
+}
+
+/* Unsigned division, which gives all ones for a divisor of 0. The reciprocal is made a little too small, so that no
+ * estimate passes the quotient. The first leaves at most 14 bits of it to find, and the second at most 1. */
+ALWAYS_INLINE Word formula_divide(Word x, Word y, bool wants_remainder) {
+    Word reciprocal = w_div(w_float(1 - 0x1p-20f), formula_uint_to_float(w_umax(y, w_bits(1))));
+    Word rough = w_shl(w_truncate(w_mul(w_to_float(w_ushr(x, w_bits(1))), reciprocal)), w_bits(1));
+    Word rest = w_isub(x, w_imul(rough, y));
+    Word fine = w_truncate(w_mul(formula_uint_to_float(rest), w_and(w_not(w_ieq(y, w_bits(0))), reciprocal)));
+    rest = w_isub(rest, w_imul(fine, y));
+
+    Word remainder = w_umin(rest, w_isub(rest, y));
+    Word quotient = w_iadd(w_iadd(rough, fine), w_iadd(w_ieq(remainder, rest), w_bits(1)));
+    return w_or(wants_remainder ? remainder : quotient, w_ieq(y, w_bits(0)));
+}
+
 ALWAYS_INLINE Word formula_count_bits(Word x) {
     x = w_isub(x, w_and(w_ushr(x, w_bits(1)), w_bits(0x55555555)));
     x = w_iadd(w_and(x, w_bits(0x33333333)), w_and(w_ushr(x, w_bits(2)), w_bits(0x33333333)));
@@ -152,12 +170,13 @@ ALWAYS_INLINE Word formula_leading_zeros(Word x) {
     X(IR_FTOI, formula_float_to_int(a)) \
     X(IR_FTOU, formula_float_to_uint(a)) \
     X(IR_ITOF, w_to_float(a)) \
-    X(IR_UTOF, w_add(w_mul(w_to_float(w_ushr(a, w_bits(16))), w_float(65536)), \
-                     w_to_float(w_and(a, w_bits(0xffff))))) \
+    X(IR_UTOF, formula_uint_to_float(a)) \
     X(IR_INEG, w_isub(w_bits(0), a)) \
     X(IR_IADD, w_iadd(a, b)) \
     X(IR_ISUB, w_isub(a, b)) \
     X(IR_IMUL, w_imul(a, b)) \
+    X(IR_UDIV, formula_divide(a, b, false)) \
+    X(IR_UMOD, formula_divide(a, b, true)) \
     X(IR_IMIN, w_imin(a, b)) \
     X(IR_IMAX, w_imax(a, b)) \
     X(IR_UMIN, w_umin(a, b)) \

@@ -34,6 +34,13 @@ typedef struct {
 } LookupTally;
 enum { LOOKUP_TALLIES = 256 };
 
+/* A worker's room for a lookup whose mip levels may serve again: see a SAMPLE step's `lod_number`. */
+typedef struct {
+    _Alignas(CACHE_LINE) uint8_t lookup[10 * BATCH * sizeof(uint32_t)];
+    uint32_t vectors;
+    const uint8_t *registers; /* Of its batch, since several may take turns. */
+} KeptLookup;
+
 /* A piece is the part of a draw that one worker takes from indices to bins: a range of its primitives, in one or more
  * instances. */
 typedef struct {
@@ -93,8 +100,10 @@ struct Executor {
     Tile *tile;
     struct BlockCache *block_cache;
     LookupTally *lookup_tallies;
+    KeptLookup *kept_lookup;
     const uint8_t *missed_group; /* These two are the arguments of speculation_handle_miss. */
     uint32_t missed_lookup;
+    uint32_t lod_number; /* That of the last lookup that the batch kept, or 0. */
     PixelBatch pixels;
     uint64_t passed_samples; /* The worker's share of an occlusion query. */
     int32_t steps_left;      /* How many more steps the batch may run in loops before it asks the watchdog. */

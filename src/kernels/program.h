@@ -59,6 +59,8 @@ typedef union {
         uint32_t unit; /* An index into the program's texture units. */
         IrSampleMode mode;
         IrDimension dimension;
+        /* If this is not 0, all of a batch's lookups that have the same number choose the same mip levels. */
+        uint32_t lod_number;
     } sample;
     struct {
         uint32_t unit; /* A texture unit's index, or for IR_GROUP_SHARED that of a Scratch buffer. */
@@ -166,6 +168,11 @@ typedef struct {
     atomic_bool is_claimed;            /* Some worker is watching or compiling the program, or has compiled it. */
     _Atomic(struct Speculation *) speculation;
     struct MachineCode *code; /* The latest. It leads to all earlier code, which a batch may still be running. */
+
+    /* These belong to the recording thread: see jit_version_for. */
+    bool has_sources;
+    uintptr_t sources;
+    struct ProgramVersion *versions;
 } ProgramTier;
 
 typedef struct {

@@ -26,10 +26,13 @@ ALWAYS_INLINE Word texel_normalize(Word channel, uint32_t bits) {
     return w_add(w_mul(channel, w_float(step)), w_mul(channel, w_float(1 / (float)low_bits(bits) * step)));
 }
 
-/* The same for a whole number only, which has a shorter way for 8 bits. */
+/* A shorter way for a whole byte, which may still lie `shift` bits up. */
+ALWAYS_INLINE Word texel_normalize_byte(Word byte, uint32_t shift) {
+    return w_mul(w_mul(byte, w_float(3.0f / (float)(1u << shift))), w_float(1.0f / (3 * 255)));
+}
+
 ALWAYS_INLINE Word texel_normalize_whole(Word whole, uint32_t bits) {
-    if (W_IS_KNOWN(bits) && bits == 8) return w_mul(w_mul(whole, w_float(3)), w_float(1.0f / (3 * 255)));
-    return texel_normalize(whole, bits);
+    return W_IS_KNOWN(bits) && bits == 8 ? texel_normalize_byte(whole, 0) : texel_normalize(whole, bits);
 }
 
 /* Decodes the channel that has `bits` bits from bit `shift` of `word`. A UINT or SINT channel stays an integer. */
@@ -41,7 +44,11 @@ ALWAYS_INLINE Word texel_unpack(Word word, ChannelType type, uint32_t shift, uin
     }
 
     if (type == CHANNEL_FLOAT && bits == 16) return w_widen_half(word, w_bits(shift / 16));
-    Word whole = w_and(w_ushr(word, w_bits(shift)), w_bits(low_bits(bits)));
+    if (W_IS_KNOWN(bits + shift) && type == CHANNEL_UNORM && bits == 8 && shift < 24)
+        return texel_normalize_byte(w_to_float(w_and(word, w_bits(0xffu << shift))), shift);
+
+    Word whole = w_ushr(word, w_bits(shift));
+    if (!W_IS_KNOWN(bits + shift) || bits + shift < 32) whole = w_and(whole, w_bits(low_bits(bits)));
     if (type == CHANNEL_UNORM) return texel_normalize_whole(w_to_float(whole), bits);
     if (type == CHANNEL_USCALED) return w_to_float(whole);
     /* Floats of 10 and 11 bits are halves without the sign and the last digits. */
@@ -87,7 +94,7 @@ ALWAYS_INLINE Word fixed_channel(FixedTexels bytes, uint32_t byte) {
     return byte < 2 ? w_and(pair, w_bits(0xffff)) : w_ushr(pair, w_bits(16));
 }
 
-/* Takes a channel from fixed point to [0, 1]. The factor of 3 makes a whole byte exact, as in texel_normalize_whole. */
+/* Takes a channel from fixed point to [0, 1]. The factor of 3 makes a whole byte exact, as in texel_normalize_byte. */
 ALWAYS_INLINE Word fraction_of_fixed(Word fixed) {
     return w_mul(w_mul(fixed, w_float(3)), w_float(1.0f / (3 * 255) / FRACTION_ONE));
 }

@@ -43,6 +43,7 @@ typedef struct {
     bool has_byte_channels; /* The channels are UNORM and are filtered as bytes. */
     bool widens_to_bytes;   /* For that they must first be moved or widened, to the order red, green, blue, alpha. */
     bool srgb;
+    bool has_slack;  /* Reads may pass a row's last texel. The application's own memory may have no room for that. */
     float absent[4]; /* The values of the channels that the format lacks. */
 
     /* For a format with blocks, which is read through the worker's BlockCache. */

@@ -100,8 +100,8 @@ static IrValue random_value(Generator *generator, bool is_float, uint32_t height
                                 IR_COS, IR_FLOOR, IR_CEIL, IR_TRUNC, IR_FRACT, IR_ROUND, IR_ITOF, IR_UTOF, IR_SELECT)
                        : ONE_OF(IR_IADD, IR_ISUB, IR_IMUL, IR_INEG, IR_IMIN, IR_IMAX, IR_UMIN, IR_UMAX, IR_NOT, IR_AND,
                                 IR_OR, IR_XOR, IR_SHL, IR_ISHR, IR_USHR, IR_COUNTBITS, IR_REVERSEBITS, IR_LEADINGZEROS,
-                                IR_TRAILINGZEROS, IR_FTOI, IR_FTOU, IR_SELECT, IR_UMOD, IR_IEQ);
-    if (op == IR_UMOD && !generator->has_kernel_steps) op = IR_XOR;
+                                IR_TRAILINGZEROS, IR_FTOI, IR_FTOU, IR_SELECT, IR_UMOD, IR_UDIV, IR_UMULHI, IR_IEQ);
+    if (op == IR_UMULHI && !generator->has_kernel_steps) op = IR_XOR;
     if (op == IR_IEQ) return random_condition(generator, height - 1);
 
     bool converts = op == IR_ITOF || op == IR_UTOF || op == IR_FTOI || op == IR_FTOU;

@@ -53,6 +53,8 @@ static void run(const KernelProgram *program, Memory *memory) {
     program_find_uniforms(program, buffers, uniforms);
 
     executor.registers = memory_zeroed_aligned((size_t)program->register_count * REGISTER_STRIDE);
+    static LookupTally tallies[LOOKUP_TALLIES];
+    executor.lookup_tallies = tallies;
     executor.scratch = &scratch;
     uint32_t mode = cpu_enter_float_mode();
     kernels_choose()->run_lanes(&executor, &(BoundProgram){program, uniforms, buffers, &unit}, PROGRAM_LANES);
@@ -75,8 +77,10 @@ static void random_programs_give_the_same_bits_in_both_tiers(void **state) {
 
         *program.tier = (ProgramTier){0};
         use_setting("1");
-        run(&program, &by_code);
+        Memory watched = by_code;
+        run(&program, &watched);
         assert_true(jit_bytes_in_use() > 0);
+        run(&program, &by_code);
         for (uint32_t i = 0; i < PROGRAM_SHARED_WORDS; i++)
             if (by_code.shared[i] != by_kernels.shared[i])
                 fail_msg("program %u, word %u: %08x, not %08x", seed, i, by_code.shared[i], by_kernels.shared[i]);
@@ -113,6 +117,7 @@ static void the_kernels_go_on_when_memory_runs_out(void **state) {
 
     use_setting("1");
     for (size_t nth = 1; !jit_bytes_in_use(); nth++) {
+        jit_free(program.tier);
         *program.tier = (ProgramTier){0};
         memory_fail_nth(nth);
         uint32_t mode = cpu_enter_float_mode();

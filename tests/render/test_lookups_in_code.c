@@ -178,8 +178,71 @@ static void a_lookup_that_keeps_missing_goes_back_to_its_kernel(void **state) {
     assert_false(took_tries());
 }
 
+static void each_drawn_source_gets_code_of_its_own(void **state) {
+    (void)state;
+    skip_without_jit();
+    stages_use_plain_shaders();
+    Inputs inputs[2] = {{.constants.scale = {3, 3}}, {.constants.scale = {1, 1}}};
+    for (uint32_t i = 0; i < 2; i++) {
+        inputs[i].view.image = stages_image((RenderImageDesc){FORMAT_R16G16B16A16_FLOAT, 256, 256, .levels = 1});
+        canvas.state.targets.colors[0].image = inputs[i].view.image;
+        stages_cover();
+    }
+    canvas.state.targets.colors[0].image = canvas.color;
+    use_shader(IR_PIXEL,
+               "Texture2D t; SamplerState s; float2 scale;\n"
+               "float4 main(Vertex v) : SV_Target { return t.Sample(s, v.position.xy * scale / 256); }",
+               "1");
+
+    /* The first source is minified, which only the kernels can do. */
+    for (uint32_t i = 0; i < 4; i++) {
+        run(IR_PIXEL, &inputs[i % 2]);
+        assert_int_equal(took_tries(), i % 2);
+    }
+}
+
+/* Hashes what a march through two textures gives. `gradient` is added to the gradients in the loop. */
+static uint64_t hash_of_march(const char *gradient) {
+    Text source = {0};
+    text_print(&source,
+               "Texture2D a, b; SamplerState s; float zero;\n"
+               "float4 main(Vertex v) : SV_Target {\n"
+               "    float2 g = v.value.xy * v.value.x / 9; float4 sum = 0;\n"
+               "    [loop] for (int i = 0; i < 6 && sum.x < 1.5; i++) { float2 d = g + %s, p = v.value.xy + i * 0.1;\n"
+               "        [branch] if (v.value.y * 3 + 3 < i) sum += b.SampleGrad(s, p, d, d.yx).wzyx;\n"
+               "        sum += a.SampleGrad(s, p, d, d.yx) / 2 + a.SampleGrad(s, -p, d, d.yx) / 8;\n"
+               "        [branch] if (i == 3) sum += a.SampleGrad(s, p, d * 3, d.yx) + a.SampleGrad(s, p, d * i, d); }\n"
+               "    return sum; }",
+               gradient);
+    use_shader(IR_PIXEL, text_string(&source), "1");
+    text_free(&source);
+    stages_cover();
+    return hash_bytes(canvas_read(), sizeof(CanvasPicture));
+}
+
+static void lookups_that_share_gradients_give_what_others_do(void **state) {
+    (void)state;
+    stages_use_plain_shaders();
+    RenderBindings *bindings = &canvas.state.bindings[IR_PIXEL];
+    for (uint32_t i = 0; i < 2; i++) {
+        RenderImage *image = stages_image((RenderImageDesc){FORMAT_R8G8B8A8_UNORM, 64 << i, 64, .levels = 6});
+        for (uint32_t level = 0; level < 6; level++) {
+            RenderPixels pixels = stages_pixels((RenderSurface){image, level, 0}, RENDER_MAP_WRITE);
+            for (uint32_t j = 0; j < pixels.slice_pitch; j++) pixels.bytes[j] = (uint8_t)canvas_random(256);
+        }
+        bindings->textures[i].image = image;
+    }
+    for (uint8_t anisotropy = 1; anisotropy <= 4; anisotropy *= 4) {
+        bindings->samplers[0] =
+            (RenderSampler){.linear_minify = true, .mip_filter = MIP_LINEAR, .anisotropy = anisotropy};
+        assert_int_equal(hash_of_march("0"), hash_of_march("zero * i"));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {STAGES_TEST(random_lookups_give_the_same_bits_in_both_tiers),
-                                       STAGES_TEST(a_lookup_that_keeps_missing_goes_back_to_its_kernel)};
+                                       STAGES_TEST(a_lookup_that_keeps_missing_goes_back_to_its_kernel),
+                                       STAGES_TEST(each_drawn_source_gets_code_of_its_own),
+                                       STAGES_TEST(lookups_that_share_gradients_give_what_others_do)};
     return canvas_run_tests(tests, COUNT_OF(tests));
 }

@@ -18,6 +18,7 @@ static bool compile(KernelCompiler *compiler, const KernelVariant *const *varian
     compiler_find_batch_uniforms(compiler);
     compiler_fuse_arithmetic(compiler);
     compiler_merge_loop_stores(compiler);
+    compiler_number_lods(compiler);
 
     compiler->cells = ARENA_NEW(&compiler->scratch, ValueCell, 4 * compiler->source->code.count);
     compiler_lay_out_uniforms(compiler);

@@ -31,6 +31,7 @@ typedef struct {
     IrValue *counters;
     /* If the instruction writes its result straight to a variable's register, the variable plus 1. Otherwise 0. */
     IrVariable *overwrites;
+    IrValue *lod_numbers; /* For a SAMPLE, its step's `lod_number`. */
 
     ValueCell *cells;
     uint32_t batch_op_count, batch_word_count;
@@ -75,6 +76,8 @@ void compiler_find_batch_uniforms(KernelCompiler *compiler);
 void compiler_fuse_arithmetic(KernelCompiler *compiler);
 /* Removes the stores in loops that an instruction can do by writing straight to the variable. */
 void compiler_merge_loop_stores(KernelCompiler *compiler);
+/* Finds the lookups that can share the choice of mip levels. */
+void compiler_number_lods(KernelCompiler *compiler);
 /* Gives each uniform value its offset, and writes the program's per-draw work. */
 void compiler_lay_out_uniforms(KernelCompiler *compiler);
 /* Allocates the registers and writes the steps. */

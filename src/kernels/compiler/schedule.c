@@ -374,6 +374,7 @@ static void add_instruction(Scheduler *scheduler, IrValue value) {
 
     KernelStep *step = add_step(scheduler, variant);
     if (!variant->held_operands) step->imm = step_immediates(scheduler, instruction);
+    if (instruction->op == IR_SAMPLE) step->imm.sample.lod_number = compiler->lod_numbers[value];
     if (compiler_is_conditional(instruction)) step->imm.control.is_uniform = variant->uniform_operands;
     if (ir_has_trait(instruction, IR_TUPLE) || ir_ops[instruction->op].argument_count == IR_VARIADIC) {
         add_wide_operands(scheduler, value, step, operands);

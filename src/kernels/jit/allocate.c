@@ -1,103 +1,71 @@
-/* Register allocation. Each copy of a value lives either in one register or in memory, from its first mention to its
- * last, so jumps need no moves. Those that save the most memory accesses for their length choose first. Instructions
- * can take an operand from memory, so a value that loses out costs little unless it is also written there. */
-#include "kernels/jit/code.h"
+/* The first half of register allocation (see allocator.h). A value that lives where hot paths join is either pinned to
+ * one register from its first mention to its last, so that jumps need no moves, or is in memory there. To choose, all
+ * values bid for registers, and those that save the most memory accesses for their length come first. */
+#include "kernels/jit/allocator.h"
 #include <stdlib.h>
 
-/* An instruction in a loop is taken to run this many times for each run of the loop. */
-#define LOOP_WEIGHT 8.0f
 /* The cost of writing a value to memory, where reading it costs 1. */
 #define WRITE_COST 2.0f
-/* If memory accesses cost more than this for each instruction, groups of half the size are faster. */
-#define BEARABLE_COST 0.6f
 
-typedef struct {
-    JitValue value;
-    uint32_t first, last; /* Instructions. */
-    bool ends_in_write;
-    float cost;        /* Of keeping one copy in memory. */
-    float shared_cost; /* What is added to that for each copy of the instructions that read a shared value. */
-    float priority;
-} Lifetime;
+/* So many registers are never pinned, which lets any instruction have all its arguments in some. */
+enum { UNPINNED = JIT_SCRATCH_REGISTERS + JIT_ARGUMENTS };
 
 typedef struct {
     JitCode *code;
     Lifetime *lifetimes; /* For each value. */
+    const JitLabel *labels;
     Lifetime **order;
     uint32_t count;
-    uint32_t *busy[JIT_POINTER]; /* For each copy of each instruction, a bit for each register that is in use. */
-    float work;                  /* The weighted number of instructions. */
+    uint32_t *joins; /* For each instruction, how many joins of hot paths lie before it. */
+    /* For each copy of each instruction, a bit for each register that some bid has won, and for each that is pinned. */
+    uint32_t *busy[JIT_POINTER], *pinned[JIT_POINTER];
 } Allocator;
 
-static void remove_dead_code(JitCode *code) {
-    for (size_t i = code->instructions.count; i--;) {
-        JitInstruction *instruction = &code->instructions.items[i];
-        if (!instruction->result || jit_value(code, instruction->result)->uses) continue;
-        for (uint32_t j = 0; j < COUNT_OF(instruction->arguments); j++)
-            jit_value(code, instruction->arguments[j])->uses--;
-        *instruction = (JitInstruction){.op = JIT_NOTHING};
-    }
-}
-
-/* Whether a load or store would have nothing to do if its value were kept in memory. */
-static bool moves_home(const JitCode *code, const JitInstruction *instruction) {
-    JitPlace home = jit_value(code, instruction->result ? instruction->result : instruction->arguments[0])->home;
-    return home.space && home.space == instruction->place.space && home.offset == instruction->place.offset;
-}
-
-/* Lets a result that is stored as soon as it is made have its home where it is stored. */
-static void move_results_home(JitCode *code) {
-    for (size_t i = 1; i < code->instructions.count; i++) {
-        const JitInstruction *store = &code->instructions.items[i];
-        JitValueInfo *value = jit_value(code, store->arguments[0]);
-        if (store->op == JIT_STORE && store->place.space == JIT_IN_REGISTERS && value->definition == i - 1 &&
-            !value->is_shared && !value->is_variable && !value->home.space)
-            value->home = store->place;
-    }
+static void add_cost(const JitCode *code, Lifetime *lifetime, const JitInstruction *instruction, bool is_write,
+                     float weight) {
+    if (jit_moves_home(code, instruction))
+        lifetime->cost -= weight;
+    else if (!is_write && jit_value(code, lifetime->value)->is_shared &&
+             !jit_value(code, instruction->result)->is_shared)
+        lifetime->shared_cost += weight;
+    else
+        lifetime->cost += is_write ? WRITE_COST * weight : weight;
 }
 
 static void find_lifetimes(Allocator *allocator) {
     JitCode *code = allocator->code;
-    uint32_t *loop_ends = ARENA_NEW(code->arena, uint32_t, code->label_count), loops[IR_MAX_NESTING], depth = 0;
-    for (uint32_t i = 0; i < code->instructions.count; i++)
-        if (code->instructions.items[i].op == JIT_END_LOOP) loop_ends[code->instructions.items[i].label] = i;
-
-    float weights[IR_MAX_NESTING + 1] = {1};
-    for (uint32_t i = 0; i < code->instructions.count; i++) {
+    const JitLabel *loops[IR_MAX_NESTING + 1];
+    float weights[IR_MAX_NESTING + 2] = {1};
+    for (uint32_t i = 0, depth = 0, entry = 0; i < code->instructions.count; i++) {
         const JitInstruction *instruction = &code->instructions.items[i];
-        if (instruction->op == JIT_LOOP) {
-            loops[depth++] = i;
-            weights[depth] = MIN(weights[depth - 1] * LOOP_WEIGHT, 1e9f);
+        const JitLabel *label = jit_has_label(instruction) ? &allocator->labels[instruction->label] : NULL;
+        const bool is_label = label && label->position == i;
+        allocator->joins[i + 1] = allocator->joins[i] + (is_label && !label->is_cold && label->joins_hot_paths);
+        if (is_label && label->is_cold) entry = label->last_jump;
+        if (is_label && instruction->op == JIT_LOOP) {
+            loops[depth++] = label;
+            weights[depth] = MIN(weights[depth - 1] * JIT_LOOP_WEIGHT, 1e9f);
         }
         if (instruction->op == JIT_END_LOOP) depth--;
-        float weight = instruction->is_cold || instruction->op == JIT_NOTHING ? 0 : weights[depth];
-        allocator->work += weight;
+        float weight = instruction->is_cold ? 0 : weights[depth];
 
-        const JitValue *arguments = instruction->arguments;
-        const JitValue mentions[] = {arguments[0], arguments[1], arguments[2], instruction->result};
-        for (uint32_t j = 0; j < COUNT_OF(mentions); j++) {
-            if (!mentions[j]) continue;
-            Lifetime *lifetime = &allocator->lifetimes[mentions[j]];
-            bool is_write = j == COUNT_OF(mentions) - 1;
+        for (uint32_t j = 0; j < JIT_MENTIONS; j++) {
+            JitValue value = jit_mention(instruction, j);
+            if (!value) continue;
+            Lifetime *lifetime = &allocator->lifetimes[value];
             if (!lifetime->value) {
-                *lifetime = (Lifetime){.value = mentions[j], .first = i};
+                *lifetime = (Lifetime){.value = value, .first = i};
                 allocator->order[allocator->count++] = lifetime;
             }
 
             /* A value from before a loop must last through all its rounds. */
             uint32_t loop = 0;
-            while (loop < depth && loops[loop] < lifetime->first) loop++;
-            uint32_t last = loop < depth ? loop_ends[code->instructions.items[loops[loop]].label] : i;
-            if (last >= lifetime->last) lifetime->ends_in_write = is_write && last == i;
+            while (loop < depth && loops[loop]->position < lifetime->first) loop++;
+            uint32_t last = loop < depth ? loops[loop]->last_jump : i;
+            if (last >= lifetime->last) lifetime->ends_in_write = j == JIT_ARGUMENTS && last == i;
             lifetime->last = MAX(lifetime->last, last);
-
-            if (moves_home(code, instruction))
-                lifetime->cost -= weight;
-            else if (!is_write && jit_value(code, mentions[j])->is_shared &&
-                     !jit_value(code, instruction->result)->is_shared)
-                lifetime->shared_cost += weight;
-            else
-                lifetime->cost += is_write ? WRITE_COST * weight : weight;
+            lifetime->last_hot = MAX(lifetime->last_hot, instruction->is_cold && last == i ? entry : last);
+            add_cost(code, lifetime, instruction, j == JIT_ARGUMENTS, weight);
         }
     }
 }
@@ -111,61 +79,54 @@ static int compare_priorities(const void *first, const void *second) {
     return a->priority != b->priority ? (a->priority < b->priority) - (a->priority > b->priority) : (a > b) - (a < b);
 }
 
-/* Returns the lowest register that is free throughout one copy's life, and marks it busy. Returns 0 if there is none.
- */
-static uint8_t take_register(const Allocator *allocator, const Lifetime *lifetime, uint32_t copy) {
+/* Takes a register that is free throughout one copy's life, if there is one. */
+static void bid(const Allocator *allocator, Lifetime *lifetime, uint32_t copy) {
     const JitCode *code = allocator->code;
     const JitValueInfo *value = jit_value(code, lifetime->value);
-    if (value->kind == JIT_POINTER) return 0;
+    const bool pins = allocator->joins[lifetime->first] != allocator->joins[lifetime->last];
 
     /* The instruction that reads a register last may also write it, but a shared value lasts for all the copies. */
     uint32_t from = lifetime->first * code->copies + copy;
     uint32_t to =
         lifetime->last * code->copies + (value->is_shared ? code->copies - 1 : copy) + lifetime->ends_in_write;
     uint32_t *busy = allocator->busy[value->kind];
-    uint32_t free = low_bits(code->target->register_counts[value->kind]) & ~low_bits(JIT_SCRATCH_REGISTERS);
+    uint32_t free =
+        low_bits(code->target->register_counts[value->kind]) & ~low_bits(pins ? UNPINNED : JIT_SCRATCH_REGISTERS);
     for (uint32_t at = from; at < to && free; at++) free &= ~busy[at];
-    if (!free) return 0;
+    if (!free) return;
 
-    for (uint32_t at = from; at < to; at++) busy[at] |= free & -free;
-    return (uint8_t)__builtin_ctz(free);
+    uint32_t reg = pins ? 31 - (uint32_t)__builtin_clz(free) : (uint32_t)__builtin_ctz(free);
+    for (uint32_t at = from; at < to; at++) busy[at] |= 1u << reg;
+    for (uint32_t at = from; pins && at < to; at++) allocator->pinned[value->kind][at] |= 1u << reg;
+    if (pins) lifetime->pinned[copy] = (uint8_t)reg;
 }
 
-/* Allocates for groups of `copies` vectors. Returns the cost of what stays in memory, for each instruction. */
-static float allocate_registers(const Allocator *allocator, uint32_t copies) {
+static void pin_registers(const Allocator *allocator) {
     JitCode *code = allocator->code;
-    code->copies = copies;
-    for (uint32_t kind = 0; kind < JIT_POINTER; kind++)
-        memset(allocator->busy[kind], 0, code->instructions.count * copies * sizeof(uint32_t));
     for (uint32_t i = 0; i < allocator->count; i++) {
         Lifetime *lifetime = allocator->order[i];
         lifetime->priority = cost_in_memory(code, lifetime) / (float)(lifetime->last - lifetime->first + 1);
     }
     qsort((void *)allocator->order, allocator->count, sizeof *allocator->order, compare_priorities);
 
-    float cost = 0;
     for (uint32_t i = 0; i < allocator->count; i++) {
-        const Lifetime *lifetime = allocator->order[i];
-        JitValueInfo *value = jit_value(code, lifetime->value);
-        memset(value->registers, 0, sizeof value->registers);
-        for (uint32_t copy = 0; copy < jit_copies_of(code, lifetime->value); copy++) {
-            if (!value->stays_in_memory && (lifetime->priority > 0 || !value->home.space))
-                value->registers[copy] = take_register(allocator, lifetime, copy);
-            if (!value->registers[copy] && value->kind != JIT_POINTER && !value->stays_in_memory)
-                cost += MAX(cost_in_memory(code, lifetime), 0);
-        }
+        Lifetime *lifetime = allocator->order[i];
+        const JitValueInfo *value = jit_value(code, lifetime->value);
+        if (value->kind == JIT_POINTER || value->stays_in_memory || lifetime->priority <= 0 ||
+            value->home.space == JIT_IN_CONSTANTS || value->home.space == JIT_IN_UNIFORMS)
+            continue;
+        for (uint32_t copy = 0; copy < jit_copies_of(code, lifetime->value); copy++) bid(allocator, lifetime, copy);
     }
-    return cost / (allocator->work * (float)copies + 1);
 }
 
 /* Gives a slot of the frame to each value that has some copy in memory, and no home. */
 static bool allocate_slots(const Allocator *allocator) {
     JitCode *code = allocator->code;
     uint32_t free_from[JIT_MOST_FRAME_SLOTS + 1] = {0};
-    for (JitValue i = 1; i < code->values.count; i++) {
-        const Lifetime *lifetime = &allocator->lifetimes[i];
-        JitValueInfo *value = jit_value(code, i);
-        if (!lifetime->value || value->home.space || !memchr(value->registers, 0, jit_copies_of(code, i))) continue;
+    for (uint32_t i = 0; i < code->instructions.count; i++) {
+        const Lifetime *lifetime = &allocator->lifetimes[code->instructions.items[i].result];
+        JitValueInfo *value = jit_value(code, lifetime->value);
+        if (!lifetime->value || value->home.space || !lifetime->needs_home) continue;
 
         uint32_t slot = 0;
         while (free_from[slot] > lifetime->first) slot++;
@@ -177,18 +138,33 @@ static bool allocate_slots(const Allocator *allocator) {
     return true;
 }
 
-bool jit_allocate(JitCode *code) {
+static bool allocate_for(JitCode *code, uint32_t copies) {
+    code->copies = copies;
+    code->values.items = arena_duplicate(code->arena, code->values.items, code->values.count * sizeof(JitValueInfo));
+    jit_schedule(code);
+
     Allocator allocator = {.code = code,
                            .lifetimes = ARENA_NEW(code->arena, Lifetime, code->values.count),
-                           .order = ARENA_NEW(code->arena, Lifetime *, code->values.count)};
-    for (uint32_t kind = 0; kind < JIT_POINTER; kind++)
-        allocator.busy[kind] = ARENA_NEW(code->arena, uint32_t, code->instructions.count *JIT_MOST_COPIES);
-    remove_dead_code(code);
-    move_results_home(code);
+                           .labels = jit_find_labels(code),
+                           .order = ARENA_NEW(code->arena, Lifetime *, code->values.count),
+                           .joins = ARENA_NEW(code->arena, uint32_t, code->instructions.count + 1)};
+    const size_t times = code->instructions.count * copies;
+    for (uint32_t kind = 0; kind < JIT_POINTER; kind++) {
+        allocator.busy[kind] = ARENA_NEW(code->arena, uint32_t, times);
+        allocator.pinned[kind] = ARENA_NEW(code->arena, uint32_t, times);
+    }
     find_lifetimes(&allocator);
-
-    /* More vectors hide more latency, until their values no longer fit the registers. */
-    if (code->most_copies < JIT_MOST_COPIES || allocate_registers(&allocator, JIT_MOST_COPIES) > BEARABLE_COST)
-        allocate_registers(&allocator, JIT_MOST_COPIES / 2);
+    pin_registers(&allocator);
+    jit_assign_registers(code, allocator.lifetimes, allocator.labels, allocator.pinned);
     return allocate_slots(&allocator);
+}
+
+bool jit_allocate(JitCode *code) {
+    /* More vectors hide more latency, until their values no longer fit the registers. */
+    JitCode wider = *code;
+    if (!allocate_for(code, JIT_MOST_COPIES / 2)) return false;
+    if (code->most_copies == JIT_MOST_COPIES && allocate_for(&wider, JIT_MOST_COPIES) &&
+        jit_estimate_time(&wider) < jit_estimate_time(code))
+        *code = wider;
+    return true;
 }

@@ -12,6 +12,8 @@ enum {
     JIT_MOST_COPIES = 4,
     JIT_SCRATCH_REGISTERS = 2, /* The first registers of each kind belong to the emitter. */
     JIT_MOST_FRAME_SLOTS = 256,
+    JIT_ARGUMENTS = 3,
+    JIT_MENTIONS = JIT_ARGUMENTS + 1, /* The result comes last. */
 };
 
 /* The comments call an instruction's arguments x, y and z. */
@@ -31,10 +33,11 @@ typedef enum {
     JIT_FIRST_LANE,    /* Copies the first lane of x to all. */
     JIT_LOAD, /* Reads `place`. From a LaneSet it gives a mask, or without mask registers each vector's byte. */
 
-    /* The next seven address memory by a pointer x, and add `number` to it. */
+    /* The next eight address memory by a pointer x, and add `number` to it. */
     JIT_POINTER_AT, /* Loads a pointer, from the executor if there is no x. In place of null it gives some memory. */
-    JIT_ADDRESS, /* Adds the first lane of y to the pointer, or to the group's part of register 0 if there is no x. */
-    JIT_WORD_AT, /* Loads one word into all lanes. */
+    JIT_ADDRESS,   /* Adds the first lane of y to the pointer, or to the group's part of register 0 if there is no x. */
+    JIT_WORD_AT,   /* Loads one word into all lanes. */
+    JIT_VECTOR_AT, /* Loads a word for each lane. */
     JIT_PERMUTE_AT, /* For each lane, loads the word that y names among a vector's worth. */
     JIT_GATHER,     /* For each lane, loads the word at the byte offset y. */
     /* Loads one of the `pieces` to each quad. They lie around the byte offset y, in rows of z bytes. */
@@ -52,7 +55,7 @@ typedef enum {
     JIT_JUMP,
     JIT_JUMP_IF_ANY, /* Tests the shared mask x. */
     JIT_JUMP_IF_NONE,
-    JIT_LOOP,     /* A label at which a loop begins. */
+    JIT_LOOP,     /* A label at which a loop begins. Label 0 begins the loop over the groups. */
     JIT_END_LOOP, /* Jumps back to the loop's label, after counting `number` steps for the watchdog. */
     JIT_NOTHING,
 } JitOp;
@@ -87,7 +90,7 @@ typedef struct {
 typedef struct {
     uint8_t op;   /* JitOp */
     bool is_cold; /* It seldom runs, so its code goes after the rest. A cold stretch is entered and left by jumps. */
-    JitValue result, arguments[3];
+    JitValue result, arguments[JIT_ARGUMENTS];
     uint32_t number, label;
     JitPlace place;
     JitPiece pieces[MAX_LANES / 4];
@@ -98,12 +101,28 @@ typedef struct {
     bool is_shared;
     bool is_variable;     /* More than one instruction may set it. */
     bool stays_in_memory; /* Some instruction can read it only from there. */
-    uint32_t definition, uses;
-    uint32_t mark; /* For jit_hoist. */
-    JitPlace home; /* Where the copies are kept that get no register. */
-    /* The register of each copy, or 0. jit_allocate sets them, and gives a home to a value that needs one. */
-    uint8_t registers[JIT_MOST_COPIES];
+    uint32_t definition;  /* Its first instruction, while the code is being written. */
+    uint32_t mark;        /* For jit_hoist. */
+    JitPlace home;        /* Where a copy is kept while it has no register. */
 } JitValueInfo;
+
+/* One copy of an instruction with its registers, or a move between a register and a value's home. A register of 0 means
+ * the home. */
+typedef struct {
+    const JitInstruction *instruction; /* Null for a move. */
+    JitValue moved;
+    uint8_t copy;
+    bool is_store;
+    uint8_t result; /* Also the register of a move. */
+    uint8_t arguments[JIT_ARGUMENTS][JIT_MOST_COPIES];
+} JitAction;
+typedef ARRAY_OF(JitAction) JitActions;
+
+typedef struct {
+    uint32_t position, last_jump; /* Instructions. */
+    bool is_cold;
+    bool joins_hot_paths; /* Some hot instruction jumps to it. */
+} JitLabel;
 
 typedef struct JitTarget JitTarget;
 typedef ARRAY_OF(uint32_t) JitWords;
@@ -119,9 +138,12 @@ typedef struct {
     JitValue split_halves[8][2]; /* Some recent words of two half floats, and what WIDEN_HALF made of each first. */
     bool is_cold;                /* Given to each instruction from now on. */
 
-    uint32_t step_count;         /* How many steps the code stands for. */
-    uint32_t most_copies;        /* As in Region. */
-    uint32_t copies, slot_count; /* jit_allocate sets these. */
+    uint32_t step_count;  /* How many steps the code stands for. */
+    uint32_t most_copies; /* As in Region. */
+
+    /* jit_allocate sets the rest. */
+    uint32_t copies, slot_count;
+    JitActions hot, cold;
 } JitCode;
 
 /* What the JIT must know of an instruction set. */
@@ -146,8 +168,45 @@ static inline uint32_t jit_copies_of(const JitCode *code, JitValue value) {
     return jit_value(code, value)->is_shared ? 1 : code->copies;
 }
 
+static inline JitValue jit_mention(const JitInstruction *instruction, uint32_t which) {
+    return which < JIT_ARGUMENTS ? instruction->arguments[which] : instruction->result;
+}
+static inline bool jit_has_label(const JitInstruction *instruction) {
+    return instruction->op >= JIT_LABEL && instruction->op <= JIT_END_LOOP;
+}
+
+/* Returns how often an instruction is repeated for a group. */
+static inline uint32_t jit_runs_of(const JitCode *code, const JitInstruction *instruction) {
+    bool is_store = instruction->op == JIT_STORE || instruction->op == JIT_STORE_REGISTER_AT;
+    return is_store ? code->copies : jit_copies_of(code, instruction->result);
+}
+
+/* Whether a load or store would have nothing to do if its value were kept in memory. */
+static inline bool jit_moves_home(const JitCode *code, const JitInstruction *instruction) {
+    JitPlace home = jit_value(code, instruction->result ? instruction->result : instruction->arguments[0])->home;
+    return home.space && home.space == instruction->place.space && home.offset == instruction->place.offset;
+}
+
+static inline bool jit_uses_divider(const JitInstruction *instruction) {
+    return instruction->op == JIT_DIV || instruction->op == JIT_SQRT;
+}
+
+/* Estimates count in ticks, so many to a cycle. A vector keeps the divider busy for JIT_DIVIDER_TICKS. */
+enum { JIT_TICKS = 8, JIT_DIVIDER_TICKS = 4 * JIT_TICKS };
+/* An instruction in a loop is taken to run this many times for each run of the loop. */
+#define JIT_LOOP_WEIGHT 8.0f
+/* Returns the cycles until an instruction's result is there. */
+uint32_t jit_latency(const JitCode *code, const JitInstruction *instruction);
+/* Estimates the time that the hot actions take for each vector. */
+float jit_estimate_time(const JitCode *code);
+
 /* Computes a primitive of constants. */
 uint32_t jit_fold(JitOp op, uint32_t x, uint32_t y, uint32_t z);
-/* Removes dead code, chooses how many vectors make a group, and allocates registers. Returns false if the code needs
- * too large a frame. */
+/* Returns an element for each label, which holds until instructions move. */
+JitLabel *jit_find_labels(const JitCode *code);
+void jit_simplify(JitCode *code);
+/* Needs `copies`. */
+void jit_schedule(JitCode *code);
+/* Chooses how many vectors make a group, schedules the code, and turns it into actions. Returns false if it needs too
+ * large a frame. */
 bool jit_allocate(JitCode *code);

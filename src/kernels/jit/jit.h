@@ -12,7 +12,11 @@
 KERNEL_ABI const KernelStep *jit_start_batch(const KernelProgram *program);
 /* Adds to a program's heat the steps that a batch has run in loops. */
 KERNEL_ABI void jit_note_work(const KernelProgram *program, uint32_t steps);
-/* No worker may be running the program. */
+/* Returns the program, or an equal one that is compiled apart from it. `sources` is a hash of the images that the draw
+ * reads and that other draws have written, or 0 if there is none. Only the recording thread may call this. */
+const KernelProgram *jit_version_for(const KernelProgram *program, uintptr_t sources);
+/* The first frees one tier's code, and the second its other versions too. No worker may be running the program. */
+void jit_free_code(ProgramTier *tier);
 void jit_free(ProgramTier *tier);
 /* Returns the address space that all machine code takes now. */
 size_t jit_bytes_in_use(void);

@@ -68,7 +68,7 @@ static bool can_compile(const Translator *translator, const KernelStep *step) {
         /* The kernel is better at elements whose words lie side by side, and it deals with negative offsets. */
         const uint32_t *results = step->wide->results;
         bool reads_records = step->imm.renderer.shared.word_stride == 1 && (results[1] || results[2] || results[3]);
-        return !reads_records && step->imm.renderer.shared.first_word <= UINT16_MAX;
+        return (!reads_records || jit_plan_of(translator, step)) && step->imm.renderer.shared.first_word <= UINT16_MAX;
     }
     default: return step->op < IR_OP_COUNT && has_formula(step->op);
     }
@@ -109,7 +109,7 @@ uint32_t jit_item_end(const Translator *translator, uint32_t first) {
 uint32_t jit_size_of(const Translator *translator, uint32_t first, uint32_t end) {
     uint32_t size = 0;
     for (const KernelStep *step = translator->program->steps + first; first < end; first++, step++) {
-        const LookupPlan *plan = jit_plan_of(translator, step);
+        const LookupPlan *plan = jit_texture_plan_of(translator, step);
         bool is_series = step->op == IR_EXP2 || step->op == IR_LOG2 || step->op == IR_SIN || step->op == IR_COS;
         size += plan ? 32u << (plan->has_weight[0] + plan->has_weight[1]) : is_series ? 24 : 3;
     }
@@ -132,7 +132,7 @@ bool jit_next_region(const Translator *translator, Region *region, uint32_t *dep
     bool has_loop = false, has_lookup = false;
     for (const KernelStep *step = program->steps + first; step < program->steps + end; step++) {
         has_loop |= step->op == IR_LOOP;
-        has_lookup |= jit_plan_of(translator, step) != NULL;
+        has_lookup |= jit_texture_plan_of(translator, step) != NULL;
     }
     bool all_fits =
         (has_loop ? jit_size_of(translator, first, end) / 2 : translator->size) * JIT_MOST_COPIES <= CACHED_SIZE;

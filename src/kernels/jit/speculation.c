@@ -25,7 +25,8 @@ typedef struct {
     /* What has been seen in this round. */
     uint32_t observations, vectors, near_vectors, aligned_vectors[LANE_ORDERS];
     bool has_weight[2];
-    bool has_unit; /* `plan.unit` has been set, perhaps in an earlier round. */
+    uint32_t broken_increments; /* Of a SHARED_LOAD, a bit for each increment that some vector did not keep to. */
+    bool has_unit;              /* `plan.unit` has been set, perhaps in an earlier round. */
 } WatchedLookup;
 
 struct Speculation {
@@ -42,6 +43,7 @@ struct Speculation {
 };
 
 static bool is_lookup(const KernelStep *step) {
+    if (step->op == IR_SHARED_LOAD) return step->imm.renderer.shared.first_word <= UINT16_MAX;
     if (step->op == IR_READ) return step->imm.resource.dimension == IR_TEXTURE_2D;
     return step->op == IR_SAMPLE && step->imm.sample.mode != IR_SAMPLE_QUERY_LOD &&
            step->imm.sample.dimension == IR_TEXTURE_2D;
@@ -85,6 +87,17 @@ static void observe_vector(WatchedLookup *lookup, const KernelStep *step, const 
     FOR_EACH_BIT (order, orders) lookup->aligned_vectors[order]++;
 }
 
+static void observe_indices(WatchedLookup *lookup, const KernelStep *step, const Executor *executor, uint32_t lanes) {
+    lookup->vectors = 1;
+    FOR_EACH_BIT (vector, lookup->broken_increments == 3 ? 0 : executor->vectors) {
+        uint32_t first = operand_in_lane(step, executor, IR_SHARED_INDEX, vector * lanes);
+        for (uint32_t lane = 1; lane < lanes; lane++) {
+            uint32_t distance = operand_in_lane(step, executor, IR_SHARED_INDEX, vector * lanes + lane) - first;
+            lookup->broken_increments |= (distance != 0) | (uint32_t)(distance != lane) << 1;
+        }
+    }
+}
+
 static void observe_batch(const Speculation *speculation, WatchedLookup *lookup, const KernelStep *step,
                           const Executor *executor) {
     const TextureUnit *unit = &executor->bound->units[lookup_unit(step)];
@@ -109,7 +122,11 @@ static KERNEL_ABI const KernelStep *observe(const KernelStep *step, Executor *ex
     Speculation *speculation = atomic_load(&program->tier->speculation);
     size_t index = (size_t)(step - speculation->observing_steps);
     if (executor->vectors && !atomic_exchange(&program->tier->is_claimed, true)) {
-        observe_batch(speculation, &speculation->lookups[speculation->numbers[index]], step, executor);
+        WatchedLookup *lookup = &speculation->lookups[speculation->numbers[index]];
+        if (step->op == IR_SHARED_LOAD)
+            observe_indices(lookup, step, executor, speculation->target->lanes);
+        else
+            observe_batch(speculation, lookup, step, executor);
         atomic_store(&speculation->has_seen_lookup, true);
         atomic_store(&program->tier->is_claimed, false);
     }
@@ -177,6 +194,13 @@ static bool has_code_for(const KernelStep *step, const TextureUnit *unit) {
 static void choose_method(const Speculation *speculation, WatchedLookup *lookup) {
     const KernelStep *step = &speculation->program->steps[lookup->step];
     LookupPlan *plan = &lookup->plan;
+    if (step->op == IR_SHARED_LOAD) {
+        bool has_runs = lookup->vectors && lookup->broken_increments != 3 && lookup->best && !lookup->is_blamed;
+        plan->method = lookup->best = has_runs ? LOOKUP_RUN : LOOKUP_BY_KERNEL;
+        plan->increment = lookup->broken_increments & 1;
+        return;
+    }
+
     plan->method = lookup->vectors && has_code_for(step, &plan->unit) ? lookup->best : LOOKUP_BY_KERNEL;
     plan->is_linear = is_linear(step, &plan->unit);
     plan->order = IN_QUADS;

@@ -1,4 +1,4 @@
-/* Decides how the JIT compiles each texture lookup: a SAMPLE, or a READ of a texture.
+/* Decides how the JIT compiles each lookup: a SAMPLE, a READ of a texture, or a SHARED_LOAD.
  *
  * Machine code holds only the path that a lookup was seen to take: one kind of texture and sampler, one mip level, and
  * texels that lie inside it. Whatever else comes is a "miss", and goes to the lookup's kernel, which gives the same
@@ -11,6 +11,7 @@ typedef enum {
     LOOKUP_SCATTERED, /* Each lane reads one texel of four bytes, wherever that lies. */
     LOOKUP_NEAR,      /* A vector's texels of four bytes lie in a rectangle no larger than that of its pixels. */
     LOOKUP_ALIGNED,   /* They form just such a rectangle, which for threads may be one or two rows. */
+    LOOKUP_RUN,       /* For a SHARED_LOAD: a vector's indices go up by `increment` from lane to lane. */
 } LookupMethod;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     LaneOrder order;    /* For LOOKUP_ALIGNED. */
     bool has_weight[2]; /* By axis, whether the filter blends two texels. A gather reads both along x and y. */
     bool is_linear;     /* Coordinates count from the texels' centres. */
+    uint32_t increment; /* For LOOKUP_RUN: 0 or 1. */
     uint32_t number;    /* Which of the program's lookups this is. */
     TextureUnit unit;   /* The code holds for any unit with the same key. */
 } LookupPlan;

@@ -51,6 +51,7 @@ static bool compile_regions(Compilation *compilation, const KernelProgram *progr
         arena_reset(&compilation->region_arena);
         jit_begin(&code, target, &compilation->region_arena, &compilation->arena, &compilation->constants);
         jit_translate(translator, region, &code);
+        jit_simplify(&code);
         if (!jit_allocate(&code)) return false;
 
         while (compilation->bytes.count % CACHE_LINE) ARENA_PUSH(&compilation->arena, compilation->bytes, 0);
@@ -167,7 +168,7 @@ KERNEL_ABI const KernelStep *jit_start_batch(const KernelProgram *program) {
     return steps ? steps : program->steps;
 }
 
-void jit_free(ProgramTier *tier) {
+void jit_free_code(ProgramTier *tier) {
     for (MachineCode *code = tier->code, *earlier; code; code = earlier) {
         earlier = code->earlier;
         free_code(code);

@@ -29,7 +29,6 @@ void jit_begin(JitCode *code, const JitTarget *target, Arena *arena, Arena *cons
 
 void jit_do(JitCode *code, JitInstruction instruction) {
     instruction.is_cold = code->is_cold;
-    for (uint32_t i = 0; i < COUNT_OF(instruction.arguments); i++) jit_value(code, instruction.arguments[i])->uses++;
     ARENA_PUSH(code->arena, code->instructions, instruction);
 }
 
@@ -50,10 +49,7 @@ Word jit_make(JitCode *code, JitKind kind, JitInstruction instruction) {
 Word jit_load(JitCode *code, JitSpace space, uint32_t offset) {
     Word word =
         JIT_MAKE(code, space == JIT_IN_LANE_SET ? jit_mask_kind(code) : JIT_VECTOR, LOAD, .place = {space, offset});
-    bool is_operand = space == JIT_IN_UNIFORMS   ? code->target->reads_uniforms
-                      : space == JIT_IN_LANE_SET ? has_mask_registers(code)
-                                                 : true;
-    if (is_operand) info_of(word)->home = (JitPlace){space, offset};
+    if (space != JIT_IN_LANE_SET || has_mask_registers(code)) info_of(word)->home = (JitPlace){space, offset};
     return word;
 }
 

@@ -92,7 +92,7 @@ static void prepare_item(Translator *translator, const KernelStep *first, const 
         }
         for (uint32_t i = jit_step_results(step, offsets); i--;)
             register_at(translator, offsets[i])->region_end = translator->region.end;
-        if (jit_plan_of(translator, step)) jit_prepare_lookup(translator, step);
+        if (jit_texture_plan_of(translator, step)) jit_prepare_lookup(translator, step);
 
         for (uint32_t i = 0; step->op == KERNEL_BATCH_OPS && i < step->imm.count; i++) {
             const BatchUniformOp *operation = &step->batch_ops[i];
@@ -168,8 +168,9 @@ static const KernelStep *translate_arithmetic(Translator *translator, const Kern
 
     size_t first_value = code->values.count;
     Word result = compute(translator, first, last, false);
-    if (first->zero_wins) {
-        result = (Word){code, jit_vector(code, result)};
+    if (first->zero_wins && !result.code) {
+        result = compute(translator, first, last, true);
+    } else if (first->zero_wins) {
         uint32_t label =
             jit_begin_rare(code, JIT_MAKE(code, jit_mask_kind(code), ANY_NAN, .arguments = {result.value}));
         jit_assign(result, compute(translator, first, last, true), true);
@@ -231,6 +232,7 @@ static const KernelStep *translate_step(Translator *translator, const KernelStep
 void jit_translate(Translator *translator, Region region, JitCode *code) {
     translator->code = code;
     translator->region = region;
+    JIT_DO(code, LOOP, .label = jit_new_label(code));
     forget_lookups(translator);
     translator->brackets[0].active = jit_load_lanes(code, offsetof(Executor, active));
     code->most_copies = region.most_copies;
@@ -244,4 +246,5 @@ void jit_translate(Translator *translator, Region region, JitCode *code) {
             step = translate_step(translator, step);
         finish_item(translator, steps + first, steps + end);
     }
+    JIT_DO(code, END_LOOP, .label = 0);
 }

@@ -4,7 +4,7 @@
 #include "kernels/texel_formulas.h"
 
 enum {
-    LOOKUPS_AHEAD = 3, /* How many earlier lookups the search for an address may overtake. */
+    LOOKUPS_AHEAD = 6, /* How many earlier lookups the search for an address may overtake. */
     ROWS_AHEAD = 8,    /* A tile's rows are too short for the processor's own prefetcher to learn what comes below. */
 };
 
@@ -158,16 +158,15 @@ static void unpack_texels(const LookupWork *work, FootprintWords texels, FormatC
 /* Filters one channel as simd/sampling/filter_floats.c does. */
 static Word filter_channel(const LookupWork *work, FootprintWords texels, FormatChannel stored, const Word weights[2]) {
     const LookupPlan *plan = work->plan;
+    const bool blends = plan->has_weight[0] || plan->has_weight[1];
     Word values[4] = {0};
-    unpack_texels(work, texels, stored, stored.type == CHANNEL_UNORM, values);
+    unpack_texels(work, texels, stored, stored.type == CHANNEL_UNORM && (blends || work->compares), values);
     for (uint32_t column = 0; plan->has_weight[1] && column <= plan->has_weight[0]; column++)
         values[column] = lerp(values[column], values[2 + column], weights[1]);
     if (plan->has_weight[0]) values[0] = lerp(values[0], values[1], weights[0]);
 
     if (work->compares) return values[0];
-    if (stored.type == CHANNEL_UNORM)
-        return (plan->has_weight[0] || plan->has_weight[1] ? texel_normalize : texel_normalize_whole)(values[0],
-                                                                                                      stored.bits);
+    if (stored.type == CHANNEL_UNORM && blends) return texel_normalize(values[0], stored.bits);
     bool may_blend = work->step->op == IR_SAMPLE && (plan->unit.linear_minify || plan->unit.linear_magnify);
     return stored.type == CHANNEL_FLOAT && may_blend ? w_add(values[0], w_float(0)) : values[0];
 }
@@ -226,20 +225,34 @@ static void read_and_filter(const LookupWork *work, const AxisTexels axes[2], ui
     for (uint32_t i = 1; i < 4 && work->compares; i++) results[i] = results[0];
 }
 
-/* Adds the cold code that hands the lookup to its kernel, through the program's registers. */
-static void translate_miss(Translator *translator, const LookupWork *work, uint32_t miss_label, const Word results[4]) {
-    JitCode *code = work->code;
-    const WideOperands *wide = work->step->wide;
+void jit_finish_lookup(Translator *translator, const KernelStep *step, uint32_t miss_label, const Word values[4]) {
+    JitCode *code = translator->code;
+    const WideOperands *wide = step->wide;
+
+    /* The miss sets the results too, even one that is constant on the planned path. */
+    Word results[4] = {0};
+    for (uint32_t i = 0; i < 4; i++) {
+        if (!wide->results[i]) continue;
+        results[i] = (Word){code, jit_vector(code, values[i])};
+        if (!values[i].code || jit_value(code, values[i].value)->is_variable ||
+            jit_value(code, values[i].value)->is_shared)
+            results[i] = jit_variable(code, results[i], false);
+        jit_value(code, results[i].value)->is_variable = true;
+    }
+
     code->is_cold = true;
     JIT_DO(code, LABEL, .label = miss_label);
     for (uint32_t i = 0; i < IR_MAX_ARGUMENTS; i++)
         if (wide->operands[i])
-            JIT_DO(code, STORE, .arguments = {jit_vector(code, operand_of(translator, work->step, i))},
+            JIT_DO(code, STORE, .arguments = {jit_vector(code, operand_of(translator, step, i))},
                    .place = {JIT_IN_REGISTERS, wide->operands[i]});
-    JIT_DO(code, CALL_MISS, .number = speculation_name_miss(translator->speculation, work->plan));
+    JIT_DO(code, CALL_MISS, .number = speculation_name_miss(translator->speculation, jit_plan_of(translator, step)));
     for (uint32_t i = 0; i < 4; i++)
         if (results[i].code) jit_assign(results[i], jit_load(code, JIT_IN_REGISTERS, wide->results[i]), false);
     jit_end_rare(code, jit_new_label(code));
+
+    for (uint32_t i = 0; i < 4; i++)
+        if (results[i].code) jit_write_result(translator, step, i, results[i]);
 }
 
 /* Finds the lookup's address and its miss before earlier lookups do their filtering. */
@@ -281,19 +294,8 @@ void jit_translate_lookup(Translator *translator, const KernelStep *step, const 
                .number = plan->order == IN_QUADS ? ROWS_AHEAD : 0);
     translator->levels[lookup_unit(step)].is_prefetched |= plan->method != LOOKUP_SCATTERED;
 
-    /* The miss sets the results too, even one that is constant on the planned path. */
-    Word values[4], results[4] = {0};
+    Word values[4];
     for (uint32_t i = 0; i < 4; i++) values[i] = w_float(plan->unit.absent[i]);
     if (work.channels) read_and_filter(&work, axes, miss_label, values);
-    for (uint32_t i = 0; i < 4; i++) {
-        if (!step->wide->results[i]) continue;
-        results[i] = (Word){code, jit_vector(code, values[i])};
-        if (!values[i].code || jit_value(code, values[i].value)->is_variable ||
-            jit_value(code, values[i].value)->is_shared)
-            results[i] = jit_variable(code, results[i], false);
-        jit_value(code, results[i].value)->is_variable = true;
-    }
-    translate_miss(translator, &work, miss_label, results);
-    for (uint32_t i = 0; i < 4; i++)
-        if (results[i].code) jit_write_result(translator, step, i, results[i]);
+    jit_finish_lookup(translator, step, miss_label, values);
 }

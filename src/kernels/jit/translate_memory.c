@@ -91,10 +91,23 @@ static bool writes_register(const KernelStep *step, uint32_t offset) {
     return false;
 }
 
+/* Gives all lanes of a vector the least of their words. */
+static Word least_of_lanes(JitCode *code, Word word) {
+    static const uint32_t swaps_in_quads[] = {0xb1, 0x4e};
+    for (size_t i = 0; i < COUNT_OF(swaps_in_quads); i++) {
+        JitValue words = jit_vector(code, word);
+        word =
+            w_umin(word, JIT_MAKE(code, JIT_VECTOR, SHUFFLE, .arguments = {words, words}, .number = swaps_in_quads[i]));
+    }
+    for (uint32_t distance = 4; distance < code->target->lanes; distance *= 2)
+        word = w_umin(word, jit_permute(code, w_xor(jit_lane_numbers(code), w_bits(distance)), word));
+    return word;
+}
+
 /* Makes the window for a load, and for those after it that have the same index and always run with it. */
 static SharedWindow open_window(Translator *translator, const KernelStep *first) {
     const KernelStep *steps = translator->program->steps, *step = first;
-    SharedWindow window = {.index_register = first->wide->operands[IR_SHARED_INDEX]};
+    SharedWindow window = {first->wide->operands[IR_SHARED_INDEX], .plan = jit_plan_of(translator, first)};
     uint32_t reach = 0;
     do {
         if (step->op == IR_SHARED_LOAD && step->wide->operands[IR_SHARED_INDEX] == window.index_register)
@@ -105,19 +118,18 @@ static SharedWindow open_window(Translator *translator, const KernelStep *first)
 
     /* The window starts at the lowest index, or as much before it as keeps all the loads inside the memory. */
     JitCode *code = translator->code;
-    uint32_t lanes = code->target->lanes;
-    Word index = jit_read_register(translator, window.index_register), start = index;
-    for (uint32_t distance = 1; distance < lanes; distance *= 2) {
-        Word partners = w_xor(jit_lane_numbers(code), w_bits(distance));
-        start = w_umin(start, jit_permute(code, partners, start));
-    }
+    const uint32_t lanes = window.plan && !window.plan->increment ? 1 : code->target->lanes;
+    Word index = jit_read_register(translator, window.index_register);
+    Word start = window.plan ? JIT_MAKE(code, JIT_VECTOR, FIRST_LANE, .arguments = {jit_vector(code, index)})
+                             : least_of_lanes(code, index);
     window.memory = shared_source(code);
     Word last_start = w_isub(window.memory.count, w_bits(reach + lanes));
     start = w_umin(start, last_start);
     window.address = address_of(code, window.memory.bytes, words_to_bytes(start));
     window.lanes = w_isub(index, start).value;
 
-    Word fits = w_ieq(w_and((Word){code, window.lanes}, w_bits(-lanes)), w_bits(0));
+    Word fits = window.plan ? w_ieq((Word){code, window.lanes}, lanes > 1 ? jit_lane_numbers(code) : w_bits(0))
+                            : w_ieq(w_and((Word){code, window.lanes}, w_bits(-lanes)), w_bits(0));
     Word misses = JIT_MAKE(code, jit_mask_kind(code), ANY, .arguments = {w_not(fits).value});
     window.misses = w_or(misses, w_igt(w_bits(0), last_start));
     return window;
@@ -127,7 +139,7 @@ static const SharedWindow *find_window(Translator *translator, const KernelStep 
     SharedWindow *oldest = translator->windows;
     for (SharedWindow *window = oldest; window < translator->windows + COUNT_OF(translator->windows); window++) {
         if (window->index_register == step->wide->operands[IR_SHARED_INDEX] &&
-            step < translator->program->steps + window->end)
+            step < translator->program->steps + window->end && !window->plan == !jit_plan_of(translator, step))
             return window;
         if (window->end < oldest->end) oldest = window;
     }
@@ -135,9 +147,29 @@ static const SharedWindow *find_window(Translator *translator, const KernelStep 
     return oldest;
 }
 
+static void load_run(Translator *translator, const KernelStep *step, const SharedWindow *window) {
+    JitCode *code = translator->code;
+    uint32_t miss_label = jit_new_label(code);
+    JIT_DO(code, COUNT_TRY, .number = speculation_tally_offset(translator->speculation, jit_plan_of(translator, step)));
+    jit_jump(code, JIT_JUMP_IF_ANY, window->misses, miss_label);
+
+    Word values[4] = {0};
+    JitInstruction load = {window->plan->increment ? JIT_VECTOR_AT : JIT_WORD_AT, .arguments = {window->address}};
+    for (uint32_t i = 0; i < 4; i++) {
+        load.number = (step->imm.renderer.shared.first_word + i * step->imm.renderer.shared.word_stride) * 4;
+        if (step->wide->results[i]) values[i] = jit_make(code, JIT_VECTOR, load);
+    }
+    jit_finish_lookup(translator, step, miss_label, values);
+}
+
 void jit_translate_shared_load(Translator *translator, const KernelStep *step) {
     JitCode *code = translator->code;
     const SharedWindow *window = find_window(translator, step);
+    if (window->plan) {
+        load_run(translator, step, window);
+        return;
+    }
+
     const uint32_t *wanted = step->wide->results;
     uint32_t first_word = step->imm.renderer.shared.first_word, plane = step->imm.renderer.shared.word_stride;
 

@@ -35,6 +35,7 @@ typedef struct {
  * steps before `end` that take their index from one register. */
 typedef struct {
     uint32_t index_register, end;
+    const LookupPlan *plan; /* That of its first load, if the lanes read a run. */
     MemorySource memory;
     JitValue address, lanes; /* Where the window starts, and each lane's word in it. */
     Word misses;             /* A shared mask, which is set if some lane lies outside. */
@@ -101,6 +102,9 @@ static inline bool step_closes_bracket(const KernelStep *step) {
 static inline const LookupPlan *jit_plan_of(const Translator *translator, const KernelStep *step) {
     return translator->plans ? translator->plans[step - translator->program->steps] : NULL;
 }
+static inline const LookupPlan *jit_texture_plan_of(const Translator *translator, const KernelStep *step) {
+    return step->op == IR_SHARED_LOAD ? NULL : jit_plan_of(translator, step);
+}
 static inline bool jit_is_variable(const Translator *translator, uint32_t offset) {
     return offset && offset < translator->program->first_temporary;
 }
@@ -151,3 +155,6 @@ void jit_translate_array_access(Translator *translator, const KernelStep *step);
 /* Adds the code that loads the FirstLevel of a lookup's unit, unless the region has that already. */
 void jit_prepare_lookup(Translator *translator, const KernelStep *step);
 void jit_translate_lookup(Translator *translator, const KernelStep *step, const LookupPlan *plan);
+/* Adds the cold code that hands a lookup to its kernel, through the program's registers. Then gives the step's results
+ * the `values` that the planned path has found, or the kernel's. */
+void jit_finish_lookup(Translator *translator, const KernelStep *step, uint32_t miss_label, const Word values[4]);

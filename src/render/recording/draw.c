@@ -77,7 +77,7 @@ static bool prepare_pass(Renderer *renderer, const RenderState *state, Primitive
 
 static bool bind_program(Renderer *renderer, const RenderState *state, IrStage stage, uint32_t dirty) {
     BoundProgram *bound = &renderer->cache.programs[stage];
-    bound->program = &renderer->cache.pipeline->programs[stage];
+    if (dirty & (uint32_t)RENDER_DIRTY_TEXTURES << stage) bound->program = &renderer->cache.pipeline->programs[stage];
     if ((dirty & (uint32_t)RENDER_DIRTY_CONSTANTS << stage) && !record_constants(renderer, state, stage, bound))
         return false;
     return !(dirty & (uint32_t)RENDER_DIRTY_TEXTURES << stage) || record_textures(renderer, state, stage, bound);

@@ -39,7 +39,7 @@ uint32_t record_find_unorm_textures(const RenderState *state);
 /* Refreshes the shadow copies that the program will read. This may end the current pass, so it must come before
  * anything is allocated for the draw. */
 bool record_prepare_textures(const RenderState *state, IrStage stage, const KernelProgram *program);
-/* Fills in the texture units of `bound`, whose program must be set. */
+/* Fills in the texture units of `bound`, whose program must be set. That may be replaced with another version. */
 bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage, BoundProgram *bound);
 
 /* inputs.c */

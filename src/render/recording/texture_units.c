@@ -1,5 +1,6 @@
 /* Fills in a program's texture units from the bound SRVs, samplers and UAVs. It decides which images are read through
  * their shadow copies (see resources/image.h), and marks each resource as in use. */
+#include "kernels/jit/jit.h"
 #include "render/recording/record.h"
 
 enum { MOST_ANISOTROPY = 16 };
@@ -253,8 +254,8 @@ static void bind_image(Renderer *renderer, const RenderState *state, IrStage sta
     }
     if (slots.sampler != UNIT_UNSAMPLED) describe_sampler(unit, &state->bindings[stage].samplers[slots.sampler], &use);
     hide_levels(unit, &use);
-    /* Machine code reads past a row's last texel, for which the application's own memory may have no room. */
-    if (!unit->block_format && !storage->is_borrowed) describe_first_level(unit, &use);
+    unit->has_slack = !unit->block_format && !storage->is_borrowed;
+    if (unit->has_slack) describe_first_level(unit, &use);
 }
 
 static void bind_buffer(Renderer *renderer, const RenderView *view, StorageUse use, TextureUnit *unit) {
@@ -297,6 +298,7 @@ bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage
     if (!unit) return false;
     bound->units = unit;
 
+    uintptr_t sources = 0;
     for (const UnitUse *slots = program->units; slots < program->units + program->unit_count; slots++, unit++) {
         const RenderView *view = &(slots->sampler == UNIT_UAV ? bindings->uavs : bindings->textures)[slots->texture];
         *unit = (TextureUnit){.absent[3] = view->absent_is_one};
@@ -306,6 +308,8 @@ bool record_textures(Renderer *renderer, const RenderState *state, IrStage stage
             bind_image(renderer, state, stage, *slots, unit);
         else if (view->buffer && slots->sampler == UNIT_UNSAMPLED)
             bind_buffer(renderer, view, use_in(stage), unit);
+        if (unit->first.key && view->image->storage->was_drawn) sources = sources * 31 + (uintptr_t)view->image;
     }
+    bound->program = jit_version_for(program, sources);
     return true;
 }

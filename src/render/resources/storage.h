@@ -25,6 +25,7 @@ typedef struct ResourceStorage {
     uint64_t last_whole_use; /* The last pass with a use that `range_uses` lacks. */
 
     bool was_written; /* Some recorded work has written it. */
+    bool was_drawn;   /* A draw or a dispatch has. */
     bool is_reusable; /* Renaming took this storage from its resource, and a later renaming may reuse it. */
     bool is_borrowed; /* `bytes` is the application's own memory. */
     bool is_shared;   /* Other renderers use `bytes` too, so they may change between two passes. */

@@ -22,6 +22,7 @@ void storage_add_use(Renderer *renderer, ResourceStorage *storage, StorageUse us
     storage->uses |= use;
     storage->last_use = pass->number;
     storage->was_written |= use == USE_WRITTEN;
+    storage->was_drawn |= use == USE_WRITTEN;
 
     job_set_add(use == USE_IN_GEOMETRY ? &pass->before_geometry : &pass->before_tiles,
                 use == USE_WRITTEN ? users_of(storage) : storage->writer);

@@ -11,6 +11,7 @@ Worker *worker_create(void) {
     worker->executor.geometry = &worker->geometry;
     worker->executor.tile = &worker->tile;
     worker->executor.lookup_tallies = worker->lookup_tallies;
+    worker->executor.kept_lookup = &worker->kept_lookup;
     worker->executor.block_cache = &worker->block_cache;
     if (worker_reserve_registers(worker, USUAL_REGISTERS) && worker_reserve_planes(worker, USUAL_PLANES)) return worker;
 

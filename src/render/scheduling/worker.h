@@ -40,6 +40,7 @@ typedef struct {
 
     _Alignas(CACHE_LINE) uint8_t shared[WORKER_SHARED_BYTES + CACHE_LINE]; /* Group-shared memory. */
     LookupTally lookup_tallies[LOOKUP_TALLIES];
+    KeptLookup kept_lookup;
     BlockCache block_cache;
 } Worker;
 

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     X86Encoder encoder;
     const JitCode *code;
-    uint32_t vector_size; /* In bytes. */
+    const JitAction *action; /* The one that is being emitted. */
+    uint32_t vector_size;    /* In bytes. */
     size_t *labels;
     ARRAY_OF(PendingJump) jumps;
     JitValue pointer_in_dx; /* The shared pointer that DX is known to hold, or 0. */
@@ -46,6 +47,9 @@ static inline void emit_jump(Emitter *emitter, X86Jump jump, uint32_t label) {
     ARENA_PUSH(emitter->code->arena, emitter->jumps, (PendingJump){jump_end, label});
 }
 
-void x86_emit_instruction(Emitter *emitter, const JitInstruction *instruction);
+/* The two ends of the loop over the groups. */
+void x86_begin_group(Emitter *emitter);
+void x86_end_group(Emitter *emitter);
+void x86_emit_action(Emitter *emitter, const JitAction *action);
 /* Loads a vector register from byte offsets that lie in memory and count from DX. It may change register 1. */
 void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets);

@@ -1,4 +1,4 @@
-/* Turns each JitInstruction into x86 instructions, once for each copy. An argument that has no register is read from
+/* Turns each JitAction into x86 instructions. An argument that has no register is read from
  * memory where the instruction allows, and otherwise goes through one of the two scratch registers. */
 #include "kernels/jit/x86/emitter.h"
 
@@ -70,10 +70,21 @@ static X86Operand place_of(const Emitter *emitter, JitPlace place, uint32_t copy
     }
 }
 
+static X86Operand register_or_home(const Emitter *emitter, uint32_t reg, JitValue value, uint32_t copy) {
+    return reg ? x86_register(reg) : place_of(emitter, jit_value(emitter->code, value)->home, copy);
+}
+
+/* Finds one of the action's arguments. */
 static X86Operand locate(const Emitter *emitter, JitValue value, uint32_t copy) {
-    const JitValueInfo *info = jit_value(emitter->code, value);
-    if (info->is_shared) copy = 0;
-    return info->registers[copy] ? x86_register(info->registers[copy]) : place_of(emitter, info->home, copy);
+    uint32_t which = 0;
+    while (which + 1 < JIT_ARGUMENTS && emitter->action->instruction->arguments[which] != value) which++;
+    if (jit_value(emitter->code, value)->is_shared) copy = 0;
+    return register_or_home(emitter, emitter->action->arguments[which][copy], value, copy);
+}
+
+static X86Operand locate_result(const Emitter *emitter) {
+    const JitAction *action = emitter->action;
+    return register_or_home(emitter, action->result, action->instruction->result, action->copy);
 }
 
 static void load(Emitter *emitter, JitKind kind, uint32_t reg, X86Operand from) {
@@ -190,7 +201,7 @@ static void emit_pointer(Emitter *emitter, const JitInstruction *instruction, ui
             VECTOR_OP(emitter, X86_VMOVD_TO, .reg = offset.reg, .operand = x86_register(X86_DX));
         POINTER_OP(emitter, ADD, X86_DX, x ? locate(emitter, x, copy) : x86_register(REGISTERS));
     }
-    POINTER_OP(emitter, MOV_TO, X86_DX, locate(emitter, instruction->result, copy));
+    POINTER_OP(emitter, MOV_TO, X86_DX, locate_result(emitter));
     emitter->pointer_in_dx = jit_value(emitter->code, instruction->result)->is_shared ? instruction->result : 0;
 }
 
@@ -233,7 +244,7 @@ void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets) {
 static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint32_t copy) {
     const JitValue *arguments = instruction->arguments;
     JitKind kind = kind_of(emitter, instruction->result);
-    X86Operand to = locate(emitter, instruction->result, copy);
+    X86Operand to = locate_result(emitter);
     uint32_t result = to.is_memory ? SCRATCH_A : to.reg;
 
     switch (instruction->op) {
@@ -253,6 +264,9 @@ static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint3
     case JIT_WORD_AT:
         VECTOR_OP(emitter, X86_VBROADCASTSS, .reg = result,
                   .operand = dereference(emitter, arguments[0], copy, instruction->number));
+        break;
+    case JIT_VECTOR_AT:
+        load(emitter, kind, result, dereference(emitter, arguments[0], copy, instruction->number));
         break;
     case JIT_REGISTER_AT:
         load(emitter, kind, result, dereference(emitter, arguments[0], copy, copy * emitter->vector_size));
@@ -329,9 +343,21 @@ static void emit_end_of_loop(Emitter *emitter, const JitInstruction *instruction
     emitter->calls_watchdog = true;
 }
 
-void x86_emit_instruction(Emitter *emitter, const JitInstruction *instruction) {
+void x86_emit_action(Emitter *emitter, const JitAction *action) {
+    const JitInstruction *instruction = action->instruction;
+    emitter->action = action;
+    if (!instruction) {
+        X86Operand reg = x86_register(action->result), home = register_or_home(emitter, 0, action->moved, action->copy);
+        move(emitter, kind_of(emitter, action->moved), action->is_store ? home : reg, action->is_store ? reg : home);
+        return;
+    }
+
+    if (jit_has_label(instruction) && !instruction->label) {
+        (instruction->op == JIT_LOOP ? x86_begin_group : x86_end_group)(emitter);
+        return;
+    }
+
     switch (instruction->op) {
-    case JIT_NOTHING: break;
     case JIT_LABEL:
     case JIT_LOOP: emit_label(emitter, instruction->label); break;
     case JIT_END_LOOP: emit_end_of_loop(emitter, instruction); break;
@@ -359,11 +385,7 @@ void x86_emit_instruction(Emitter *emitter, const JitInstruction *instruction) {
         break;
     }
     case JIT_STORE:
-    case JIT_STORE_REGISTER_AT:
-        for (uint32_t copy = 0; copy < emitter->code->copies; copy++) emit_store(emitter, instruction, copy);
-        break;
-    default:
-        for (uint32_t copy = 0; copy < jit_copies_of(emitter->code, instruction->result); copy++)
-            emit_copy(emitter, instruction, copy);
+    case JIT_STORE_REGISTER_AT: emit_store(emitter, instruction, action->copy); break;
+    default: emit_copy(emitter, instruction, action->copy);
     }
 }

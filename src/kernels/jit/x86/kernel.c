@@ -36,7 +36,7 @@ static void enter(Emitter *emitter) {
 
 static uint32_t group_lanes(const Emitter *emitter) { return emitter->code->copies * emitter->code->target->lanes; }
 
-static void begin_group(Emitter *emitter) {
+void x86_begin_group(Emitter *emitter) {
     emit_label(emitter, own_label(emitter, LABEL_GROUP));
     X86Operand active = x86_memory(LANE_SETS, offsetof(Executor, active));
     if (group_lanes(emitter) <= 32) {
@@ -48,7 +48,7 @@ static void begin_group(Emitter *emitter) {
     emit_jump(emitter, X86_JUMP_IF_ZERO, own_label(emitter, LABEL_NEXT_GROUP));
 }
 
-static void end_group(Emitter *emitter) {
+void x86_end_group(Emitter *emitter) {
     emit_label(emitter, own_label(emitter, LABEL_NEXT_GROUP));
     POINTER_OP(emitter, ADD_NUMBER, group_lanes(emitter) * (uint32_t)sizeof(uint32_t), x86_register(REGISTERS));
     POINTER_OP(emitter, ADD_NUMBER, group_lanes(emitter) / 8, x86_register(LANE_SETS));
@@ -113,10 +113,8 @@ static void emit_gather(Emitter *emitter) {
     x86_return(&emitter->encoder);
 }
 
-static void emit_instructions(Emitter *emitter, bool cold) {
-    const JitCode *code = emitter->code;
-    for (size_t i = 0; i < code->instructions.count; i++)
-        if (code->instructions.items[i].is_cold == cold) x86_emit_instruction(emitter, &code->instructions.items[i]);
+static void emit_actions(Emitter *emitter, const JitActions *actions) {
+    for (size_t i = 0; i < actions->count; i++) x86_emit_action(emitter, &actions->items[i]);
 }
 
 static void emit(const JitCode *code, Arena *arena, JitBytes *bytes) {
@@ -125,12 +123,10 @@ static void emit(const JitCode *code, Arena *arena, JitBytes *bytes) {
                        .vector_size = code->target->lanes * (uint32_t)sizeof(uint32_t),
                        .labels = ARENA_NEW(code->arena, size_t, code->label_count + OWN_LABELS)};
     enter(&emitter);
-    begin_group(&emitter);
-    emit_instructions(&emitter, false);
-    end_group(&emitter);
+    emit_actions(&emitter, &code->hot);
     leave(&emitter);
 
-    emit_instructions(&emitter, true);
+    emit_actions(&emitter, &code->cold);
     if (emitter.calls_watchdog) emit_watchdog(&emitter);
     if (emitter.calls_miss) {
         emit_call(&emitter, LABEL_MISS, (uintptr_t)speculation_handle_miss);

@@ -37,17 +37,21 @@ ALWAYS_INLINE bool is_run(const SharedArray *array, uint32_t vector, uint32_t in
            (uint64_t)*first + (uint64_t)increment * (LANES - 1) < array->limit;
 }
 
-/* Loads the whole batch with plain vector loads, if in every vector the indices are in range and go up by `increment`
- * from lane to lane. Otherwise returns false. */
-ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *results, uint32_t increment) {
+/* The same for every vector of a batch. */
+ALWAYS_INLINE bool are_runs(const SharedArray *array, uint32_t increment) {
     const uint32_t *firsts = (const uint32_t *)array->indices;
     VUint differences = v_uint(0), highest = v_uint(0);
     UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
         differences |= (array->indices[vector] - increment * (VUint)V_LANE_NUMBERS) ^ firsts[vector * LANES];
         highest = v_umax(highest, array->indices[vector] + array->start);
     }
+    return !v_any((differences != 0) | (highest >= array->limit));
+}
 
-    if (v_any((differences != 0) | (highest >= array->limit))) return false;
+/* Loads the whole batch with plain vector loads, or returns false if its indices are not runs. */
+ALWAYS_INLINE bool load_runs(const SharedArray *array, const TupleResults *results, uint32_t increment) {
+    const uint32_t *firsts = (const uint32_t *)array->indices;
+    if (!are_runs(array, increment)) return false;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
         VUint *restrict result = (VUint *)results->components[i];
         if (!result) continue;
@@ -95,29 +99,48 @@ KERNEL(shared_load) {
     return step + 1;
 }
 
-KERNEL(shared_store) {
-    const uint32_t *values = step->wide->operands + IR_SHARED_VALUE;
-    uint32_t planes = count_planes(values);
-    SharedArray array = open_array(step, executor, planes);
+ALWAYS_INLINE void store_vectors(const SharedArray *array, const Executor *executor, const VUint *const sources[4],
+                                 uint32_t planes) {
     const LaneSet active = executor->active;
-    const VUint *sources[4];
-    UNROLL for (uint32_t i = 0; i < 4; i++) sources[i] = words_at(executor, values[i]);
-
     FOR_EACH_BIT (vector, executor->vectors) {
         uint32_t first, lanes = lanes_get(&active, vector);
-        if (is_run(&array, vector, 1, &first)) {
-            UNROLL for (uint32_t i = 0; i < 4; i++) {
-                if (i >= planes) continue;
-                uint32_t *to = array.words + first + i * array.plane;
+        if (is_run(array, vector, 1, &first)) {
+            for (uint32_t i = 0; i < planes; i++) {
+                uint32_t *to = array->words + first + i * array->plane;
                 v_store(to, lanes == ALL_LANES ? sources[i][vector]
                                                : v_choose_bits(v_mask(lanes), sources[i][vector], v_load(to)));
             }
             continue;
         }
-        V_SPILL(index, array.indices[vector] + array.start);
-        FOR_EACH_BIT (lane, lanes & v_bits(index.vector < array.limit))
-            for (uint32_t i = 0; i < planes; i++)
-                array.words[index.lanes[lane] + i * array.plane] = ((const uint32_t *)&sources[i][vector])[lane];
+
+        V_SPILL(index, array->indices[vector] + array->start);
+        lanes &= v_bits(index.vector < array->limit);
+        for (uint32_t i = 0; i < planes; i++) {
+            uint32_t *words = array->words + i * array->plane;
+            const uint32_t *values = (const uint32_t *)&sources[i][vector];
+            if (lanes == ALL_LANES)
+                UNROLL for (uint32_t lane = 0; lane < LANES; lane++) words[index.lanes[lane]] = values[lane];
+            else
+                FOR_EACH_BIT (lane, lanes) words[index.lanes[lane]] = values[lane];
+        }
+    }
+}
+
+KERNEL(shared_store) {
+    const uint32_t *values = step->wide->operands + IR_SHARED_VALUE;
+    const uint32_t planes = count_planes(values);
+    const SharedArray array = open_array(step, executor, planes);
+    const VUint *sources[4];
+    UNROLL for (uint32_t i = 0; i < 4; i++) sources[i] = words_at(executor, values[i]);
+
+    if (planes == 1 && (executor->active.words[0] & executor->active.words[1]) == UINT64_MAX && are_runs(&array, 1)) {
+        UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+            v_store(array.words + (array.indices[vector][0] + array.start), sources[0][vector]);
+        }
+    } else if (planes == 1) {
+        store_vectors(&array, executor, sources, 1);
+    } else {
+        store_vectors(&array, executor, sources, planes);
     }
     return step + 1;
 }

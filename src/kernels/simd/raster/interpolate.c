@@ -176,29 +176,32 @@ ALWAYS_INLINE void corner_of(const KernelStep *step, const Executor *executor, B
 }
 SHAPE_KERNEL(corner)
 
-/* Returns a pixel shader's system value: the facing, the coverage or the position. A position is the whole x or y on
- * the target, and the program adds any half pixel itself. */
-ALWAYS_INLINE VUint find_system_value(const Executor *executor, IrSystemValue which, uint32_t component,
-                                      uint32_t vector) {
-    if (which == IR_FRONT_FACING) return (VUint)~find_back_faces(executor, vector);
-    if (which == IR_INPUT_COVERAGE) {
-        VUint mask;
-        PER_ISA(find_input_coverage)(&mask, executor, vector);
-        return component == IR_CENTROID_SAMPLES ? mask | ((VUint)(mask == 0) & executor->draw->setup->pattern_mask)
-                                                : mask;
+/* A position is the whole x or y on the target, and the program adds any half pixel itself. */
+ALWAYS_INLINE void find_positions(VFloat *restrict results, const Executor *executor, uint32_t axis, bool is_whole) {
+    const float *corners = axis ? executor->pixels.y : executor->pixels.x;
+    const VInt indices = is_whole ? V_LANE_NUMBERS : V_LANE_NUMBERS & 3;
+    const VFloat offsets =
+        v_to_float(axis ? pixel_index_y(indices) + executor->tile->y : pixel_index_x(indices) + executor->tile->x);
+    UNROLL for (uint32_t vector = 0; vector < VECTORS; vector++) {
+        const float *first = corners + vector * QUADS;
+        results[vector] = offsets + (is_whole ? v_float(*first) : (VFloat)v_expand(first));
     }
-
-    VFloat x, y;
-    find_pixels(executor, vector, false, &x, &y);
-    return (VUint)(component ? y + (float)executor->tile->y : x + (float)executor->tile->x);
 }
 
 KERNEL(system_value) {
-    IrSystemValue which = step->imm.ir.system.value;
+    const IrSystemValue which = step->imm.ir.system.value;
+    const uint32_t component = step->imm.ir.system.component;
     if (which == IR_VERTEX_ID || which == IR_INSTANCE_ID) return PER_ISA(vertex_system_value)(step, executor);
-    FOR_EACH_BIT (vector, executor->vectors)
-        words_at(executor, step->result)[vector] =
-            find_system_value(executor, which, step->imm.ir.system.component, vector);
+
+    VUint *results = words_at(executor, step->result);
+    if (which == IR_FRONT_FACING)
+        FOR_EACH_BIT (vector, executor->vectors) results[vector] = (VUint)~find_back_faces(executor, vector);
+    else if (which == IR_INPUT_COVERAGE)
+        PER_ISA(find_input_coverage)(results, executor, component == IR_CENTROID_SAMPLES);
+    else if (executor->pixels.shape == BATCH_OF_QUADS)
+        find_positions((VFloat *)results, executor, component, false);
+    else
+        find_positions((VFloat *)results, executor, component, true);
     return step + 1;
 }
 

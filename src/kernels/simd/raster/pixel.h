@@ -178,8 +178,9 @@ ALWAYS_INLINE void set_barycentrics(const TupleResults *results, const DrawSetup
     if (to[EQUATION_INVERSE_W]) to[EQUATION_INVERSE_W][vector] = inverse_w;
 }
 
-/* Writes one vector of SV_Coverage: the samples that the primitive covers, whatever the depth and stencil tests say. */
-KERNEL_ABI void PER_ISA(find_input_coverage)(VUint *result, const Executor *executor, uint32_t vector);
+/* Writes a batch's SV_Coverage: the samples that the primitive covers, whatever the depth and stencil tests say. With
+ * `is_for_centroid`, a pixel that has none gets all. */
+KERNEL_ABI void PER_ISA(find_input_coverage)(VUint *results, const Executor *executor, bool is_for_centroid);
 
 ALWAYS_INLINE VInt find_back_faces(const Executor *executor, uint32_t vector) {
     VUint tags;

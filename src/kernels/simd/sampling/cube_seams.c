@@ -68,5 +68,6 @@ void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *looku
         footprint->at_corner[vector] = at_corner;
         footprint->corner_vectors |= (uint32_t)v_any(at_corner != 0) << vector;
         footprint->paired_vectors &= ~(1u << vector);
+        footprint->row_vectors &= ~(1u << vector);
     }
 }

@@ -108,7 +108,11 @@ static KERNEL_ABI void filter_slice(FixedTexels *result, const Lookup *lookup, c
         filter_paired(result, lookup->texels, footprint, paired, footprint->shared_pitch, false);
     else
         filter_paired(result, lookup->texels, footprint, paired, 0, false);
-    if (paired != lookup->vectors) filter_gathered(result, lookup, footprint, lookup->vectors ^ paired);
+    if (paired == lookup->vectors) return;
+
+    uint32_t rows = has_squares && !lookup->decodes_srgb ? footprint->row_vectors & ~footprint->border_vectors : 0;
+    filter_paired(result, lookup->texels, footprint, rows, 0, false);
+    if ((paired | rows) != lookup->vectors) filter_gathered(result, lookup, footprint, lookup->vectors ^ paired ^ rows);
 }
 
 /* Filters within one mip level, without fused windows. In a volume, that takes a blend of two slices. */

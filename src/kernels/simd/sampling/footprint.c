@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     AddressMode mode;
     bool has_linear, has_point, is_general;
+    bool has_one_level; /* If this is clear, the lookup may still have one. */
 } FootprintVariant;
 
 /* Applies an address mode to a normalized coordinate. Wrapping and mirroring it as a float works for any size, not only
@@ -26,10 +27,15 @@ ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
     }
 }
 
+/* With AVX2, shifting is quicker than looking the size up. */
+ALWAYS_INLINE VInt size_at_level(const int32_t *sizes, VInt level) {
+    return LANES == 8 ? v_imax(v_int(sizes[0]) >> level, v_int(1)) : v_lookup(sizes, level);
+}
+
 ALWAYS_INLINE AxisTexels find_axis(const Lookup *lookup, FootprintVariant variant, uint32_t axis, uint32_t vector,
                                    VInt level) {
     AddressMode mode = variant.mode ? variant.mode : mode_of(lookup, axis);
-    VInt size = v_lookup(lookup->unit->layout->size[axis], level), last = size - 1;
+    VInt size = size_at_level(lookup->unit->layout->size[axis], level), last = size - 1;
     VFloat u = lookup->coordinates[axis][vector];
     if (variant.is_general && lookup->texel_offsets[axis])
         u = offset_coordinate(u, lookup->texel_offsets[axis][vector], size);
@@ -78,9 +84,9 @@ ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Loo
                                 bool is_second_level, FootprintVariant variant) {
     const TextureLayout *layout = lookup->unit->layout;
     const bool shares_pitch = footprint->shared_pitch || lookup->cache;
-    uint32_t paired_vectors = 0, border_vectors = 0;
+    uint32_t paired_vectors = 0, row_vectors = 0, border_vectors = 0;
     FOR_EACH_BIT (vector, vectors) {
-        VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
+        VInt level = level_of(lookup, vector, is_second_level, variant.has_one_level || lookup->has_one_level);
         AxisTexels x = find_axis(lookup, variant, 0, vector, level), y = find_axis(lookup, variant, 1, vector, level);
         VInt pitch = v_lookup(layout->row_pitch, level), base = v_lookup(layout->offset, level);
         if (lookup->has_layers) base += lookup->layer_offsets[vector];
@@ -110,22 +116,29 @@ ALWAYS_INLINE void find_variant(BilinearFootprint *restrict footprint, const Loo
         place_texel(footprint, lookup, 3, vector, base, x.second, y.second, pitch);
         footprint->fractions[0][vector] = x.fraction;
         footprint->fractions[1][vector] = y.fraction;
-        VInt is_apart = (x.second != x.first + 1) | ((y.second != y.first + 1) & -(int32_t)shares_pitch);
-        paired_vectors |= (uint32_t)!v_any(is_apart) << vector;
+        const bool has_rows = !v_any(x.second != x.first + 1);
+        row_vectors |= (uint32_t)has_rows << vector;
+        paired_vectors |= (uint32_t)(has_rows & !(shares_pitch & v_any(y.second != y.first + 1))) << vector;
     }
 
     footprint->paired_vectors |= paired_vectors;
+    footprint->row_vectors = lookup->cache ? 0 : row_vectors & ~paired_vectors;
     footprint->border_vectors = border_vectors;
 }
 
 ALWAYS_INLINE void find_for_mode(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                  bool is_second_level, AddressMode mode, bool is_general) {
-    if (!lookup->has_point)
-        find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, true, false, is_general});
+    if (!lookup->has_point && !is_general && lookup->has_one_level)
+        find_variant(footprint, lookup, vectors, false, (FootprintVariant){mode, true, false, false, true});
+    else if (!lookup->has_point)
+        find_variant(footprint, lookup, vectors, is_second_level,
+                     (FootprintVariant){mode, true, false, is_general, false});
     else if (!lookup->has_linear)
-        find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, false, true, is_general});
+        find_variant(footprint, lookup, vectors, is_second_level,
+                     (FootprintVariant){mode, false, true, is_general, false});
     else
-        find_variant(footprint, lookup, vectors, is_second_level, (FootprintVariant){mode, true, true, is_general});
+        find_variant(footprint, lookup, vectors, is_second_level,
+                     (FootprintVariant){mode, true, true, is_general, false});
 }
 
 /* Finds each lane's texels and weights as if none needed wrapping or clamping, which holds for most vectors. Returns a
@@ -138,46 +151,52 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
     const bool has_layers = lookup->has_layers, is_cached = lookup->cache;
     const uint32_t vectors = lookup->vectors, only_level = has_one_level ? lookup->only_level : 0;
 
-    /* These tables are indexed by mip level. Being local copies, they can stay in registers while the loop below
-     * stores. A size has 16 bits for each axis. */
-    int32_t sizes[TEXTURE_LEVELS], pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS];
+    /* Local copies can stay in registers while the loop below stores. With AVX2, a vector holds only the first eight
+     * entries of a table, so it leaves later mip levels, which are mostly tiny, to find_outer. */
+    int32_t pitches[TEXTURE_LEVELS], starts[TEXTURE_LEVELS], sizes[2][TEXTURE_LEVELS];
     UNROLL for (uint32_t first = 0; first < TEXTURE_LEVELS; first += LANES) {
         if (has_one_level) continue;
-        v_store(sizes + first, v_load(layout->size[0] + first) | v_load(layout->size[1] + first) << 16);
+        UNROLL for (uint32_t i = 0; i < 2; i++) v_store(sizes[i] + first, v_load(layout->size[i] + first));
         v_store(pitches + first, v_load(layout->row_pitch + first));
         v_store(starts + first, v_load(layout->offset + first));
     }
     VInt size[2] = {v_int(layout->size[0][only_level]), v_int(layout->size[1][only_level])};
     VUint pitch = (VUint)v_int(layout->row_pitch[only_level]), start = (VUint)v_int(layout->offset[only_level]);
 
+    /* Past an edge, clamping gives the last texel all the weight. So it does not matter what its neighbour holds, as
+     * long as that can be read, which below the last row it cannot. */
+    const bool clamps = mode == ADDRESS_CLAMP;
+
     /* A margin is negative where a texel is outside. Tests cost more than arithmetic, so the loop only collects the
      * margins' signs. */
     VInt margins[VECTORS], any_margin = v_int(0);
     FOR_EACH_BIT (vector, vectors) {
+        VInt margin = v_int(0);
         if (!has_one_level) {
-            VInt level = level_of(lookup, vector, is_second_level, false), both = v_lookup(sizes, level);
-            size[0] = both & 0xffff;
-            size[1] = both >> 16;
-            pitch = (VUint)v_lookup(pitches, level);
-            start = (VUint)v_lookup(starts, level);
+            VInt level = level_of(lookup, vector, is_second_level, false);
+            UNROLL for (uint32_t i = 0; i < 2; i++) size[i] = size_at_level(sizes[i], level);
+            pitch = (VUint)(LANES == 8 ? v_pick((VInt)v_load(pitches), level) : v_lookup(pitches, level));
+            start = (VUint)(LANES == 8 ? v_pick((VInt)v_load(starts), level) : v_lookup(starts, level));
+            if (LANES == 8) margin = LANES - 1 - level;
         }
 
         VUint texel[2], fixed[2];
-        VInt margin = v_int(0);
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
-            VFloat u = coordinates[axis][vector];
+            VFloat u = coordinates[axis][vector], scale = v_to_float(size[axis] << FRACTION_BITS);
             /* A coordinate that is not finite gives a negative margin, and so needs no clamping here. */
             if (mode == ADDRESS_WRAP)
                 u -= v_floor(u);
             else if (!mode)
                 u = fold_coordinate(mode_of(lookup, axis), u);
-            fixed[axis] = (VUint)v_round_to_int(u * v_to_float(size[axis] << FRACTION_BITS)) - half;
+            u *= scale;
+            if (clamps) u = v_min(v_max(u, v_float(FRACTION_ONE / 2)), scale - FRACTION_ONE / 2);
+            fixed[axis] = (VUint)v_round_to_int(u) - half;
         }
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
             footprint->fractions[axis][vector] = (VInt)fixed[axis];
             if (has_one_level) any_fixed[axis] |= fixed[axis];
             texel[axis] = fixed[axis] >> FRACTION_BITS;
-            margin |= size[axis] - (half ? 2 : 1) - (VInt)texel[axis];
+            if (axis || !clamps) margin |= size[axis] - (half ? 2 : 1) - (VInt)texel[axis];
         }
         margins[vector] = margin;
         any_margin |= margin;
@@ -219,7 +238,7 @@ ALWAYS_INLINE uint32_t find_inner_for_mode(BilinearFootprint *footprint, const L
 
 /* Moves the vectors that find_inner has handled to their first slices in a volume. */
 static void find_slices(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level) {
-    const FootprintVariant variant = {0, lookup->has_linear, lookup->has_point, true};
+    const FootprintVariant variant = {0, lookup->has_linear, lookup->has_point, true, false};
     FOR_EACH_BIT (vector, footprint->paired_vectors) {
         VInt level = level_of(lookup, vector, is_second_level, lookup->has_one_level);
         VInt slice_pitch = v_lookup(lookup->unit->layout->slice_pitch, level);
@@ -243,11 +262,18 @@ static KERNEL_ABI __attribute__((noinline)) void find_outer(BilinearFootprint *f
         PER_ISA(cross_cube_edges)(footprint, lookup, vectors, is_second_level);
 }
 
+/* Whether find_inner may deal with clamping. Otherwise it leaves the edges out, as it does for a border. */
+ALWAYS_INLINE bool may_clamp_weights(const Lookup *lookup) {
+    return !lookup->has_linear ||
+           (lookup->unit->has_slack && lookup->gathered_channel < 0 && !(lookup->is_cube && lookup->unit->is_seamless));
+}
+
 void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
                              bool may_skip_axes) {
     const AddressMode mode = mode_of(lookup, 0) == mode_of(lookup, 1) ? mode_of(lookup, 0) : 0;
     uint32_t outer = lookup->vectors;
     footprint->paired_vectors = footprint->border_vectors = footprint->corner_vectors = footprint->shared_pitch = 0;
+    footprint->row_vectors = 0;
     footprint->blended_axes = lookup->has_linear ? 2 : 0;
     footprint->is_vertical = false;
 
@@ -255,8 +281,10 @@ void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup,
         may_skip_axes &= lookup->has_linear && !lookup->has_two_levels && lookup->gathered_channel < 0;
         if (mode == ADDRESS_WRAP)
             outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_WRAP, may_skip_axes);
-        else if (mode == ADDRESS_CLAMP)
+        else if (mode == ADDRESS_CLAMP && may_clamp_weights(lookup))
             outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_CLAMP, may_skip_axes);
+        else if (mode == ADDRESS_CLAMP || mode == ADDRESS_BORDER)
+            outer = find_inner_for_mode(footprint, lookup, is_second_level, ADDRESS_BORDER, may_skip_axes);
         else
             outer = find_inner_for_mode(footprint, lookup, is_second_level, 0, may_skip_axes);
         if (lookup->is_volume) find_slices(footprint, lookup, is_second_level);

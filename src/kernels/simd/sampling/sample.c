@@ -43,6 +43,17 @@ ALWAYS_INLINE void apply_offsets(Lookup *lookup, VFloat moved[2][VECTORS]) {
     }
 }
 
+/* Whether the kept lookup has this step's mip levels already. If not, the caller must put them there. */
+ALWAYS_INLINE bool keeps_mip_levels(KeptLookup *kept, const KernelStep *step, Executor *executor) {
+    if (executor->lod_number == step->imm.sample.lod_number && kept->registers == executor->registers &&
+        !(executor->vectors & ~kept->vectors))
+        return true;
+    executor->lod_number = step->imm.sample.lod_number;
+    kept->registers = executor->registers;
+    kept->vectors = executor->vectors;
+    return false;
+}
+
 KERNEL(sample) {
     const TextureUnit *unit = &executor->bound->units[step->imm.sample.unit];
     const uint32_t *operands = step->wide->operands;
@@ -56,57 +67,59 @@ KERNEL(sample) {
 
     IrSampleMode mode = step->imm.sample.mode;
     IrDimension dimension = step->imm.sample.dimension;
-    Lookup lookup;
-    lookup.unit = unit;
-    lookup.cache = unit->block_format ? executor->block_cache : NULL;
-    lookup.texels = lookup.cache ? lookup.cache->texels : unit->texels;
-    lookup.vectors = executor->vectors;
-    lookup.is_volume = dimension == IR_TEXTURE_3D;
-    lookup.is_cube = dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;
-    lookup.gathered_channel =
+    KeptLookup *kept = executor->kept_lookup;
+    _Static_assert(sizeof(Lookup) <= sizeof kept->lookup, "a worker has room for a lookup");
+    Lookup own, *lookup = step->imm.sample.lod_number ? (Lookup *)kept->lookup : &own;
+    lookup->unit = unit;
+    lookup->cache = unit->block_format ? executor->block_cache : NULL;
+    lookup->texels = lookup->cache ? lookup->cache->texels : unit->texels;
+    lookup->vectors = executor->vectors;
+    lookup->is_volume = dimension == IR_TEXTURE_3D;
+    lookup->is_cube = dimension == IR_TEXTURE_CUBE || dimension == IR_TEXTURE_CUBE_ARRAY;
+    lookup->gathered_channel =
         mode >= IR_SAMPLE_GATHER && mode <= IR_SAMPLE_GATHER_ALPHA ? (int)mode - IR_SAMPLE_GATHER : -1;
-    lookup.reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(executor, operands[IR_SAMPLE_REFERENCE]) : NULL;
+    lookup->reference = operands[IR_SAMPLE_REFERENCE] ? floats_at(executor, operands[IR_SAMPLE_REFERENCE]) : NULL;
     /* The formats that can be compared have only a red channel. */
-    if (lookup.reference) lookup.gathered_channel = MIN(lookup.gathered_channel, 0);
+    if (lookup->reference) lookup->gathered_channel = MIN(lookup->gathered_channel, 0);
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t offset = operands[IR_SAMPLE_OFFSET + i];
-        lookup.coordinates[i] = floats_at(executor, operands[IR_SAMPLE_COORDINATE + i]);
-        lookup.texel_offsets[i] = offset ? (const VInt *)words_at(executor, offset) : NULL;
+        lookup->coordinates[i] = floats_at(executor, operands[IR_SAMPLE_COORDINATE + i]);
+        lookup->texel_offsets[i] = offset ? (const VInt *)words_at(executor, offset) : NULL;
     }
 
     /* A gather reads only the view's first level, which the resource's MinLOD may have clamped off. */
     TextureUnit hidden;
-    if (UNLIKELY(unit->hidden_levels) && lookup.gathered_channel >= 0) {
+    if (UNLIKELY(unit->hidden_levels) && lookup->gathered_channel >= 0) {
         hidden = *unit;
         texture_hide_texels(&hidden);
-        lookup.unit = &hidden;
+        lookup->unit = &hidden;
     }
 
     /* A 1D texture is sampled as a 2D one, along the middle of its only row. */
     VFloat middle[VECTORS];
     if (dimension == IR_TEXTURE_1D || dimension == IR_TEXTURE_1D_ARRAY) {
         for (uint32_t vector = 0; vector < VECTORS; vector++) middle[vector] = v_float(0.5f);
-        lookup.coordinates[1] = middle;
-        lookup.texel_offsets[1] = NULL;
+        lookup->coordinates[1] = middle;
+        lookup->texel_offsets[1] = NULL;
     }
 
-    PER_ISA(select_mip_levels)(&lookup, step, executor);
+    if (lookup == &own || !keeps_mip_levels(kept, step, executor)) PER_ISA(select_mip_levels)(lookup, step, executor);
     if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
 
     VFloat moved[2][VECTORS];
-    if (lookup.has_one_level && !lookup.has_two_levels && !lookup.anisotropic_vectors) apply_offsets(&lookup, moved);
-    lookup.is_plain = lookup.has_linear != lookup.has_point && !lookup.texel_offsets[0] && !lookup.texel_offsets[1] &&
-                      !(lookup.is_volume && unit->address[2] == ADDRESS_BORDER);
-    lookup.blends_texels = false;
-    if (lookup.has_point || lookup.gathered_channel >= 0)
-        lookup.is_plain &= !mirrors(mode_of(&lookup, 0)) && !mirrors(mode_of(&lookup, 1));
+    if (lookup->has_one_level && !lookup->has_two_levels && !lookup->anisotropic_vectors) apply_offsets(lookup, moved);
+    lookup->is_plain = lookup->has_linear != lookup->has_point && !lookup->texel_offsets[0] &&
+                       !lookup->texel_offsets[1] && !(lookup->is_volume && unit->address[2] == ADDRESS_BORDER);
+    lookup->blends_texels = false;
+    if (lookup->has_point || lookup->gathered_channel >= 0)
+        lookup->is_plain &= !mirrors(mode_of(lookup, 0)) && !mirrors(mode_of(lookup, 1));
 
-    if (unit->has_byte_channels && !lookup.reference && lookup.gathered_channel < 0)
-        PER_ISA(filter_bytes)(&lookup, &results);
-    else if (lookup.anisotropic_vectors)
-        filter_anisotropically(&lookup, &results);
+    if (unit->has_byte_channels && !lookup->reference && lookup->gathered_channel < 0)
+        PER_ISA(filter_bytes)(lookup, &results);
+    else if (lookup->anisotropic_vectors)
+        filter_anisotropically(lookup, &results);
     else
-        PER_ISA(filter_floats)(&lookup, &results);
+        PER_ISA(filter_floats)(lookup, &results);
     return step + 1;
 }
 

@@ -90,8 +90,9 @@ typedef struct {
     TexelRequest requests[4][VECTORS]; /* For a format with blocks, the texels from which the offsets are found. */
     uint32_t corner_vectors;           /* A bit for each vector that has such a texel. */
     uint32_t paired_vectors;           /* A bit for each paired vector. */
-    uint32_t border_vectors;           /* A bit for each vector that has a texel in the border. */
-    uint32_t shared_pitch; /* If not 0, the bytes from the upper texels to the lower ones in every paired vector. */
+    uint32_t row_vectors;    /* A bit for each that is not, but only because it does not keep to `shared_pitch`. */
+    uint32_t border_vectors; /* A bit for each vector that has a texel in the border. */
+    uint32_t shared_pitch;   /* If not 0, the bytes from the upper texels to the lower ones in every paired vector. */
 
     /* Along how many axes the texels are blended. An axis on which no lane has a weight is left out. If one is left,
      * the first two texels that are fetched and the first fraction lie along it, and `is_vertical` says which it is. */

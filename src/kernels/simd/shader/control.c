@@ -14,6 +14,7 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
 
     executor->steps_left = executor->loops_forever ? 0 : WATCHDOG_STEPS;
     executor->deadline = 0;
+    executor->lod_number = 0;
     const KernelProgram *program = executor->bound->program;
     const KernelStep *step = atomic_load_explicit(&program->tier->steps, memory_order_acquire);
     bool is_settled = step;
