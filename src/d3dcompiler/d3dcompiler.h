@@ -12,6 +12,11 @@ enum { COMPILER_MAX_FILE_SIZE = 256 << 20 };
 /* D3D_BLOB_ROOT_SIGNATURE, which mingw-w64's headers lack. */
 #define BLOB_ROOT_SIGNATURE ((D3D_BLOB_PART)11)
 
+/* An ID3D10Effect of rhw's answers to this IID with a blob of its binary. So d3dcompiler can list it without needing
+ * d3d10. */
+#define IID_RHW_EFFECT_BINARY \
+    ((const IID){0x5c0f1d7e, 0x83b2, 0x4a6d, {0x9e, 0x41, 0x27, 0xd8, 0x6b, 0xf3, 0x0a, 0x95}})
+
 /* Microsoft's DLL exports these functions, but mingw-w64's d3dcompiler.h does not declare them. */
 HRESULT WINAPI D3DAssemble(const void *text, SIZE_T size, const char *name, const D3D_SHADER_MACRO *macros,
                            ID3DInclude *include, UINT flags, ID3DBlob **code, ID3DBlob **messages);

@@ -1,11 +1,13 @@
 /* The d3dcompiler functions that take bytecode: D3DDisassemble, D3DStripShader, and those that get or set a part of a
  * DXBC container. */
 #include "d3dcompiler/d3dcompiler.h"
+#include "base/com.h"
 #include "bytecode/constant_table.h"
 #include "bytecode/dxbc/container.h"
 #include "bytecode/dxbc/list/list.h"
 #include "bytecode/effect/effect.h"
 #include "bytecode/effect/expression.h"
+#include "bytecode/effect4/list/list.h"
 #include "bytecode/sm1/sm1.h"
 
 enum { HEADER_SIZE = 32 }; /* The size of a DXBC container's header. D3DStripShader refuses anything shorter. */
@@ -75,6 +77,7 @@ const char *bytecode_list(const void *bytes, size_t size, uint32_t flags, Text *
         return bytecode_list_effect(bytes, size, listing);
     if (size >= 4 && !memcmp(bytes, &(uint32_t){FX_TEXTURE_SHADER_TOKEN}, 4))
         return list_texture_shader(bytes, size, listing);
+    if (fx4_is_effect(bytes, size)) return fx4_list(bytes, size, flags, listing);
     return dxbc_is_container(bytes, size) ? dxbc_list(bytes, size, flags, listing).message
                                           : bytecode_list_tokens(bytes, size, listing);
 }
@@ -108,6 +111,23 @@ HRESULT WINAPI D3DDisassemble(const void *bytes, SIZE_T size, UINT flags, const 
     Text listing = {0};
     if (comments) text_add(&listing, comments);
     return return_blob(__func__, bytecode_list(bytes, size, flags, &listing), E_FAIL, &listing, true, blob);
+}
+
+HRESULT WINAPI D3DDisassemble10Effect(struct ID3D10Effect *effect, UINT flags, ID3DBlob **blob) {
+    if (blob) *blob = NULL;
+    if (!effect || !blob) return E_INVALIDARG;
+
+    ID3DBlob *binary;
+    HRESULT result = com_query(effect, &IID_RHW_EFFECT_BINARY, (void **)&binary);
+    if (result == E_NOINTERFACE) {
+        log_warning("%s: the effect was not created by rhw's d3d10", __func__);
+        return E_INVALIDARG;
+    }
+    if (FAILED(result)) return result;
+
+    result = D3DDisassemble(CALL(binary, GetBufferPointer), CALL(binary, GetBufferSize), flags, NULL, blob);
+    com_release(binary);
+    return result;
 }
 
 HRESULT WINAPI D3DStripShader(const void *bytes, SIZE_T size, UINT flags, ID3DBlob **blob) {

@@ -391,8 +391,8 @@ static const char everything[] =
     "                         SetPixelShader(CompileShader(ps_4_0, ps())); } }";
 
 static void the_listing_shows_variables_states_and_shaders(IGNORED void **state) {
-    static const char *const lines[] = {"    uint k; // Offset: 148, size: 4\n", "    BlendOp[0] = MIN;\n",
-                                        "\nps_4_0\n", "        BlendState = b[1];\n", "        VertexShader = NULL;\n"};
+    static const char *const lines[] = {"// Offset:  148, size:    4\n", "        BlendOp[0] = uint(MIN /* 4 */);\n",
+                                        "    ps_4_0\n", "BlendState = b[eval(iadd ", "        VertexShader = NULL;\n"};
     ID3D10Blob *listing;
     load(everything);
     GIVES(S_OK, D3D10DisassembleEffect(effect, FALSE, &listing));
@@ -400,6 +400,12 @@ static void the_listing_shows_variables_states_and_shaders(IGNORED void **state)
     const char *text = CALL(listing, GetBufferPointer);
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         if (!strstr(text, lines[i])) fail_msg("\"%s\" is not in:\n%s", lines[i], text);
+
+    GIVES(S_OK, D3DDisassemble10Effect(effect, 0, &listing));
+    keep(listing);
+    assert_string_equal(text, CALL(listing, GetBufferPointer));
+    GIVES(S_OK, CALL(effect, Optimize));
+    assert_true(FAILED(D3DDisassemble10Effect(effect, 0, &listing)));
 }
 
 static void damage_and_want_of_memory_are_survived(IGNORED void **state) {

@@ -1,5 +1,7 @@
-/* The reader of fx_4_0 and fx_4_1. A binary is loaded as a pool and as a child, and all of the child is used. */
+/* The reader of fx_4_0 and fx_4_1. A binary is loaded as a pool and as a child, and all of the child is used.
+ * It is also listed, as one of fx_5_0 can be too. */
 #include "../d3d10/use_effect.h"
+#include "bytecode/effect4/list/list.h"
 
 static void ignore(IGNORED void *context, IGNORED LogLevel level, IGNORED const char *message) {}
 
@@ -10,6 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!device && FAILED(D3D10CreateDevice1(NULL, D3D10_DRIVER_TYPE_WARP, NULL, 0, D3D10_FEATURE_LEVEL_10_1,
                                              D3D10_1_SDK_VERSION, &device)))
         return -1;
+
+    Text listing = {0};
+    fx4_list(bytes, size, 0, &listing);
+    text_free(&listing);
 
     ID3D10EffectPool *loaded;
     if (SUCCEEDED(D3D10CreateEffectPoolFromMemory((void *)bytes, size, 0, (ID3D10Device *)device, &loaded))) {

@@ -2,6 +2,7 @@
 #include "compile.h"
 #include "bytecode/dxbc/container.h"
 #include "bytecode/effect4/format.h"
+#include "bytecode/effect4/list/list.h"
 
 #define SHADERS \
     "float4 vs(uniform float k) : SV_Position { return k; } float4 ps() : SV_Target { return 1; }" \
@@ -147,6 +148,43 @@ TEST(fx_5_0_has_groups_and_binds_interfaces) {
     EXPECT_END();
 }
 
+static const char listed[] = SHADERS
+    "interface I { float f(); }; class K : I { float k; float f() { return k; } }; K ks[2]; I any = ks[1];"
+    "tbuffer T : register(t2) < int2 v = {1, -2}; > { float2 a : A < string s = \"x\"; > = {0.5, 2}; uint n; }"
+    "SamplerState s < bool b = true; > { AddressU = Clamp; BorderColor = float4(1, 2, 3, 4); }; BlendState b[2];"
+    "GeometryShader g[2] = {NULL, ConstructGSWithSO(CompileShader(gs_4_0, gs()), \"SV_Position.x\")};"
+    "float4 bound(I i) : SV_Target { return i.f(); }"
+    "fxgroup G { technique11 U { pass { SetBlendState(b[n], a.y * 2, 0xffffffff);"
+    "                                   SetPixelShader(BindInterfaces(CompileShader(ps_5_0, bound()), ks[1])); } } }";
+
+TEST(the_listing_has_the_form_of_the_source) {
+    must_list(listed, "fx_5_0", 0, "// FX Version: fx_5_0\n",
+              "tbuffer T : register(t2)\n<\n int2 v = { 1, -2 };\n>\n{\n",
+              " float2 a : A\n <\n String s = \"x\";\n > = { 0.5, 2 }; // Offset: 0, size: 8\n",
+              "SamplerState s\n<\n bool b = true;\n>\n{\n AddressU = uint(CLAMP /* 3 */);\n",
+              " BorderColor = float4(1, 2, 3, 4);\n};\n", "g[2] = \n{\n NULL,\n asm {\n", " gs_4_0\n",
+              "/* Stream out decl: \"SV_Position.x\" */\n};\n", "I any = ks[1];\n", "fxgroup G\n{\n",
+              " technique11 U\n", " AB_SampleMask = uint(0xffffffff);\n BlendState = b[n];\n",
+              " AB_BlendFactor = eval(", "/* Interface parameter 0 bound to: ks[1] */;\n", NULL);
+    must_list(SHADERS "technique10 T { pass P { SetVertexShader(CompileShader(vs_4_0, vs(2))); } }", "fx_4_1", 0,
+              "// FX Version: fx_4_1\n", "technique10 T\n{\n pass P\n {\n VertexShader = asm {\n", NULL);
+}
+
+TEST(a_damaged_effect_is_listed_or_refused) {
+    must_compile(listed, "fx_5_0", 0);
+    uint32_t *words = (uint32_t *)code.characters, refusals = 0;
+    Text listing = {0};
+    for (size_t i = 1; i < code.length / 4; i++) {
+        listing.length = 0;
+        assert_non_null(fx4_list(words, 4 * i, 0, &listing));
+        words[i] = ~words[i];
+        refusals += fx4_list(words, code.length, 0, &listing) != NULL;
+        words[i] = ~words[i];
+    }
+    assert_in_range(refusals, 100, code.length / 4);
+    text_free(&listing);
+}
+
 TEST(what_fxc_refuses_is_refused) {
 #define PASS(states) SHADERS "float x; RasterizerState r; PixelShader list[2]; technique10 T { pass { " states " } }"
     static const char *const cases[][2] = {
@@ -179,6 +217,9 @@ int main(void) {
         cmocka_unit_test(variables_lie_where_the_shaders_have_them),
         cmocka_unit_test(a_later_assignment_wins_and_a_blend_equation_sets_all_targets),
         cmocka_unit_test(a_pass_takes_constants_variables_elements_expressions_and_shaders),
-        cmocka_unit_test(fx_5_0_has_groups_and_binds_interfaces), cmocka_unit_test(what_fxc_refuses_is_refused)};
+        cmocka_unit_test(fx_5_0_has_groups_and_binds_interfaces),
+        cmocka_unit_test(the_listing_has_the_form_of_the_source),
+        cmocka_unit_test(a_damaged_effect_is_listed_or_refused),
+        cmocka_unit_test(what_fxc_refuses_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -105,6 +105,7 @@ const char *fx_read_code(const uint32_t *words, size_t count, FxOpcodeCheck *is_
  * doubles, FX_INTS and FX_BOOLS hold 32-bit integers, and the others hold floats. */
 void fx_expression_run(const FxExpression *expression, void *const banks[FX_BANKS]);
 
+const char *fx_opcode_name(FxOpcode opcode);
 /* Disassembles an expression, with its constant table. Returns null, or a message that says why it cannot. */
 const char *fx_expression_list(const uint32_t *tokens, size_t count, Text *listing);
 

@@ -3,7 +3,7 @@
 #include "bytecode/effect/expression.h"
 #include "bytecode/sm1/sm1.h"
 
-static const char *name_of(FxOpcode opcode) {
+const char *fx_opcode_name(FxOpcode opcode) {
     static const char *const one_source[] = {"mov", "neg", "",    "rcp",  "frc",  "exp", "log",
                                              "rsq", "sin", "cos", "asin", "acos", "atan"};
     static const char *const two_sources[] = {"min", "max", "lt", "ge", "add", "mul", "atan2", "", "div"};
@@ -67,7 +67,7 @@ static void list_code(const FxExpression *expression, bool is_texture_shader, Te
 
     for (const FxInstruction *instruction = expression->code; instruction < expression->code + expression->count;
          instruction++) {
-        text_print(listing, "    %s ", name_of(instruction->opcode));
+        text_print(listing, "    %s ", fx_opcode_name(instruction->opcode));
         list_operand(&lister, instruction->destination, fx_result_components(instruction));
         for (uint32_t i = 0; i < instruction->source_count; i++) {
             text_add(listing, ", ");

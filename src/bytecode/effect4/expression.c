@@ -95,6 +95,21 @@ const char *fx4_expression_read(const void *bytes, size_t size, Arena *arena, Fx
     return NULL;
 }
 
+const char *fx4_opcode_name(uint32_t opcode) {
+    static const struct {
+        uint16_t opcode;
+        char name[6];
+    } names[] = {{FX_SQRT, "sqrt"}, {FX_INEG, "ineg"}, {FX_NOT, "not"},     {FX_ITOF, "itof"},   {FX_UTOF, "utof"},
+                 {FX_FTOU, "ftou"}, {FX_FTOB, "ftob"}, {FX_ROUND, "round"}, {FX_FLOOR, "floor"}, {FX_CEIL, "ceil"},
+                 {FX_ILT, "ilt"},   {FX_IGE, "ige"},   {FX_IEQ, "ieq"},     {FX_INE, "ine"},     {FX_UGE, "uge"},
+                 {FX_ULT, "ult"},   {FX_IADD, "iadd"}, {FX_IMUL, "imul"},   {FX_UDIV, "udiv"},   {FX_UMOD, "umod"},
+                 {FX_IMIN, "imin"}, {FX_IMAX, "imax"}, {FX_UMIN, "umin"},   {FX_UMAX, "umax"},   {FX_AND, "and"},
+                 {FX_OR, "or"},     {FX_XOR, "xor"},   {FX_SHL, "shl"},     {FX_ISHR, "ishr"},   {FX_USHR, "ushr"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].opcode == opcode) return names[i].name;
+    return fx_opcode_name(opcode);
+}
+
 static uint32_t read_value(const Fx4Expression *expression, FxOperand operand) {
     uint32_t offset = operand.offset;
     if (operand.index_bank) offset += 4 * expression->banks[operand.index_bank][operand.index_offset];

@@ -31,6 +31,11 @@ typedef struct {
 /* Returns null, or a message that says why the bytes are not an expression. The arena must have its escape set. */
 const char *fx4_expression_read(const void *bytes, size_t size, Arena *arena, Fx4Expression *expression);
 void fx4_expression_run(const Fx4Expression *expression);
+/* For listings. The opcode must be one that fx4_expression_read has accepted. */
+const char *fx4_opcode_name(uint32_t opcode);
+static inline bool fx4_takes_integers(uint32_t opcode) {
+    return (opcode >= FX_INEG && opcode <= FX_UTOF) || (opcode >= FX_ILT && opcode <= FX_USHR);
+}
 
 /* Truncates a float to 32 bits that are right for both an int and a uint. A value that fits neither gives the bits of
  * INT32_MIN, as an x86 processor does. */

@@ -43,6 +43,8 @@ static inline uint32_t fx4_numeric_type(uint32_t shape, Fx4Scalar scalar, uint32
     return shape | scalar << 3 | rows << 8 | columns << 11 | (uint32_t)is_column_major << 14;
 }
 
+static inline Fx4Scalar fx4_scalar_of(uint32_t numeric_type) { return numeric_type >> 3 & 0x1f; }
+
 /* The kinds of object that say how a shader is stored. The others are in fx4_object_kind. */
 enum {
     FX4_GEOMETRY_SHADER_WITH_OUTPUT = 8, /* The code, and one stream's declaration. */
@@ -52,6 +54,14 @@ enum {
     FX4_VERTEX_SHADER_5,
     FX4_GEOMETRY_SHADER_5,
 };
+
+/* A shader as it is stored, of which some kinds have only the first words. All but the counts are offsets. */
+typedef struct {
+    uint32_t code, streams[4], stream_count, rasterized_stream, instance_count, instances;
+} Fx4Shader;
+
+/* How many words of an Fx4Shader a kind of object has. It is 0 for the kinds that are no shader. */
+uint32_t fx4_shader_words(uint32_t kind);
 
 /* Returns the number by which an effect knows a type of object, or 0 if it can hold none. */
 uint32_t fx4_object_kind(D3D_SHADER_VARIABLE_TYPE type);

@@ -30,6 +30,13 @@ D3D_SHADER_VARIABLE_TYPE fx4_object_type(uint32_t kind) {
     return D3D_SVT_VOID;
 }
 
+uint32_t fx4_shader_words(uint32_t kind) {
+    if (kind >= FX4_PIXEL_SHADER_5 && kind <= fx4_object_kind(D3D_SVT_DOMAINSHADER))
+        return sizeof(Fx4Shader) / sizeof(uint32_t);
+    if (kind == FX4_GEOMETRY_SHADER_WITH_OUTPUT) return 2;
+    return kind >= fx4_object_kind(D3D_SVT_PIXELSHADER) && kind <= fx4_object_kind(D3D_SVT_GEOMETRYSHADER);
+}
+
 /* clang-format off */
 #define NAMED(prefix, name) {#name, D3D11_##prefix##_##name}
 

@@ -1,5 +1,6 @@
 /* ID3D10Effect and ID3D10EffectPool, which are two interfaces of one object. */
 #include "d3d10/effect/effect.h"
+#include "d3dcompiler/d3dcompiler.h"
 
 static void release_device_objects(Effect *self) {
     for (size_t i = 0; i < self->buffers.count; i++) {
@@ -46,10 +47,20 @@ static ULONG WINAPI release(Effect *self) {
     return 0;
 }
 
-/* As on Windows, any effect answers to the pool's IID with the interface that it was created with, and to no other. */
+static HRESULT copy_binary(const Effect *self, ID3DBlob **blob) {
+    if (effect_is_optimized(self))
+        return LOG_FAILURE(LOG_WARNING, D3DERR_INVALIDCALL, "Optimize has dropped the effect's names and bytecode");
+    Text binary = {0};
+    text_add_bytes(&binary, self->file, self->file_size);
+    return blob_from_text(&binary, false, blob);
+}
+
+/* As on Windows, any effect answers to the pool's IID with the interface that it was created with, and to no other
+ * public one. */
 static HRESULT WINAPI query(Effect *self, REFIID iid, void **result) {
     if (!result) return E_INVALIDARG;
     *result = NULL;
+    if (iid && IsEqualGUID(iid, &IID_RHW_EFFECT_BINARY)) return copy_binary(self, (ID3DBlob **)result);
     if (!iid || !IsEqualGUID(iid, &IID_ID3D10EffectPool)) return E_NOINTERFACE;
     *result = com_retain(self->is_pool ? (void *)&self->pool_iface : self);
     return S_OK;
@@ -144,3 +155,8 @@ static HRESULT WINAPI pool_query(ID3D10EffectPool *pool, REFIID iid, void **resu
 
 const ID3D10EffectPoolVtbl effect_pool_methods = {UNKNOWN_METHODS(pool),
                                                   METHOD(ID3D10EffectPool, AsEffect, pool_as_effect)};
+
+HRESULT WINAPI D3D10DisassembleEffect(ID3D10Effect *effect, BOOL has_colors, ID3D10Blob **listing) {
+    NAME_CALL(__func__);
+    return D3DDisassemble10Effect(effect, has_colors ? D3D_DISASM_ENABLE_COLOR_CODE : 0, listing);
+}

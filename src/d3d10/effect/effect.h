@@ -196,7 +196,8 @@ struct Effect {
     bool is_pool;
     uint32_t version;
 
-    uint8_t *file; /* A copy of the binary's data, which all names point into. Optimize frees it, and `names`. */
+    uint8_t *file; /* A copy of the binary, which all names point into. Optimize frees it, and `names`. */
+    uint32_t file_size;
     Table names;
     Arena arena;
     EffectParts *_Atomic parts;

@@ -45,7 +45,7 @@ uint32_t reader_word(EffectReader *reader, uint64_t offset) {
     return word;
 }
 
-/* The copy of the data ends with a null, so every string does. */
+/* The copy of the binary ends with a null, so every string does. */
 const char *reader_string(EffectReader *reader, uint32_t offset) {
     const char *string = (const char *)bytes_at(reader, offset, 1);
     reader_spend(reader, strlen(string));
@@ -88,11 +88,12 @@ static void read_header(EffectReader *reader, const void *bytes, size_t size) {
 
     uint32_t data_size = reader->header.data_size;
     if (data_size > chunk->size - HEADER_SIZE) reader_fail(reader, "it is cut short");
-    effect->file = memory_zeroed((size_t)data_size + 1, 1);
+    effect->file = memory_zeroed((size_t)chunk->size + 1, 1);
     if (!effect->file) longjmp(reader->escape, 1);
-    memcpy(effect->file, chunk->bytes + HEADER_SIZE, data_size);
+    effect->file_size = chunk->size;
+    memcpy(effect->file, chunk->bytes, chunk->size);
 
-    reader->data = (ChunkReader){.bytes = effect->file, .size = data_size};
+    reader->data = (ChunkReader){.bytes = effect->file + HEADER_SIZE, .size = data_size};
     reader->parts = dxbc_chunk_reader(chunk);
     reader->next = HEADER_SIZE + data_size;
     reader->budget = FREE_BUDGET + (uint64_t)BUDGET_PER_BYTE * chunk->size;

@@ -16,11 +16,6 @@ typedef struct {
     bool is_child; /* Its shared variables lie in a pool. */
 } Effect4;
 
-/* An object's or a state's shader, after compiling. All but the counts are offsets in the data. */
-typedef struct {
-    uint32_t code, streams[4], stream_count, rasterized_stream, instance_count, instances;
-} Effect4Shader;
-
 /* data.c. The functions named effect4_store_* add to the data, and return the offset there. */
 #define EFFECT4_ADD(effect, ...) \
     effect4_add(effect, (const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
@@ -47,9 +42,9 @@ const Expression **effect4_list_objects(Effect4 *effect, const Variable *variabl
 void effect4_add_variables(Effect4 *effect);
 
 /* shaders.c. Compiles a shader for a variable or a state of the given type. A null value gives no code. */
-Effect4Shader effect4_shader(Effect4 *effect, const Expression *value, D3D_SHADER_VARIABLE_TYPE type);
+Fx4Shader effect4_shader(Effect4 *effect, const Expression *value, D3D_SHADER_VARIABLE_TYPE type);
 /* Whether a shader needs the longer form that fx_5_0 has. */
-bool effect4_is_shader_5(const Effect4Shader *shader);
+bool effect4_is_shader_5(const Fx4Shader *shader);
 /* Stores the names and indices of the class instances that interfaces are bound to. */
 uint32_t effect4_store_instances(Effect4 *effect, const Expression *const *values, size_t count);
 

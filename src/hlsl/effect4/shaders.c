@@ -50,7 +50,7 @@ uint32_t effect4_store_instances(Effect4 *effect, const Expression *const *value
     return effect4_store(effect, words, 2 * count * sizeof *words);
 }
 
-static void set_streams(Effect4 *effect, Effect4Shader *shader, const Token *keyword, Expressions arguments) {
+static void set_streams(Effect4 *effect, Fx4Shader *shader, const Token *keyword, Expressions arguments) {
     bool has_four = arguments.count == STREAMS + 2 && effect->header.version == FX_5_0;
     if (arguments.count != 2 && !has_four)
         hlsl_fatal(effect->c, keyword->location, 3000, "parameter count mismatch (ConstructGSWithSO)");
@@ -67,11 +67,11 @@ static void set_streams(Effect4 *effect, Effect4Shader *shader, const Token *key
             parser_evaluate_constant(effect->p, ARRAY_LAST(arguments), BASE_UINT, "the rasterized stream");
 }
 
-static Effect4Shader shader_of(Effect4 *effect, const Expression *given, WantedShader wanted) {
+static Fx4Shader shader_of(Effect4 *effect, const Expression *given, WantedShader wanted) {
     HlslParser *p = effect->p;
     const Expression *value = effect_initial_object(given);
     if (value->kind == EXPRESSION_VARIABLE ? is_object(value->type, OBJECT_SHADER) : effect_is_null(value))
-        return (Effect4Shader){0};
+        return (Fx4Shader){0};
     if (value->kind != EXPRESSION_SHADER || value->shader->kind == T_ASM)
         hlsl_fatal(p->c, given->location, 3017,
                    "a shader must come from CompileShader or from a variable that is no array");
@@ -79,7 +79,7 @@ static Effect4Shader shader_of(Effect4 *effect, const Expression *given, WantedS
     const Token *keyword = value->shader;
     bool adds_streams = parser_is_word(keyword, "ConstructGSWithSO");
     if (!adds_streams && !parser_is_word(keyword, "BindInterfaces"))
-        return (Effect4Shader){.code = compile_entry(effect, keyword, wanted)};
+        return (Fx4Shader){.code = compile_entry(effect, keyword, wanted)};
 
     p->at = keyword + 1;
     Expressions arguments = parse_arguments(p);
@@ -87,7 +87,7 @@ static Effect4Shader shader_of(Effect4 *effect, const Expression *given, WantedS
         hlsl_fatal(p->c, keyword->location, 3017, "%s cannot be used so here", keyword->name->text);
     wanted.feeds_streams |= adds_streams;
     hlsl_enter_nesting(p->c, keyword->location);
-    Effect4Shader shader = shader_of(effect, arguments.items[0], wanted);
+    Fx4Shader shader = shader_of(effect, arguments.items[0], wanted);
     hlsl_leave_nesting(p->c);
 
     if (adds_streams) {
@@ -100,8 +100,8 @@ static Effect4Shader shader_of(Effect4 *effect, const Expression *given, WantedS
     return shader;
 }
 
-Effect4Shader effect4_shader(Effect4 *effect, const Expression *value, D3D_SHADER_VARIABLE_TYPE type) {
-    return value ? shader_of(effect, value, (WantedShader){.type = type}) : (Effect4Shader){0};
+Fx4Shader effect4_shader(Effect4 *effect, const Expression *value, D3D_SHADER_VARIABLE_TYPE type) {
+    return value ? shader_of(effect, value, (WantedShader){.type = type}) : (Fx4Shader){0};
 }
 
-bool effect4_is_shader_5(const Effect4Shader *shader) { return shader->instance_count || shader->stream_count > 1; }
+bool effect4_is_shader_5(const Fx4Shader *shader) { return shader->instance_count || shader->stream_count > 1; }

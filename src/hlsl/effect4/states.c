@@ -175,7 +175,7 @@ static void add_number(const StateList *list, const Fx4State *state, Expression 
 }
 
 static void add_inline_shader(Effect4 *effect, const Fx4State *state, const Expression *value) {
-    Effect4Shader shader = effect4_shader(effect, value, state->type);
+    Fx4Shader shader = effect4_shader(effect, value, state->type);
     effect->header.shaders++;
     effect->header.inline_shaders++;
     if (effect4_is_shader_5(&shader))

@@ -71,7 +71,7 @@ static void add_shaders(Effect4 *effect, const Variable *variable) {
     D3D_SHADER_VARIABLE_TYPE type = hlsl_innermost(variable->type)->object->reflected;
     const Expression **values = effect4_list_objects(effect, variable);
     uint32_t count = variable->type->components, kind = fx4_object_kind(type);
-    Effect4Shader *shaders = NEW(effect->c, Effect4Shader, count);
+    Fx4Shader *shaders = NEW(effect->c, Fx4Shader, count);
 
     /* All elements are stored in the form that the most demanding one needs. */
     for (uint32_t i = 0; i < count; i++) {
@@ -85,9 +85,7 @@ static void add_shaders(Effect4 *effect, const Variable *variable) {
 
     add_heading(effect, variable, kind);
     EFFECT4_ADD(effect, FX4_NO_INDEX);
-    size_t words =
-        kind >= FX4_PIXEL_SHADER_5 ? sizeof *shaders / sizeof(uint32_t) : 1 + (kind == FX4_GEOMETRY_SHADER_WITH_OUTPUT);
-    for (uint32_t i = 0; i < count; i++) effect4_add(effect, (const uint32_t *)&shaders[i], words);
+    for (uint32_t i = 0; i < count; i++) effect4_add(effect, (const uint32_t *)&shaders[i], fx4_shader_words(kind));
 }
 
 static void add_state_objects(Effect4 *effect, const Variable *variable, D3D_SHADER_VARIABLE_TYPE type) {
