@@ -39,27 +39,42 @@ static Sheet read_sheet(Asking *asking) {
     return sheet;
 }
 
-/* Seeks to the sheet's event and maps it. Call close_sheet if this returns true. */
+/* Makes the replay's kept slice a copy of the sheet, unless it is one. Returns false if memory runs out. */
+static bool keep_slice(Replay *replay, const Sheet *sheet) {
+    KeptSlice *kept = &replay->kept;
+    RenderSurface surface = sheet->surface;
+    if (kept->surface.image == surface.image && kept->surface.level == surface.level &&
+        kept->surface.layer == surface.layer && kept->slice == sheet->slice && kept->event == sheet->event)
+        return true;
+
+    bool is_changed = replay->capture.resources.items[replay_image_index(surface.image)].is_changed;
+    if (is_changed) replay_seek(replay, sheet->event + 1);
+    memory_free(kept->pixels.bytes);
+    RenderPixels pixels = render_image_map(surface, RENDER_MAP_READ);
+    pixels.bytes = memory_duplicate(pixels.bytes + (size_t)sheet->slice * pixels.slice_pitch, pixels.slice_pitch);
+    render_image_unmap(surface);
+
+    *kept = (KeptSlice){sheet->event, sheet->slice, surface, pixels};
+    if (!pixels.bytes || render_is_lost(replay->renderer)) kept->surface.image = NULL;
+    return pixels.bytes;
+}
+
+/* Finds the sheet's pixels after its event. Call close_sheet if this returns true. */
 static bool open_sheet(Asking *asking, Sheet *sheet) {
     if (status_failed(asking->status)) return false;
     size_t width = (size_t)inspect_surface_rect(sheet->surface).right;
-    sheet->strip = memory_zeroed(STRIP_ROWS * width, sizeof *sheet->strip);
+    if (keep_slice(asking->replay, sheet)) sheet->strip = memory_zeroed(STRIP_ROWS * width, sizeof *sheet->strip);
     if (!sheet->strip) {
         asking->status = status_out_of_memory();
         return false;
     }
 
-    replay_seek(asking->replay, sheet->event + 1);
-    sheet->pixels = render_image_map(sheet->surface, RENDER_MAP_READ);
-    sheet->pixels.bytes += (size_t)sheet->slice * sheet->pixels.slice_pitch;
+    sheet->pixels = asking->replay->kept.pixels;
     sheet->strip_top = UINT32_MAX;
     return true;
 }
 
-static void close_sheet(Sheet *sheet) {
-    render_image_unmap(sheet->surface);
-    memory_free(sheet->strip);
-}
+static void close_sheet(Sheet *sheet) { memory_free(sheet->strip); }
 
 /* Returns a row of the sheet, as four floats for each texel. */
 static const float *read_row(Sheet *sheet, uint32_t y) {

@@ -53,6 +53,7 @@ void replay_close(Replay *replay) {
     for (size_t i = 0; replay->edits && i < replay->capture.shaders.count; i++) edit_free(replay->edits[i]);
     memory_free((void *)replay->edits);
     text_free(&replay->refusal);
+    memory_free(replay->kept.pixels.bytes);
     capture_free(&replay->capture);
     if (replay->renderer) render_destroy(replay->renderer);
     memory_free(replay);

@@ -5,6 +5,14 @@
 
 typedef struct ShaderEdit ShaderEdit;
 
+/* A copy of the slice of an image that was last shown. Asking for its texels, or for another picture of it, then needs
+ * no drawing, whatever was asked in between. */
+typedef struct {
+    uint32_t event, slice;
+    RenderSurface surface; /* Its image is null if there is no copy, or if an edit has outdated it. */
+    RenderPixels pixels;
+} KeptSlice;
+
 typedef struct Replay {
     Renderer *renderer;
     Capture capture;
@@ -16,6 +24,7 @@ typedef struct Replay {
     ShaderEdit **edits;        /* By the shader's index: null, or what replaces it. */
     const ApiState *described; /* That of the last event whose state was loaded. */
     Text refusal;              /* Why the last query was refused. */
+    KeptSlice kept;
 } Replay;
 
 /* Reads a capture's file from memory. After a failure there is no replay. */

@@ -171,6 +171,7 @@ static void swap_edits(Replay *replay, uint32_t index, ShaderEdit **edits) {
         edits[i] = old;
     }
     replay->loaded = NULL;
+    replay->kept.surface.image = NULL;
     replay_forget_position(replay);
 }
 

@@ -1,7 +1,7 @@
 // The capture's events, resources and shaders, and what the views need to know of them.
 import {place} from './address.js';
 import {ask} from './api.js';
-import {counted} from './dom.js';
+import {capitalized, counted} from './dom.js';
 import {formatSize} from './numbers.js';
 
 export const capture = {};
@@ -13,7 +13,7 @@ export async function loadCapture() {
     events.forEach((event, i) => {
         event.last = i;
         event.depth = event.parent === undefined ? 0 : events[event.parent].depth + 1;
-        event.outputs ??= [];
+        if (event.kind === 'present') capture.resources[event.outputs[0].image].isPresented = true;
     });
     for (const event of events.toReversed()) {
         const parent = events[event.parent];
@@ -34,7 +34,9 @@ export function endOfFrame(index) {
 
 export function resourceName(index) {
     const resource = capture.resources[index];
-    return resource.name || `${!isImage(resource) ? 'Buffer' : resource.is_depth ? 'Depth buffer' : 'Texture'} ${index}`;
+    const kind = !isImage(resource) ? 'Buffer' : resource.is_depth ? 'Depth buffer' : resource.isPresented ? 'Back buffer'
+                                                                                                           : 'Texture';
+    return resource.name || `${kind} ${index}`;
 }
 
 export function resourceSummary(index) {
@@ -48,7 +50,7 @@ export function resourceSummary(index) {
 
 export function shaderName(index) {
     const {name, stage, is_fixed_function} = capture.shaders[index];
-    return name || (is_fixed_function ? `Fixed-function ${stage} stage ${index}` : `${stage} shader ${index}`);
+    return name || `${is_fixed_function ? 'Fixed function' : `${capitalized(stage)} shader`} ${index}`;
 }
 
 // Returns the surface that the place names, or else the one that was last drawn to. There is none without images.

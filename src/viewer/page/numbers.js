@@ -1,10 +1,10 @@
-// Shows numbers. In answers, those that are not finite are strings.
+// Shows numbers. In answers, those that are not finite are strings, and truth values may stand among them.
 import {clamp, make} from './dom.js';
 
 export const isSpecial = value => !Number.isFinite(Number(value));
 
 export function formatNumber(value) {
-    if (isSpecial(value)) return String(value).replace('Infinity', 'Inf');
+    if (typeof value !== 'number') return String(value).replace('Infinity', 'Inf');
     const isWhole = Number.isInteger(value) && Math.abs(value) <= 2 ** 32;
     if (isWhole) return String(value);
     const size = Math.abs(value);

@@ -12,6 +12,7 @@ const gutter = make('pre.gutter', {'aria-hidden': true}), preview = make('canvas
 const editor = make('textarea', {spellcheck: false, wrap: 'off', 'aria-label': 'The shader’s source', oninput: noteDraft,
                                  onscroll: () => gutter.scrollTop = editor.scrollTop});
 const listing = new List(make('div.listing', {tabindex: 0}), i => make('div', colored(listingLines[i])), () => {});
+const keepsVariables = make('input', {type: 'checkbox', checked: '', 'data-key': 'variables'});
 const drafts = new Map(); // Text that has been typed and not applied, by the shader's index.
 let shownIndex, shownAnswer, listingLines = [];
 
@@ -47,7 +48,7 @@ async function change(query, body, success) {
     const index = shownIndex;
     document.querySelector('main').ariaBusy = true;
     try {
-        const answer = await ask(query, {shader: index}, {body});
+        const answer = await ask(query, {shader: index, variables: Number(keepsVariables.checked)}, {body});
         if (query === 'revert' || drafts.get(index) === body) drafts.delete(index);
         showMessages(`${answer.messages ?? ''}\n${success}`, false);
     } catch (error) {
@@ -60,15 +61,17 @@ const apply = () => change('edit', editor.value, 'The frame is now drawn with th
 const revert = () => change('revert', '', 'The frame is drawn with the program’s shader again.');
 
 function showEditBar() {
-    const {source, language, is_edited} = shownAnswer, hasDraft = drafts.has(shownIndex);
+    const {source, language, profile, is_edited} = shownAnswer, hasDraft = drafts.has(shownIndex);
     refill(editBar, make('h2', source === undefined ? 'No source' : language === 'hlsl' ? 'HLSL' : 'Assembly'),
            is_edited && make('span.badge', 'edited'), hasDraft && make('span.quiet', 'Not applied yet'), make('span.spacer'),
+           language === 'hlsl' && /_[45]_/.test(profile) &&
+               make('label', {title: 'Compile with /Od, so that traces show variables'}, keepsVariables, 'Keep variables'),
            button('Apply', apply, {title: 'Compile this and redraw the frame (Ctrl+Enter)', isDisabled: source === undefined}),
            button('Revert', revert, {title: 'Go back to the program’s shader', isDisabled: !is_edited && !hasDraft}));
 }
 
 function showSource(index, answer) {
-    const text = drafts.get(index) ?? answer.source ?? '';
+    const text = drafts.get(index) ?? linesOf(answer.source ?? '').join('\n');
     if (index !== shownIndex) fill(messages);
     if (editor.value !== text) {
         const scrollTop = index === shownIndex ? editor.scrollTop : 0;

@@ -2,7 +2,7 @@
 import {href, place} from './address.js';
 import {ask} from './api.js';
 import {capture, isSurface, resourceName, runsShaders, shaderName, toBuffer} from './capture.js';
-import {capitalized, fold, make, refill, table} from './dom.js';
+import {capitalized, counted, fold, make, refill, table} from './dom.js';
 import {formatSize, number} from './numbers.js';
 import {thumbnail} from './pictures.js';
 
@@ -46,7 +46,8 @@ function inputCard({streams = [], indices}) {
     const source = bound => bound.buffer === undefined ? 'the program’s memory' : [bufferLink(bound), ` at ${bound.offset}`];
     return (streams.length > 0 || indices) && card('Vertex input',
         streams.map(stream => [
-            make('p', `Stream ${stream.slot}: `, source(stream), `, stride ${stream.stride}`),
+            make('p', `Stream ${stream.slot}: `, source(stream), `, stride ${stream.stride}`,
+                 stream.instance_step !== undefined && `, for every ${counted(stream.instance_step, 'instance')}`),
             make('div.states', table(null, stream.elements.map(({name, format, offset}) => row(name, format, `+${offset}`))))]),
         indices && make('p', 'Indices: ', source(indices), `, ${indices.format}`));
 }

@@ -122,7 +122,7 @@ async function show(signal) {
 
     const lacksSource = !problem && !answer.files?.length && !capture.shaders[shader].is_fixed_function;
     refill(subjectBar, subjectFields(subject), make('span.spacer'),
-           lacksSource && make('span.quiet', 'Compile with /Zi /Od to see lines and variables'),
+           lacksSource && make('span.quiet', 'This shader has no debug information'),
            !problem && make('a', {href: href({view: 'shader', shader})}, shaderName(shader)));
     if (problem) fill(notices, make('div.notice', {role: 'alert'}, capitalized(problem)));
     else showNotices();
