@@ -81,11 +81,12 @@ static void add_resource(const Replay *replay, const CapturedResource *resource,
     json_close(json, '}');
 }
 
-static void add_shader(const CapturedShader *shader, Json *json) {
+static void add_shader(const CapturedShader *shader, bool is_edited, Json *json) {
     json_open(json, NULL, '{');
     json_string(json, "name", shader->name);
     json_string(json, "stage", replay_stage_names[shader->origin.stage]);
     json_boolean(json, "is_fixed_function", !shader->origin.size);
+    json_boolean(json, "is_edited", is_edited);
     json_close(json, '}');
 }
 
@@ -131,7 +132,7 @@ void answer_capture(Asking *asking) {
     json_close(json, ']');
 
     json_open(json, "shaders", '[');
-    for (size_t i = 0; i < capture->shaders.count; i++) add_shader(&capture->shaders.items[i], json);
+    for (size_t i = 0; i < capture->shaders.count; i++) add_shader(&capture->shaders.items[i], replay->edits[i], json);
     json_close(json, ']');
 
     json_open(json, "findings", '[');

@@ -19,11 +19,12 @@ function linksOf(entry, surface) {
         const changes = {...here, ...toSurface(source), x: source.x, y: source.y};
         return [[`Pixel ${source.x}, ${source.y} of ${resourceName(source.image)}`, changes], ['Event', here]];
     }
-    if (capture.events[event].kind !== 'draw') return [['Event', here]];
+    const kind = capture.events[event].kind, state = ['State', {...here, view: 'state'}];
+    if (kind !== 'draw') return kind === 'dispatch' ? [['Event', here], state] : [['Event', here]];
 
     const part = {...here, primitive, instance: instance || undefined};
     const trace = ['Trace', {...part, view: 'trace'}], mesh = ['Mesh', {...part, view: 'mesh'}];
-    const rest = [['State', {...here, view: 'state'}], ['Draw', {...here, overlay: 'draw'}]];
+    const rest = [state, ['Draw', {...here, overlay: 'draw'}]];
     return primitive === undefined || /culled|clipped/.test(verdict) ? [mesh, ...rest] : [trace, mesh, ...rest];
 }
 

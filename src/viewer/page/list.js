@@ -27,6 +27,8 @@ export class List {
 
     get rowsInSight() { return Math.floor(this.element.clientHeight / ROW_HEIGHT); }
 
+    scrollTo(row) { this.element.scrollTop = row * ROW_HEIGHT; }
+
     // Scrolls the row `revealed` into sight, if it is given.
     show(count, revealed) {
         this.#count = count;

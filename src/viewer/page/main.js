@@ -40,7 +40,9 @@ function showHeading() {
     const event = capture.events[place.event], markers = [];
     for (let up = event.parent; up !== undefined; up = capture.events[up].parent) markers.unshift(capture.events[up].text);
     const numbers = [`Event ${place.event}`, `frame ${event.frame}`, event.draw !== undefined && `draw ${event.draw}`];
+    const edited = capture.shaders.findIndex(shader => shader.is_edited);
     fill(byId('heading'), make('span.path', markers.map(text => make('span.quiet', `${text} › `)), make('strong', event.text)),
+         edited >= 0 && make('a.badge', {href: href({view: 'shader', shader: edited})}, 'A shader is edited'),
          make('span.quiet', numbers.filter(Boolean).join(', ')));
     refill(byId('tabs'), names.map((name, i) => make('a', {
         href: href({view: name}), title: `Key ${i + 1}`, 'data-key': name,

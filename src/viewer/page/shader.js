@@ -14,7 +14,20 @@ const editor = make('textarea', {spellcheck: false, wrap: 'off', 'aria-label': '
 const listing = new List(make('div.listing', {tabindex: 0}), i => make('div', colored(listingLines[i])), () => {});
 const keepsVariables = make('input', {type: 'checkbox', checked: '', 'data-key': 'variables'});
 const drafts = new Map(); // Text that has been typed and not applied, by the shader's index.
-let shownIndex, shownAnswer, listingLines = [];
+let shownIndex, shownAnswer, listingLines = [], sought;
+
+// Has the editor select a line of a trace's file when it is next shown. The source may hold included files as well, so
+// the line is found by its text.
+export function seekLine(text, number) {
+    sought = {text: text.trim(), number};
+}
+
+function selectSoughtLine() {
+    const distance = number => Math.abs(number - sought.number);
+    const numbers = linesOf(editor.value).flatMap((line, i) => line.trim() === sought.text ? [i + 1] : []);
+    if (numbers.length) selectLine(numbers.sort((a, b) => distance(a) - distance(b))[0]);
+    sought = undefined;
+}
 
 function numberLines() {
     fill(gutter, range(linesOf(editor.value).length).map(i => i + 1).join('\n'));
@@ -50,6 +63,7 @@ async function change(query, body, success) {
     try {
         const answer = await ask(query, {shader: index, variables: Number(keepsVariables.checked)}, {body});
         if (query === 'revert' || drafts.get(index) === body) drafts.delete(index);
+        capture.shaders = (await ask('capture')).shaders;
         showMessages(`${answer.messages ?? ''}\n${success}`, false);
     } catch (error) {
         showMessages(error.message, true);
@@ -72,9 +86,10 @@ function showEditBar() {
 
 function showSource(index, answer) {
     const text = drafts.get(index) ?? linesOf(answer.source ?? '').join('\n');
-    if (index !== shownIndex) fill(messages);
+    const isNew = index !== shownIndex;
+    if (isNew) fill(messages);
     if (editor.value !== text) {
-        const scrollTop = index === shownIndex ? editor.scrollTop : 0;
+        const scrollTop = isNew ? 0 : editor.scrollTop;
         Object.assign(editor, {value: text, selectionStart: 0, selectionEnd: 0, scrollTop});
     }
     editor.disabled = answer.source === undefined;
@@ -84,6 +99,8 @@ function showSource(index, answer) {
     showEditBar();
     listingLines = linesOf(answer.listing ?? '');
     listing.show(listingLines.length);
+    if (isNew) listing.scrollTo(listingLines.findIndex(line => /^\s*[^\s/]/.test(line))); // Past the comments.
+    if (sought) selectSoughtLine();
 }
 
 async function show(signal) {

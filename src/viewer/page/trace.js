@@ -6,9 +6,10 @@ import {colored, linesOf} from './code.js';
 import {button, capitalized, clamp, fill, make, refill, wholeField} from './dom.js';
 import {List} from './list.js';
 import {isSpecial} from './numbers.js';
+import {seekLine} from './shader.js';
 import {valueSections} from './trace_values.js';
 
-const subjectBar = make('div.toolbar'), notices = make('div'), fileName = make('h2'), values = make('div.scroll');
+const subjectBar = make('div.toolbar'), notices = make('div'), fileName = make('h2'), values = make('div.values');
 const slider = make('input', {type: 'range', min: 0, 'aria-label': 'Step', oninput: () => goToStep(slider.valueAsNumber)});
 const counter = make('span.counter');
 const sourceList = new List(make('div.source', {tabindex: 0}), sourceRow, goToLine);
@@ -57,6 +58,11 @@ function stepByLine(direction) {
     else goToStep(step);
 }
 
+function seekCurrentLine() {
+    const line = answer.steps[current]?.line;
+    if (lines[line - 1]) seekLine(lines[line - 1], line);
+}
+
 const goToSpecial = () => answer.first_special && goToStep(answer.first_special.step);
 
 // Returns the place's subject, as arguments of `trace`, and its trace. Where the place names neither a primitive nor a
@@ -66,7 +72,7 @@ async function findTrace(signal) {
     // A refusal is shown under the subject's fields, so that another thread or vertex can be chosen.
     const traceOf = async subject => [subject, await ask('trace', {event, ...subject}, {signal}).catch(error => {
         signal.throwIfAborted();
-        return {steps: [], problem: error.message};
+        return {steps: [], files: [], problem: error.message};
     })];
     if (capture.events[event].kind === 'dispatch') return traceOf({thread: place.thread ?? '0,0,0'});
     if (vertex !== undefined) return traceOf({vertex, instance});
@@ -100,7 +106,7 @@ function showNotices() {
 }
 
 function showSource(isNewTrace) {
-    const {steps, files = []} = answer, step = steps[current];
+    const {steps, files} = answer, step = steps[current];
     const wanted = step?.file ?? (isNewTrace ? steps.find(step => step.file !== undefined)?.file : file);
     if (isNewTrace || wanted !== file) {
         file = wanted;
@@ -120,14 +126,15 @@ async function show(signal) {
     const {steps, shader, problem} = answer;
     current = clamp(place.step ?? 0, 0, steps.length - 1);
 
-    const lacksSource = !problem && !answer.files?.length && !capture.shaders[shader].is_fixed_function;
+    const lacksSource = !problem && !answer.files.length && !capture.shaders[shader].is_fixed_function;
     refill(subjectBar, subjectFields(subject), make('span.spacer'),
            lacksSource && make('span.quiet', 'This shader has no debug information'),
-           !problem && make('a', {href: href({view: 'shader', shader})}, shaderName(shader)));
+           !problem && make('a', {href: href({view: 'shader', shader}), onclick: seekCurrentLine},
+                            lacksSource || answer.files.length ? 'Edit ' : '', shaderName(shader)));
     if (problem) fill(notices, make('div.notice', {role: 'alert'}, capitalized(problem)));
     else showNotices();
     Object.assign(slider, {max: Math.max(steps.length - 1, 0), value: current});
-    fill(counter, steps.length ? `Step ${current} of 0–${steps.length - 1}` : 'No steps');
+    fill(counter, steps.length ? `Step ${current} / ${steps.length - 1}` : 'No steps');
     showSource(answer !== old);
     stepList.show(steps.length, current);
     fill(values, steps.length > 0 && valueSections(steps, current));
@@ -139,9 +146,10 @@ const stepBar = make('div.toolbar',
 
 export const trace = {
     title: 'Trace',
-    element: make('div.pane.trace', subjectBar, notices, stepBar, make('div.thirds', sourcePane,
-        make('div.pane', make('div.toolbar', make('h2', 'Instructions, as they ran')), stepList.element),
-        make('div.pane.values', make('div.toolbar', make('h2', 'Values after this step')), values))),
+    element: make('div.pane.trace', subjectBar, notices, stepBar,
+                  make('div.halves', sourcePane,
+                       make('div.pane', make('div.toolbar', make('h2', 'Instructions, as they ran')), stepList.element)),
+                  values),
     show,
     keys: [
         [['ArrowUp', 'ArrowDown'], 'One instruction back or on', i => goToStep(current + (i ? 1 : -1))],

@@ -20,7 +20,7 @@ function section(title, entries, changed = new Map()) {
         if (value === undefined) return make('td');
         return number(value, changed.get(name)?.[i] === undefined ? 'td' : 'td.changed');
     }));
-    return entries.length > 0 && make('section', make('h3', title), table(null, entries.map(row)));
+    return make('section', make('h3', title), table(null, entries.map(row)));
 }
 
 // Returns the last values of one member of the steps, up to `current`, and those that this step sets.
@@ -33,7 +33,8 @@ function latest(steps, current, member) {
 
 export function valueSections(steps, current) {
     const entries = items => (items ?? []).map(({name, values}) => [name, values]);
-    return [section('Reads', entries(steps[current].reads)), section('Writes', entries(steps[current].writes)),
-            section('Variables', ...latest(steps, current, 'variables')),
-            section('Registers', ...latest(steps, current, 'writes'))];
+    const {reads, writes} = steps[current], hasVariables = steps.some(step => step.variables?.length);
+    return [make('div.scroll', section('This step reads', entries(reads)), section('It writes', entries(writes))),
+            hasVariables && make('div.scroll.variables', section('Variables after it', ...latest(steps, current, 'variables'))),
+            make('div.scroll.registers', section('Registers after it', ...latest(steps, current, 'writes')))];
 }
