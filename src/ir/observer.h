@@ -33,3 +33,11 @@ struct IrObserver {
 #define IR_OBSERVE(builder, function, ...) \
     (UNLIKELY((builder)->observer) ? (builder)->observer->function((builder)->observer, builder, ##__VA_ARGS__) \
                                    : (void)0)
+
+/* Shows the components of a result before they are saturated, which would turn a NaN into 0. */
+static inline void ir_observe_unsaturated(IrBuilder *builder, const IrValue result[4], uint32_t mask) {
+    if (LIKELY(!builder->observer)) return;
+    IrValue shown[4] = {0};
+    FOR_EACH_BIT (component, mask) shown[component] = result[component];
+    IR_OBSERVE(builder, writes, "the unsaturated result", shown, 4);
+}

@@ -56,7 +56,8 @@ const Text *captured_ask(Replay *replay, const char *name, const char *format, .
 void assert_says_in_order(const Text *text, const char *const *words) {
     for (const char *at = text_string(text); at && *words; words++) {
         at = strstr(at, *words);
-        if (!at) fail_msg("%s is not in its place in %s", *words, text_string(text));
+        if (!at) fprintf(stderr, "%s\n", text_string(text)); /* A message would be cut short. */
+        if (!at) fail_msg("%s is not in its place in that", *words);
         if (at) at += strlen(*words);
     }
 }
@@ -73,4 +74,49 @@ uint32_t captured_resource(const Replay *replay, const char *name) {
         if (!strcmp(replay->capture.resources.items[i].name, name)) return i;
     fail_msg("the capture has no resource named %s", name);
     return 0;
+}
+
+uint32_t captured_shader(Replay *replay, uint32_t event, IrStage stage) {
+    return replay_shader_index(*command_shader_slot(replay_load_state(replay, event), stage));
+}
+
+/* Decodes the member `source` of an answer. Its writer escapes characters only as \uXXXX. */
+static void read_source(const Text *answer, Text *source) {
+    const char *at = strstr(text_string(answer), "\"source\":\"");
+    assert_non_null(at);
+    for (at += strlen("\"source\":\""); *at != '"'; at += *at == '\\' ? 6 : 1)
+        text_print(source, "%c", *at == '\\' ? (char)strtol((char[]){at[4], at[5], 0}, NULL, 16) : *at);
+}
+
+const Text *captured_edit(Replay *replay, uint32_t shader, const char *old, const char *replacement) {
+    static Text refusal;
+    Text source = {0}, edited = {0};
+    if (old) read_source(captured_ask(replay, "shader", "shader=%u", shader), &source);
+    const char *start = text_string(&source), *found = old ? strstr(start, old) : start;
+    if (!found) fail_msg("%s is not in %s", old, start);
+    if (found)
+        text_print(&edited, "%.*s%s%s", (int)(found - start), start, replacement, old ? found + strlen(old) : "");
+
+    char arguments[64];
+    Answer answer;
+    snprintf(arguments, sizeof arguments, "shader=%u variables=1", shader);
+    Status status = replay_ask(replay, "edit", arguments, text_string(&edited), &answer);
+    text_free(&refusal);
+    if (status_failed(status)) text_add(&refusal, status.message);
+    text_free(&answer.json.text);
+    text_free(&source);
+    text_free(&edited);
+    return &refusal;
+}
+
+const Text *captured_pixel(Replay *replay, uint32_t event, uint32_t x, uint32_t y) {
+    uint32_t image = replay_image_index(replay_load_state(replay, event)->targets.colors[0].image);
+    return captured_ask(replay, "texel", "event=%u image=%u x=%u y=%u", event, image, x, y);
+}
+
+void assert_trace_ends_in_pixel(Replay *replay, uint32_t event, uint32_t x, uint32_t y, const char *more_arguments) {
+    char values[256];
+    snprintf(values, sizeof values, "%s", text_string(captured_pixel(replay, event, x, y)) + 1);
+    assert_says(captured_ask(replay, "trace", "event=%u x=%u y=%u %s", event, x, y, more_arguments), "\"Outputs\"",
+                values);
 }

@@ -390,9 +390,13 @@ void sm1_write_result(Sm1Lowering *lowering, const Sm1Instruction *instruction, 
         IrValue value = result.value[component];
         if (!value) continue;
         if (to.shift)
-            value = IR(builder, MUL, value,
-                       ir_float(builder, (float)(1 << (to.shift + SM1_MAX_SHIFT)) / (1 << SM1_MAX_SHIFT)));
-        if (to.modifiers & SM1_SATURATE && to.reg.type != D3DSPR_PREDICATE) value = IR(builder, SAT, value);
+            value = result.value[component] =
+                IR(builder, MUL, value,
+                   ir_float(builder, (float)(1 << (to.shift + SM1_MAX_SHIFT)) / (1 << SM1_MAX_SHIFT)));
+        if (to.modifiers & SM1_SATURATE && to.reg.type != D3DSPR_PREDICATE) {
+            if (!instruction->predicated) ir_observe_unsaturated(builder, result.value, 1u << component);
+            value = IR(builder, SAT, value);
+        }
         write_register(lowering, to.reg, component, conditions.value[component], value);
     }
 }

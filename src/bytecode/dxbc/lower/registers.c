@@ -228,7 +228,9 @@ void dxbc_write_results(DxbcLowering *lowering, const DxbcInstruction *instructi
 
     for (uint32_t i = 0; i < count; i++) {
         const DxbcOperand *operand = &instruction->operands[i];
-        FOR_EACH_BIT (lane, operand->type == DXBC_NULL ? 0 : operand->mask)
+        uint32_t mask = operand->type == DXBC_NULL ? 0 : operand->mask;
+        if (saturates) ir_observe_unsaturated(lowering->builder, results[i].lanes, mask);
+        FOR_EACH_BIT (lane, mask)
             write_component(lowering, operand, indices[i], lane,
                             saturates ? IR(lowering->builder, SAT, results[i].lanes[lane]) : results[i].lanes[lane]);
     }
