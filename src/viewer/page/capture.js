@@ -66,7 +66,7 @@ export function shownSurface() {
 const unset = (...names) => Object.fromEntries(names.map(name => [name, undefined]));
 const forgetImage = unset('image', 'level', 'layer', 'slice', 'channels', 'low', 'high');
 
-// The next three return changes to the place.
+// The next four return changes to the place.
 
 // The image stays if the event writes to it, or to no image at all.
 export function toEvent(event) {
@@ -75,6 +75,10 @@ export function toEvent(event) {
     const surface = surfaces.find(surface => surface.image === place.image);
     return {event, ...unset('primitive', 'instance', 'vertex', 'thread', 'step', 'first', 'shader'),
             ...(!keepsImage ? forgetImage : surface && surfaceOf(surface))};
+}
+
+export function toPixel({x, y}) {
+    return {x, y, ...unset('primitive', 'instance', 'vertex', 'step')};
 }
 
 export function toSurface({image, level, layer}) {

@@ -31,14 +31,16 @@ function showBar(instances) {
            corners === 3 && make('span.legend', make('span.clockwise', 'clockwise'), make('span.anticlockwise', 'anticlockwise')));
 }
 
+const findPosition = names => Math.max(names.findIndex(name => /^(SV_)?POSITION/i.test(name)), 0);
+
 function showTable({total, inputs, outputs, rows}, first) {
     const widths = side => range((side === 'inputs' ? inputs : outputs).length).map(i => rows[0]?.[side][i].length ?? 1);
-    const spans = [...widths('inputs'), ...widths('outputs')], position = outputs.findIndex(name => /pos/i.test(name));
+    const spans = [...widths('inputs'), ...widths('outputs')], [input, output] = [inputs, outputs].map(findPosition);
     const sum = side => widths(side).reduce((a, b) => a + b, 0);
     const cells = values => values.map((value, i) => number(value, i ? 'td' : 'td.first'));
     const vertexRow = (row, i) => {
         const changes = {view: 'trace', vertex: row.vertex, step: undefined};
-        const point = () => showWireframes(row.inputs[0], row.outputs[position]);
+        const point = () => showWireframes(row.inputs[input], row.outputs[output]);
         return make('tr.link', {onmouseenter: point, onclick: event => event.target.href || go(changes)}, make('th', first + i),
                     make('td', make('a', {href: href(changes), title: 'Trace this vertex', onfocus: point}, row.vertex)),
                     [...row.inputs, ...row.outputs].map(cells));

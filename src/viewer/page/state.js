@@ -20,9 +20,9 @@ function grid(rows) {
     return rows.length > MOST_ROWS ? fold(`${rows.length} rows`, cells) : cells();
 }
 
-function constantTable(constants) {
-    return make('div.constants', table(null, constants.map(({name, place, type, rows}) =>
-        row([make('strong.code', name), make('div.quiet', [type, place].filter(Boolean).join(', '))], grid(rows)))));
+function constant({name, place, type, rows}) {
+    return make('div.constant', make('div', make('strong.code', name), make('div.quiet', [type, place].filter(Boolean).join(', '))),
+                make('div', grid(rows)));
 }
 
 function binding(label, bound, signal) {
@@ -36,7 +36,7 @@ function stageCard({stage, shader, constants = [], textures = [], uavs = [], sam
     const label = ({slot, name}) => [slot, name].filter(part => part !== '' && part !== undefined).join(': ');
     const part = (title, items, contents) => items.length > 0 && [make('h3', title), contents];
     return card([`${capitalized(stage)} shader`, make('a', {href: href({view: 'shader', shader})}, shaderName(shader))],
-                part('Constants', constants, constantTable(constants)),
+                part('Constants', constants, constants.map(constant)),
                 part('Textures', textures, textures.map(bound => binding(label(bound), bound, signal))),
                 part('UAVs', uavs, uavs.map(bound => binding(label(bound), bound, signal))),
                 part('Samplers', samplers, samplers.map(sampler => fold(label(sampler), () => stateTable(sampler.states)))));

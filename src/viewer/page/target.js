@@ -1,7 +1,8 @@
 // The target view: any image after the event, with its overlays, the picker, and the picked pixel's history.
 import {adjust, go, href, place} from './address.js';
 import {ask} from './api.js';
-import {capture, isImage, isSurface, resourceName, resourceSummary, shownSurface, toBuffer, toSurface} from './capture.js';
+import {capture, isImage, isSurface, resourceName, resourceSummary, shownSurface, toBuffer, toPixel, toSurface}
+    from './capture.js';
 import {button, choice, clamp, fill, make, refill, wholeField} from './dom.js';
 import {historyElement, showHistory} from './history.js';
 import {formatNumber, number, numbers, swatch} from './numbers.js';
@@ -19,7 +20,8 @@ const OVERLAYS = [
 
 const imageBar = make('div.toolbar'), lookBar = make('div.toolbar'), legend = make('span.legend');
 const readout = make('span.readout'), zoomText = make('span.zoom');
-const zoomer = new Zoomer({pick: go, hover, zoomed: scale => fill(zoomText, `${Math.round(scale * 100)}%`)});
+const zoomer = new Zoomer({pick: pixel => go(toPixel(pixel)), hover,
+                           zoomed: scale => fill(zoomText, `${Math.round(scale * 100)}%`)});
 let shown; // The arguments that name the picture: the event, the surface and the slice.
 let hovering = new AbortController();
 
@@ -32,7 +34,7 @@ async function readPixel(pixel, options) {
     const {values} = await ask('texel', {...shown, ...pixel}, options);
     const parts = shownImage().is_depth ? ['depth ', number(values[0]), ' stencil ', number(values[1] ?? 0)]
                                         : [swatch(values), numbers(values)];
-    fill(readout, make('strong', `${pixel.x}, ${pixel.y}`), parts);
+    fill(readout, make('strong', `${pixel.x}, ${pixel.y}`), ' ', parts);
 }
 
 function hover(pixel) {
@@ -117,8 +119,8 @@ async function show(signal) {
 function movePixel(direction, key) {
     const [dx, dy] = [[-1, 0], [1, 0], [0, -1], [0, 1]][direction], step = key.shiftKey ? 16 : 1;
     const {width, height} = zoomer, pixel = pickedPixel();
-    adjust(pixel ? {x: clamp(pixel.x + dx * step, 0, width - 1), y: clamp(pixel.y + dy * step, 0, height - 1)}
-                 : {x: width >> 1, y: height >> 1});
+    adjust(toPixel(pixel ? {x: clamp(pixel.x + dx * step, 0, width - 1), y: clamp(pixel.y + dy * step, 0, height - 1)}
+                         : {x: width >> 1, y: height >> 1}));
 }
 
 function nextOutput() {
@@ -143,7 +145,7 @@ export const target = {
     show,
     keys: [
         [['ArrowLeft', 'ArrowRight', 'ArrowUp', 'ArrowDown'], 'Pick the next pixel; with Shift, 16 on', movePixel],
-        [['Escape'], 'Pick no pixel', () => adjust({x: undefined, y: undefined})],
+        [['Escape'], 'Pick no pixel', () => adjust(toPixel({}))],
         [['h'], 'Go to the history', () => historyElement.querySelector('a, summary')?.focus()],
         [['-', '+', '='], 'Zoom', i => zoomer.zoom(i ? 2 : 1 / 2)],
         [['0', 'z'], 'Fit the picture, or show it 1:1', i => i ? zoomer.zoom(1 / zoomer.scale) : zoomer.fit()],

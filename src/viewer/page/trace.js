@@ -5,7 +5,7 @@ import {capture, runsShaders, shaderName, shownSurface} from './capture.js';
 import {colored, linesOf} from './code.js';
 import {button, capitalized, clamp, fill, make, refill, wholeField} from './dom.js';
 import {List} from './list.js';
-import {isSpecial} from './numbers.js';
+import {formatNumber, isSpecial} from './numbers.js';
 import {seekLine} from './shader.js';
 import {valueSections} from './trace_values.js';
 
@@ -19,7 +19,7 @@ let answer = {steps: []}, current = 0;
 let file, lines = [], linesRun = new Set(); // Of the file that is shown.
 
 const isSameLine = (a, b) => a.file === b.file && a.line === b.line;
-const writesSpecial = step => step.writes?.some(({values}) => values.some(isSpecial));
+const writesSpecial = step => step.writes.some(({values}) => values.some(isSpecial));
 
 function sourceRow(i) {
     const isCurrent = isSameLine(answer.steps[current], {file, line: i + 1});
@@ -28,8 +28,10 @@ function sourceRow(i) {
 
 function stepRow(i) {
     const step = answer.steps[i], isOfLine = step.line !== undefined && isSameLine(step, answer.steps[current]);
+    const results = step.writes.map(({name, values}) => `${name} = ${values.map(formatNumber).join(', ')}`).join(';  ');
     return make(isOfLine ? 'div.related' : 'div', {'aria-current': i === current}, make('span.index', i),
-                writesSpecial(step) ? make('span.code.special', step.text) : colored(step.text));
+                writesSpecial(step) ? make('span.code.special', step.text) : colored(step.text),
+                make('span.code.quiet', results));
 }
 
 function goToStep(step) {
@@ -129,8 +131,8 @@ async function show(signal) {
     const lacksSource = !problem && !answer.files.length && !capture.shaders[shader].is_fixed_function;
     refill(subjectBar, subjectFields(subject), make('span.spacer'),
            lacksSource && make('span.quiet', 'This shader has no debug information'),
-           !problem && make('a', {href: href({view: 'shader', shader}), onclick: seekCurrentLine},
-                            lacksSource || answer.files.length ? 'Edit ' : '', shaderName(shader)));
+           !problem && make('a', {href: href({view: 'shader', shader}), onclick: seekCurrentLine, title: 'Go to the shader'},
+                            shaderName(shader)));
     if (problem) fill(notices, make('div.notice', {role: 'alert'}, capitalized(problem)));
     else showNotices();
     Object.assign(slider, {max: Math.max(steps.length - 1, 0), value: current});

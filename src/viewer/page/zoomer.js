@@ -84,7 +84,7 @@ export class Zoomer {
     fit() {
         const {clientWidth, clientHeight} = this.element;
         const scale = Math.min((clientWidth - 2 * MARGIN) / this.width, (clientHeight - 2 * MARGIN) / this.height);
-        this.scale = clamp(scale > 2 ? Math.floor(scale) : scale, LEAST_SCALE, GREATEST_SCALE);
+        this.scale = clamp(scale > 1 ? Math.floor(scale) : scale, LEAST_SCALE, GREATEST_SCALE);
         this.#moveTo((clientWidth - this.width * this.scale) / 2, (clientHeight - this.height * this.scale) / 2);
         this.#isFitted = true;
     }
