@@ -1,5 +1,6 @@
 /* Traces, edits and states of Direct3D 11. The shaders are compiled while the capture is on, so they have lines. */
 #include "bytecode/debug_info.h"
+#include "bytecode/dxbc/code.h"
 #include "d3d11/rig.h"
 #include "replay/captured.h"
 #include <d3dcompiler.h>
@@ -95,6 +96,54 @@ static void a_trace_follows_control_flow_and_derivatives(void **state) {
     assert_says(trace_text(replay, 1, "x=5 y=6"), "SV_Target0 = (10, 7, 6, 3)");
     for (uint32_t i = 0; i < 4; i++)
         assert_trace_ends_in_pixel(replay, draw_of(replay, i / 2), 4 + i, i, i % 2 ? "primitive=0" : "");
+    replay_close(replay);
+}
+
+/* An opcode token, and the tokens of operands. */
+#define OP(name, words) (DXBC_##name | (words) << 24)
+#define IF_SET(name, words) (OP(name, words) | DXBC_IF_NOT_ZERO << 11)
+#define LITERAL(bits) 0x00004001, (bits)
+#define TO_X(number) 0x00100012, (number)
+#define FROM_X(number) 0x0010000a, (number)
+#define ADD_TO(number, amount) OP(IADD, 7), TO_X(number), FROM_X(number), LITERAL(amount)
+
+static void a_trace_follows_the_jumps_that_only_other_compilers_write(void **state) {
+    (void)state;
+    /* clang-format off */
+    uint32_t tokens[] = {0x00050050, 0, OP(DCL_TEMPS, 2), 2, OP(DCL_THREAD_GROUP, 4), 1, 1, 1,
+        OP(LOOP, 1), ADD_TO(0, 1),
+            OP(SWITCH, 3), FROM_X(0),
+            OP(CASE, 3), LITERAL(1), OP(CONTINUE, 1),
+            OP(CASE, 3), LITERAL(2), ADD_TO(1, 10), IF_SET(BREAKC, 3), LITERAL(0),
+            OP(DEFAULT, 1), IF_SET(CALLC, 5), FROM_X(1), 0x0010a000, 0, OP(BREAK, 1),
+            OP(CASE, 3), LITERAL(3), OP(RET, 1),
+            OP(ENDSWITCH, 1),
+        OP(ENDLOOP, 1), OP(RET, 1),
+        OP(LABEL, 3), 0x0010a000, 0, ADD_TO(1, 5), IF_SET(RETC, 3), FROM_X(1), ADD_TO(1, 100), OP(RET, 1)};
+    /* clang-format on */
+    tokens[1] = COUNT_OF(tokens);
+    Text code = {0}, steps = {0};
+    ID3D11ComputeShader *shader;
+    dxbc_write_container(&(DxbcContainer){{{DXBC_TAG('S', 'H', 'E', 'X'), sizeof tokens, (uint8_t *)tokens}}, 1},
+                         &code);
+    begin();
+    MAKE(ComputeShader, &shader, code.characters, code.length, NULL);
+    DO(CSSetShader, shader, NULL, 0);
+    DO(Dispatch, 1, 1, 1);
+
+    Replay *replay = end();
+    const Text *trace = captured_ask(replay, "trace", "event=%u", captured_event(replay, COMMAND_DISPATCH, 0));
+    for (const char *at = text_string(trace); (at = strstr(at, "{\"text\":\""));) {
+        at += strlen("{\"text\":\"");
+        text_print(&steps, "%.*s ", (int)strcspn(at, " \""), at);
+    }
+    assert_string_equal(text_string(&steps),
+                        "loop iadd switch case continue "
+                        "loop iadd switch case iadd breakc_nz default callc_nz iadd retc_nz break endswitch "
+                        "loop iadd switch case ret End ");
+    assert_says(trace, "retc_nz", "[15]", "switch", "[3]");
+    text_free(&code);
+    text_free(&steps);
     replay_close(replay);
 }
 
@@ -428,6 +477,7 @@ static void a_capture_adds_lines_and_changes_no_code(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trace_follows_control_flow_and_derivatives),
+        cmocka_unit_test(a_trace_follows_the_jumps_that_only_other_compilers_write),
         cmocka_unit_test(the_first_special_value_is_named_with_its_origin),
         cmocka_unit_test(a_trace_picks_its_fragment_vertex_or_thread),
         cmocka_unit_test(a_long_trace_keeps_its_start_its_nan_and_its_end),
