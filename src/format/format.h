@@ -3,6 +3,7 @@
 #pragma once
 #include "base/macros.h"
 
+/* Captures store these numbers, so a new format goes at the end. */
 typedef enum {
     FORMAT_NONE,
     FORMAT_B8G8R8A8_UNORM,
