@@ -186,11 +186,12 @@ static void read_command(Reader *reader) {
 }
 
 static void read_frame(Reader *reader) {
-    const Capture *capture = reader->capture;
     uint32_t frame = code_number(&reader->codec, 0, INT32_MAX);
-    codec_check(&reader->codec, !capture->events.count || frame > ARRAY_LAST(capture->events).frame,
-                "the frames are out of order");
-    reader->next = (Event){.frame = frame, .parent = NO_EVENT};
+    codec_check(&reader->codec, frame >= reader->next.frame, "the frames are out of order");
+
+    /* A Present that shows nothing is not counted, so its frame goes on. */
+    reader->next =
+        (Event){.frame = frame, .draw = frame == reader->next.frame ? reader->next.draw : 0, .parent = NO_EVENT};
     reader->has_frame = true;
 }
 
