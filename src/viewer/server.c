@@ -18,7 +18,7 @@
 // clang-format on
 DEFINE_SHARED_LIBRARY(http, "libmicrohttpd.so.12", HTTP_CALLS)
 
-enum { LARGEST_BODY = 4 << 20, MOST_CONNECTIONS = 64, IDLE_SECONDS = 60 };
+enum { LARGEST_BODY = 4 << 20, MOST_CONNECTIONS = 64, IDLE_SECONDS = 600 };
 enum { HTTP_TOO_LARGE = 413 }; /* The library's versions have different names for it. */
 
 typedef struct MHD_Connection Connection;

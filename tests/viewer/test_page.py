@@ -163,6 +163,7 @@ class Bugs(PageTest):
         self.pick_draw(0)
         page.press("2")
         self.assertIn("CullMode D3D11_CULL_BACK", text(".state"))
+        self.assertTrue(page.value("document.activeElement.matches('.state')"))  # So the arrow keys scroll it.
         page.click(".state summary", "smooth")
         page.wait_for("document.querySelector('.state').textContent.includes('D3D11_TEXTURE_ADDRESS_WRAP')")
         page.click(".state a", "Shapes")

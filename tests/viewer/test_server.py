@@ -76,6 +76,13 @@ class Server(unittest.TestCase):
             self.assertEqual((result.returncode, result.stdout), (status, ""), arguments)
             self.assertIn(reason, result.stderr)
 
+    def test_an_unusable_library_gets_advice(self):
+        with open(f"{scratch.name}/libmicrohttpd.so.12", "w"):
+            result = subprocess.run([rhw, "view", self.capture], capture_output=True, text=True, timeout=60,
+                                    env={**os.environ, "LD_LIBRARY_PATH": scratch.name})
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("install libmicrohttpd", result.stderr)
+
     def test_the_browser_gets_a_fresh_address(self):
         opener, opened = f"{scratch.name}/xdg-open", f"{scratch.name}/opened"
         os.mkfifo(opened)

@@ -29,6 +29,7 @@ export function href(changes = {}) {
 
 function store() {
     clearTimeout(timer);
+    timer = undefined;
     history.replaceState(null, '', href());
 }
 
@@ -55,10 +56,12 @@ export function adjust(changes) {
 export function followAddress(complete, draw) {
     const read = () => {
         clearTimeout(timer);
+        timer = undefined;
         place = complete(parse(location.hash));
         draw();
     };
     redraw = draw;
+    addEventListener('click', () => timer && store(), {capture: true}); // The click may be on a link.
     addEventListener('hashchange', read);
     read();
 }

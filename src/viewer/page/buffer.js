@@ -14,7 +14,7 @@ const TYPES = {
     byte: {title: 'Bytes, in hexadecimal', size: 1, read: 'getUint8'},
 };
 
-const bar = make('div.toolbar'), contents = make('div.scroll.data');
+const bar = make('div.toolbar'), contents = make('div.scroll.data', {tabindex: -1});
 let turnPage = () => {};
 
 function rowsOf(bytes, type, offset, stride) {

@@ -30,8 +30,8 @@ function linksOf(entry, surface) {
 
 function valueRows({output, after = {}, passed}) {
     const row = (name, ...value) => [make('dt', name), make('dd', value)];
-    return [output && row('Shader', swatch(output), numbers(output)),
-            passed && after.color && row('After', swatch(after.color), numbers(after.color)),
+    return [output && row('Shader', swatch(output), numbers(output, 4)),
+            passed && after.color && row('After', swatch(after.color), numbers(after.color, 4)),
             passed && after.depth !== undefined &&
                 row('Depth', number(after.depth), after.stencil !== undefined && [' stencil ', number(after.stencil)])];
 }

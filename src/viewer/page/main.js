@@ -58,7 +58,10 @@ async function show() {
     showEvents();
     showFindings();
     if (view.element.parentNode !== byId('view')) refill(byId('view'), view.element);
-    if (shownView && view !== shownView) byId('view').focus();
+    if (view !== shownView) {
+        document.activeElement.blur();
+        byId('view').focus();
+    }
     shownView = view;
 
     try {
@@ -81,6 +84,8 @@ async function start() {
     const draws = capture.events.filter(event => event.kind === 'draw').length;
     fill(byId('summary'), `${capture.api}, ${counted(draws, 'draw')}`);
 
+    // The browser's keys for scrolling work only on what has the focus.
+    byId('view').onfocus = () => byId('view').querySelector('.scroll[tabindex]')?.focus();
     byId('show-keys').onclick = showKeys;
     followKeys(() => [...(document.activeElement === byId('events') ? treeKeys : []), ...views[place.view].keys ?? [],
                       ...commonKeys]);

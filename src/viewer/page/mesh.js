@@ -86,7 +86,7 @@ function moveCameras(move) {
 export const mesh = {
     title: 'Mesh',
     element: make('div.pane.mesh', bar,
-                  make('div.figures', figure(before, 'Before the vertex shader', 'Drag to turn, and double-click to go back'),
+                  make('div.figures', figure(before, 'Before the vertex shader', 'Drag to turn it'),
                        figure(after, 'After it', 'The grey lines are the view volume')),
                   pageBar, vertexTable),
     show,

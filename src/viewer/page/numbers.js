@@ -3,20 +3,20 @@ import {clamp, make} from './dom.js';
 
 export const isSpecial = value => !Number.isFinite(Number(value));
 
-export function formatNumber(value) {
+export function formatNumber(value, digits = 6) {
     if (typeof value !== 'number') return String(value).replace('Infinity', 'Inf');
     const isWhole = Number.isInteger(value) && Math.abs(value) <= 2 ** 32;
     if (isWhole) return String(value);
     const size = Math.abs(value);
-    return size < 1e-4 || size >= 1e9 ? value.toExponential(3) : String(Number(value.toPrecision(6)));
+    return size < 1e-4 || size >= 1e9 ? value.toExponential(3) : String(Number(value.toPrecision(digits)));
 }
 
 // The tooltip has every digit.
-export function number(value, tag = 'span') {
-    return make(`${tag}.number${isSpecial(value) ? '.special' : ''}`, {title: value}, formatNumber(value));
+export function number(value, tag = 'span', digits) {
+    return make(`${tag}.number${isSpecial(value) ? '.special' : ''}`, {title: value}, formatNumber(value, digits));
 }
 
-export const numbers = values => make('span.numbers', values.map(value => [number(value), ' ']));
+export const numbers = (values, digits) => make('span.numbers', values.map(value => [number(value, 'span', digits), ' ']));
 
 export function swatch(color) {
     const element = make('span.swatch');

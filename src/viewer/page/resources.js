@@ -4,7 +4,7 @@ import {capture, isImage, resourceName, resourceSummary, shaderName, toBuffer} f
 import {make, range, refill} from './dom.js';
 import {thumbnail} from './pictures.js';
 
-const element = make('div.resources.scroll');
+const element = make('div.resources.scroll', {tabindex: -1});
 
 function section(title, items) {
     return items.length > 0 && make('section', make('h2', title, make('span.count', items.length)), make('div.tiles', items));

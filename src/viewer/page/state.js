@@ -7,7 +7,7 @@ import {formatSize, number} from './numbers.js';
 import {thumbnail} from './pictures.js';
 
 const MOST_ROWS = 16; // A longer array is folded.
-const element = make('div.state.scroll');
+const element = make('div.state.scroll', {tabindex: -1});
 
 const card = (title, ...contents) => make('section.card', make('h2', title), contents);
 const row = (...cells) => make('tr', cells.map(cell => make('td', cell)));

@@ -28,7 +28,7 @@ function sourceRow(i) {
 
 function stepRow(i) {
     const step = answer.steps[i], isOfLine = step.line !== undefined && isSameLine(step, answer.steps[current]);
-    const results = step.writes.map(({name, values}) => `${name} = ${values.map(formatNumber).join(', ')}`).join(';  ');
+    const results = step.writes.map(({name, values}) => `${name} = ${values.map(value => formatNumber(value)).join(', ')}`).join(';  ');
     return make(isOfLine ? 'div.related' : 'div', {'aria-current': i === current}, make('span.index', i),
                 writesSpecial(step) ? make('span.code.special', step.text) : colored(step.text),
                 make('span.code.quiet', results));

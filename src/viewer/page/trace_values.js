@@ -5,7 +5,8 @@ import {number} from './numbers.js';
 // Notes values in `known`, which maps a name to its components. A name such as r0.yw sets only those components.
 function note(known, items = []) {
     for (const {name, values} of items) {
-        const [, base, letters] = /^(.+)\.([xyzw]{1,4})$/.exec(name) ?? [];
+        const [, register, letters, semantic = ''] = /^(.+)\.([xyzw]{1,4})( \(.+\))?$/.exec(name) ?? [];
+        const base = register + semantic;
         if (letters?.length !== values.length) {
             known.set(name, [...values]);
             continue;

@@ -72,7 +72,7 @@ export class Wireframe {
         const [sy, cy, sp, cp] = [Math.sin(this.yaw), Math.cos(this.yaw), Math.sin(this.pitch), Math.cos(this.pitch)];
         // A camera that starts at a view volume's apex moves back as it turns, so that the volume comes into sight.
         const away = distance * (1 + retreat * Math.min(Math.acos(cy * cp) / 0.6, 1));
-        const scale = this.zoom * 0.42 * Math.min(width / aspect, height) / radius;
+        const scale = this.zoom * 0.4 * Math.min(width / aspect, height) / radius;
         return (x, y, z) => {
             x -= pivot[0], y -= pivot[1], z -= pivot[2];
             const turnedX = x * cy - z * sy, turnedZ = x * sy + z * cy;
