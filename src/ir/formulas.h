@@ -23,7 +23,8 @@ ALWAYS_INLINE Word formula_exp2(Word x) {
     Word power = w_horner(w_float(1.8671300e-3f), f, 9.0170303e-3f);
     power = w_horner(w_horner(power, f, 5.5799913e-2f), f, 0.24016445f);
     power = w_horner(w_horner(power, f, 0.69315131f), f, 1);
-    return w_mul(power, w_shl(w_iadd(w_truncate(whole), w_bits(127)), w_bits(23)));
+    /* The sum has the biased exponent in its last bits. */
+    return w_mul(power, w_shl(w_add(whole, w_float(0x1p23f + 127)), w_bits(23)));
 }
 
 /* Returns the base-2 logarithm. It is exact for powers of two. */

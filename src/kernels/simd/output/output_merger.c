@@ -87,6 +87,7 @@ ALWAYS_INLINE void store_bytes(const KernelStep *step, const Executor *executor,
         gains[i] = factor_at(executor, operands[IR_BYTES_GAIN + i]);
     }
 
+    const bool writes_all = is_whole && bits == UINT32_MAX && (coverage->words[0] & coverage->words[1]) == UINT64_MAX;
     FOR_EACH_BIT (vector, executor->vectors) {
         VUint target = load_pixels(executor, plane, vector, is_whole);
         VInt bytes[4];
@@ -96,8 +97,11 @@ ALWAYS_INLINE void store_bytes(const KernelStep *step, const Executor *executor,
                                                v_to_float((VInt)(target >> 8 * i & 0xff)) * target_factors[vector])
                               : channel_to_byte(value);
         }
-        store_pixels(executor, plane, vector, is_whole, v_pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]) | set_bits,
-                     (VUint)v_mask(lanes_get(coverage, vector)) & bits);
+        VUint words = v_pack_bytes(bytes[0], bytes[1], bytes[2], bytes[3]) | set_bits;
+        if (writes_all)
+            store_pixels(executor, plane, vector, true, words, v_uint(UINT32_MAX));
+        else
+            store_pixels(executor, plane, vector, is_whole, words, (VUint)v_mask(lanes_get(coverage, vector)) & bits);
     }
 }
 

@@ -20,17 +20,19 @@ ALWAYS_INLINE void find_block_pixels(uint32_t key, uint32_t first, float right, 
     *y = (v_to_float(pixel_index_y(pixels)) + down) + block_edges[key_block(key) / BLOCKS_ACROSS];
 }
 
+/* Returns the depth of one vector of a fragment's pixels, as the buffer stores it. */
+ALWAYS_INLINE VUint find_depth(const DepthTester *tester, const TilePrimitive *primitive, VFloat x, VFloat y, bool is_usual) {
+    return stored_depth(tester,
+                        evaluate_plane(v_float(primitive->per_x[EQUATION_DEPTH]), v_float(primitive->per_y[EQUATION_DEPTH]),
+                                       v_float(primitive->at_origin[EQUATION_DEPTH]), x, y),
+                        is_usual);
+}
+
 /* Runs the depth and stencil tests on one vector of pixels, and updates the buffer at `stored`. Returns the covered
  * lanes that pass. */
-ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *primitive, VUint *stored, VFloat x,
-                               VFloat y, VInt covered, TestVariant variant) {
+ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *primitive, VUint *stored, VUint depth,
+                               VInt covered, TestVariant variant) {
     const DepthStencil *test = &tester->test;
-    VUint depth = stored_depth(tester,
-                               evaluate_plane(v_float(primitive->per_x[EQUATION_DEPTH]),
-                                              v_float(primitive->per_y[EQUATION_DEPTH]),
-                                              v_float(primitive->at_origin[EQUATION_DEPTH]), x, y),
-                               variant.is_usual);
-
     if (!variant.tests_stencil) {
         covered &= test_depth(test, depth, *stored);
         *stored = write_depth(test, depth, *stored, covered);
@@ -44,6 +46,13 @@ ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *p
     return covered;
 }
 
+/* Returns the mask for the vector that starts `first` pixels into a block. Without mask registers, all the block's
+ * vectors share one copy of its bits. */
+ALWAYS_INLINE VInt block_mask(uint32_t covered, uint32_t first) {
+    const VUint lane_bits = v_uint(1u << first) << (VUint)V_LANE_NUMBERS;
+    return LANES == BLOCK_PIXELS ? v_mask(covered) : (v_uint(covered) & lane_bits) == lane_bits;
+}
+
 /* Runs the early depth and stencil tests on one sample of every fragment from `first` on. */
 ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample,
                                TestVariant variant) {
@@ -54,19 +63,33 @@ ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t firs
     /* This sample's 16 bits within each word of coverage. */
     uint8_t *halves = (uint8_t *)tile->coverage[sample / 2] + sample % 2 * sizeof(uint16_t);
     const float right = sample_offset(setup, sample, 0), down = sample_offset(setup, sample, 1);
-    for (size_t next = first, end = tile->fragment_count; next < end; next++) {
-        uint32_t key = tile->fragment_keys[next];
-        uint16_t covered, passed = 0;
-        memcpy(&covered, halves + 4 * next, sizeof covered);
-        UNROLL for (uint32_t pixel = 0; pixel < BLOCK_PIXELS; pixel += LANES) {
-            VFloat x, y;
-            find_block_pixels(key, pixel, right, down, &x, &y);
-            passed |= (uint16_t)(v_bits(test_vector(&tester, key_primitive(tile, key),
-                                                    (VUint *)(plane + key_pixel_index(key) + pixel), x, y,
-                                                    v_mask((uint32_t)covered >> pixel), variant))
-                                 << pixel);
+
+    /* The depths of several fragments come first, since the processor overlaps short loops better than a long one. */
+    enum { AT_ONCE = 32 };
+    VUint depths[AT_ONCE][BLOCK_VECTORS];
+    for (size_t start = first, last = tile->fragment_count; start < last; start += AT_ONCE) {
+        const size_t count = MIN(last - start, AT_ONCE);
+        NO_UNROLL for (size_t i = 0; i < count; i++) {
+            const uint32_t key = tile->fragment_keys[start + i];
+            VUint block[BLOCK_VECTORS];
+            UNROLL for (uint32_t vector = 0; vector < BLOCK_VECTORS; vector++) {
+                VFloat x, y;
+                find_block_pixels(key, vector * LANES, right, down, &x, &y);
+                block[vector] = find_depth(&tester, key_primitive(tile, key), x, y, variant.is_usual);
+            }
+            UNROLL for (uint32_t vector = 0; vector < BLOCK_VECTORS; vector++) depths[i][vector] = block[vector];
         }
-        memcpy(halves + 4 * next, &passed, sizeof passed);
+        NO_UNROLL for (size_t i = 0; i < count; i++) {
+            const uint32_t key = tile->fragment_keys[start + i];
+            uint16_t covered, passed = 0;
+            memcpy(&covered, halves + 4 * (start + i), sizeof covered);
+            UNROLL for (uint32_t pixel = 0; pixel < BLOCK_PIXELS; pixel += LANES) {
+                VInt passing = test_vector(&tester, key_primitive(tile, key), (VUint *)(plane + key_pixel_index(key) + pixel),
+                                           depths[i][pixel / LANES], block_mask(covered, pixel), variant);
+                passed |= (uint16_t)(v_bits(passing) << pixel);
+            }
+            memcpy(halves + 4 * (start + i), &passed, sizeof passed);
+        }
     }
 }
 

@@ -28,34 +28,44 @@ ALWAYS_INLINE bool filter_as(const TupleResults *wanted, const uint8_t *texels, 
     const TupleResults results = *wanted;
     const uint8_t *lower = texels + footprint->shared_pitch;
     const VUint *lower_offsets = footprint->offsets[footprint->shared_pitch ? 0 : 2];
-    VUint any_nan = v_uint(0);
-    FOR_EACH_BIT (vector, vectors) {
-        const VFloat x = weight_of(footprint->fractions[0][vector]),
-                     spread[4] = {V_SPREAD(x, 0), V_SPREAD(x, 1), V_SPREAD(x, 2), V_SPREAD(x, 3)};
-        V_SPILL(y, (VUint)weight_of(footprint->fractions[1][vector]));
 
-        /* Quad q of blended[i] receives the texel of lane 4 * q + i. */
-        VUint blended[4];
+    /* The work is split into three short loops, because the processor cannot see past one long one. */
+    VFloat across_weights[VECTORS], down_weights[VECTORS];
+    FOR_EACH_BIT (vector, vectors) {
+        if (across) across_weights[vector] = weight_of(footprint->fractions[0][vector]);
+        if (down) down_weights[vector] = weight_of(footprint->fractions[1][vector]);
+    }
+
+    /* Quad q of blended[i] receives the texel of lane 4 * q + i. */
+    VUint blended[VECTORS][4];
+    FOR_EACH_BIT (vector, vectors) {
+        const VFloat x = across ? across_weights[vector] : v_float(0),
+                     spread[4] = {V_SPREAD(x, 0), V_SPREAD(x, 1), V_SPREAD(x, 2), V_SPREAD(x, 3)};
         UNROLL for (uint32_t i = 0; i < 4; i++) {
             VFloat pairs[2];
             UNROLL for (uint32_t half = 0; half < 2; half++) {
                 uint32_t first = half * LANES / 2 + i;
                 pairs[half] = load_pairs(texels, &footprint->offsets[0][vector], first, are_halves);
                 if (!down) continue;
-                VInt weight = LANES == 8 ? v_int((int32_t)y.lanes[first])
-                                         : v_pick((VInt)y.vector, (V_LANE_NUMBERS >> 3) * 4 + (int32_t)first);
+                VInt weight = LANES == 8 ? (VInt)v_float(((const float *)&down_weights[vector])[first])
+                                         : v_pick((VInt)down_weights[vector], (V_LANE_NUMBERS >> 3) * 4 + (int32_t)first);
                 pairs[half] =
                     v_lerp(pairs[half], load_pairs(lower, &lower_offsets[vector], first, are_halves), (VFloat)weight);
             }
             VFloat texel = TEXELS_ON_SIDE(pairs[0], pairs[1], 0);
             if (across) texel = v_lerp(texel, TEXELS_ON_SIDE(pairs[0], pairs[1], 1), spread[i]);
-            blended[i] = (VUint)texel;
+            blended[vector][i] = (VUint)texel;
         }
-        v_transpose(blended);
+    }
+
+    VUint any_nan = v_uint(0);
+    FOR_EACH_BIT (vector, vectors) {
+        VUint channels[4] = {blended[vector][0], blended[vector][1], blended[vector][2], blended[vector][3]};
+        v_transpose(channels);
         UNROLL for (uint32_t i = 0; i < 4; i++) {
             if (!results.components[i]) continue;
-            any_nan |= (VUint)((VFloat)blended[i] * 0);
-            results.components[i][vector] = (VFloat)blended[i] + 0;
+            any_nan |= (VUint)((VFloat)channels[i] * 0);
+            results.components[i][vector] = (VFloat)channels[i] + 0;
         }
     }
     return !v_any(v_is_nan((VFloat)any_nan));

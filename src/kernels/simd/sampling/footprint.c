@@ -29,7 +29,7 @@ ALWAYS_INLINE VFloat fold_coordinate(AddressMode mode, VFloat u) {
 
 /* With AVX2, shifting is quicker than looking the size up. */
 ALWAYS_INLINE VInt size_at_level(const int32_t *sizes, VInt level) {
-    return LANES == 8 ? v_imax(v_int(sizes[0]) >> level, v_int(1)) : v_lookup(sizes, level);
+    return LANES == 8 ? v_imax(v_int(sizes[0]) >> level, (VInt)v_opaque(v_uint(1))) : v_lookup(sizes, level);
 }
 
 ALWAYS_INLINE AxisTexels find_axis(const Lookup *lookup, FootprintVariant variant, uint32_t axis, uint32_t vector,

@@ -54,7 +54,7 @@ ALWAYS_INLINE bool keeps_mip_levels(KeptLookup *kept, const KernelStep *step, Ex
     return false;
 }
 
-KERNEL(sample) {
+static KERNEL_ABI __attribute__((noinline)) const KernelStep *look_up(const KernelStep *step, Executor *executor, Lookup *lookup) {
     const TextureUnit *unit = &executor->bound->units[step->imm.sample.unit];
     const uint32_t *operands = step->wide->operands;
     TupleResults results = results_of(step, executor);
@@ -67,9 +67,6 @@ KERNEL(sample) {
 
     IrSampleMode mode = step->imm.sample.mode;
     IrDimension dimension = step->imm.sample.dimension;
-    KeptLookup *kept = executor->kept_lookup;
-    _Static_assert(sizeof(Lookup) <= sizeof kept->lookup, "a worker has room for a lookup");
-    Lookup own, *lookup = step->imm.sample.lod_number ? (Lookup *)kept->lookup : &own;
     lookup->unit = unit;
     lookup->cache = unit->block_format ? executor->block_cache : NULL;
     lookup->texels = lookup->cache ? lookup->cache->texels : unit->texels;
@@ -103,7 +100,7 @@ KERNEL(sample) {
         lookup->texel_offsets[1] = NULL;
     }
 
-    if (lookup == &own || !keeps_mip_levels(kept, step, executor)) PER_ISA(select_mip_levels)(lookup, step, executor);
+    if (!step->imm.sample.lod_number || !keeps_mip_levels(executor->kept_lookup, step, executor)) PER_ISA(select_mip_levels)(lookup, step, executor);
     if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
 
     VFloat moved[2][VECTORS];
@@ -121,6 +118,12 @@ KERNEL(sample) {
     else
         PER_ISA(filter_floats)(lookup, &results);
     return step + 1;
+}
+
+KERNEL(sample) {
+    _Static_assert(sizeof(Lookup) <= sizeof executor->kept_lookup->lookup, "a worker has room for a lookup");
+    Lookup own;
+    return look_up(step, executor, step->imm.sample.lod_number ? (Lookup *)executor->kept_lookup->lookup : &own);
 }
 
 const KernelVariant PER_ISA(sample_variants)[] = {VARIANT(IR_SAMPLE, sample), {0}};
