@@ -8,6 +8,7 @@ typedef VUint Word;
 
 ALWAYS_INLINE Word w_bits(uint32_t bits) { return v_uint(bits); }
 #define W_IS_KNOWN(number) __builtin_constant_p(number)
+#define W_IS_BELOW(word, limit) false
 
 #define COMPUTE(meaning) \
     __attribute__((unused)) VFloat a = (VFloat)x, b = (VFloat)y; \

@@ -8,10 +8,11 @@
 #include "ir/ops.h"
 
 #define W_SIGN w_bits(0x80000000)
+enum { INFINITY_BITS = 0x7f800000 };
 
 ALWAYS_INLINE Word w_float(float value) { return w_bits(bits_of_float(value)); }
 ALWAYS_INLINE Word w_abs(Word a) { return w_and(a, w_bits(INT32_MAX)); }
-ALWAYS_INLINE Word w_is_nan(Word a) { return w_ne(a, a); }
+ALWAYS_INLINE Word w_is_nan(Word a) { return W_IS_BELOW(a, INFINITY_BITS + 1u) ? w_bits(0) : w_ne(a, a); }
 ALWAYS_INLINE Word w_ult(Word x, Word y) { return w_igt(w_xor(y, W_SIGN), w_xor(x, W_SIGN)); }
 /* One step of Horner's rule. */
 ALWAYS_INLINE Word w_horner(Word sum, Word x, float coefficient) { return w_add(w_mul(sum, x), w_float(coefficient)); }
@@ -30,7 +31,7 @@ ALWAYS_INLINE Word formula_exp2(Word x) {
 /* Returns the base-2 logarithm. It is exact for powers of two. */
 ALWAYS_INLINE Word formula_log2(Word x) {
     /* Split x so that its mantissa lies between the square roots of 1/2 and 2, where the series is shortest. */
-    enum { ROOT_OF_HALF = 0x3f3504f3, INFINITY_BITS = 0x7f800000, NAN_BITS = 0x7fc00000 };
+    enum { ROOT_OF_HALF = 0x3f3504f3, NAN_BITS = 0x7fc00000 };
     Word exponent = w_ishr(w_isub(x, w_bits(ROOT_OF_HALF)), w_bits(23));
     Word mantissa = w_isub(x, w_shl(exponent, w_bits(23)));
 
@@ -39,8 +40,10 @@ ALWAYS_INLINE Word formula_log2(Word x) {
     series = w_horner(w_horner(series, square, 0.96180076f), square, 2.8853901f);
     Word positive = w_add(w_mul(series, s), w_to_float(exponent));
 
-    positive = w_select(w_lt(x, w_bits(INFINITY_BITS)), positive, x);
-    Word not_positive = w_select(w_eq(x, w_float(0)), w_or(w_bits(INFINITY_BITS), W_SIGN), w_bits(NAN_BITS));
+    if (!W_IS_BELOW(x, INFINITY_BITS)) positive = w_select(w_lt(x, w_bits(INFINITY_BITS)), positive, x);
+    Word not_positive = w_or(w_bits(INFINITY_BITS), W_SIGN);
+    if (!W_IS_BELOW(x, INFINITY_BITS + 1u))
+        not_positive = w_select(w_eq(x, w_float(0)), not_positive, w_bits(NAN_BITS));
     return w_select(w_lt(w_float(0), x), positive, not_positive);
 }
 
@@ -78,27 +81,32 @@ ALWAYS_INLINE Word formula_dot(const Word *factors, uint32_t terms, bool zero_wi
 /* Converts to signed integers, saturating. w_truncate gives INT32_MIN for a number that is too large. Inverting those
  * bits makes that INT32_MAX. */
 ALWAYS_INLINE Word formula_float_to_int(Word a) {
+    if (W_IS_BELOW(a, bits_of_float(0x1p31f))) return w_truncate(a);
     return w_and(w_eq(a, a), w_xor(w_truncate(a), w_ge(a, w_float(0x1p31f))));
 }
 
 /* Converts to unsigned integers, saturating. The processors convert only to signed integers, so 2³¹ is taken off a
  * large number first and put back as a bit. */
 ALWAYS_INLINE Word formula_float_to_uint(Word a) {
+    if (W_IS_BELOW(a, bits_of_float(0x1p31f))) return w_truncate(a);
     Word high = w_ge(a, w_float(0x1p31f));
     Word low_part = w_truncate(w_max(w_sub(a, w_and(high, w_float(0x1p31f))), w_float(0)));
     return w_or(w_or(low_part, w_and(high, W_SIGN)), w_ge(a, w_float(0x1p32f)));
 }
 
 ALWAYS_INLINE Word formula_uint_to_float(Word x) {
+    if (W_IS_BELOW(x, 1u << 31)) return w_to_float(x);
     return w_add(w_mul(w_to_float(w_ushr(x, w_bits(16))), w_float(65536)), w_to_float(w_and(x, w_bits(0xffff))));
 }
 
 /* Unsigned division, which gives all ones for a divisor of 0. The reciprocal is made a little too small, so that no
- * estimate passes the quotient. The first leaves at most 14 bits of it to find, and the second at most 1. */
+ * estimate passes the quotient. The first leaves less than 2^18 of it to find, and the second at most 1. */
 ALWAYS_INLINE Word formula_divide(Word x, Word y, bool wants_remainder) {
     Word reciprocal = w_div(w_float(1 - 0x1p-20f), formula_uint_to_float(w_umax(y, w_bits(1))));
-    Word rough = w_shl(w_truncate(w_mul(w_to_float(w_ushr(x, w_bits(1))), reciprocal)), w_bits(1));
-    Word rest = w_isub(x, w_imul(rough, y));
+    Word rough = W_IS_BELOW(x, 1u << 18)
+                     ? w_bits(0)
+                     : w_shl(w_truncate(w_mul(w_to_float(w_ushr(x, w_bits(1))), reciprocal)), w_bits(1));
+    Word rest = W_IS_BELOW(rough, 1) ? x : w_isub(x, w_imul(rough, y));
     Word fine = w_truncate(w_mul(formula_uint_to_float(rest), w_and(w_not(w_ieq(y, w_bits(0))), reciprocal)));
     rest = w_isub(rest, w_imul(fine, y));
 

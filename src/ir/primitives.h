@@ -3,8 +3,9 @@
  *
  * Each primitive is a function w_NAME on a type Word, and both are defined twice. In ir/arithmetic.h a Word is a vector
  * of lanes, and the functions compute. In kernels/jit/trace.h it names a value of the machine code that is being made,
- * and the functions add instructions. Each of the two also defines w_bits, which makes a constant, and
- * W_IS_KNOWN, which says whether a formula can test a plain number at no cost. */
+ * and the functions add instructions. Each of the two also defines w_bits, which makes a constant,
+ * W_IS_KNOWN, which says whether a formula can test a plain number at no cost, and W_IS_BELOW, which says whether a
+ * word's bits are sure to be below a limit. */
 #pragma once
 
 /* The list has UNARY, BINARY or TERNARY(NAME, function, meaning). A meaning calls the arguments x, y and z as unsigned

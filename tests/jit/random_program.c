@@ -163,7 +163,7 @@ void program_build(IrProgram *program) {
     ir_store(builder, generator.counter, ir_bits(builder, 0));
     ir_array(builder, ARRAY_LENGTH);
     generator.lane = ir_emit(builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = ROW_LANE));
-    generator.row = ir_emit(builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = ROW_THREAD));
+    generator.row = ir_emit(builder, IR_ROW, NULL, 0, IR_RENDERER_IMM(.row = ROW_PRIMITIVE_ID));
 
     for (uint32_t i = 0; i < PROGRAM_VARIABLES; i++) {
         const IrImmediates *imm = IR_RENDERER_IMM(.shared = {.first_word = 7 * i, .word_stride = 1});

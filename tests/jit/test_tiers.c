@@ -47,7 +47,7 @@ static void run(const KernelProgram *program, Memory *memory) {
     if (memory->is_buffer_bound)
         unit = (TextureUnit){
             .texels = (const uint8_t *)memory->buffer, .element_count = ELEMENTS, .stride = 4 * ELEMENT_WORDS};
-    Scratch scratch = {.rows[ROW_THREAD] = memory->row};
+    Scratch scratch = {.rows[ROW_PRIMITIVE_ID] = memory->row};
     scratch_set_buffer(&scratch, SCRATCH_SHARED, memory->shared, PROGRAM_SHARED_WORDS, 4);
     uint32_t *uniforms = memory_zeroed(program->uniform_count, sizeof *uniforms);
     program_find_uniforms(program, buffers, uniforms);

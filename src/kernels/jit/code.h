@@ -102,6 +102,7 @@ typedef struct {
     bool is_variable;     /* More than one instruction may set it. */
     bool stays_in_memory; /* Some instruction can read it only from there. */
     uint32_t definition;  /* Its first instruction, while the code is being written. */
+    uint32_t headroom;    /* How far its bound is below UINT32_MAX: see bounds.c. */
     uint32_t mark;        /* For jit_hoist. */
     JitPlace home;        /* Where a copy is kept while it has no register. */
 } JitValueInfo;

@@ -179,11 +179,8 @@ static Word trace_widen_half(JitCode *code, Word word, uint32_t which) {
     return JIT_MAKE(code, JIT_VECTOR, WIDEN_HALF, .arguments = {known[1]}, .number = which);
 }
 
-Word jit_primitive(JitOp op, uint32_t count, const Word *arguments) {
-    Word x = arguments[0], y = count > 1 ? arguments[1] : x, z = count > 2 ? arguments[2] : x;
-    JitCode *code = x.code ? x.code : y.code ? y.code : z.code;
-    if (!code) return w_bits(jit_fold(op, x.value, y.value, z.value));
-
+static Word trace_primitive(JitCode *code, JitOp op, uint32_t count, const Word arguments[JIT_ARGUMENTS]) {
+    Word x = arguments[0], y = arguments[1], z = arguments[2];
     JitInstruction instruction = {.op = op};
     switch (op) {
     case JIT_SELECT: return trace_select(code, x, y, z);
@@ -217,8 +214,21 @@ Word jit_primitive(JitOp op, uint32_t count, const Word *arguments) {
     return jit_make(code, op >= JIT_EQ && op <= JIT_IGT ? jit_mask_kind(code) : JIT_VECTOR, instruction);
 }
 
+Word jit_primitive(JitOp op, uint32_t count, const Word *arguments) {
+    Word x = arguments[0], y = count > 1 ? arguments[1] : x, z = count > 2 ? arguments[2] : x;
+    JitCode *code = x.code ? x.code : y.code ? y.code : z.code;
+    if (!code) return w_bits(jit_fold(op, x.value, y.value, z.value));
+
+    Word result = trace_primitive(code, op, count, (const Word[]){x, y, z});
+    jit_set_bound(result, jit_bound_of_primitive(op, x, y, z));
+    return result;
+}
+
 Word jit_snapshot(Word word) {
-    return may_change(word) ? JIT_MAKE(word.code, info_of(word)->kind, MOVE, .arguments = {word.value}) : word;
+    if (!may_change(word)) return word;
+    Word copy = JIT_MAKE(word.code, info_of(word)->kind, MOVE, .arguments = {word.value});
+    jit_set_bound(copy, jit_bound_of(word));
+    return copy;
 }
 
 Word jit_variable(JitCode *code, Word first, bool is_shared) {

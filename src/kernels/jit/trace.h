@@ -11,6 +11,17 @@ typedef struct {
 
 static inline Word w_bits(uint32_t bits) { return (Word){NULL, bits}; }
 #define W_IS_KNOWN(number) true
+#define W_IS_BELOW(word, limit) (jit_bound_of(word) < (limit))
+
+/* bounds.c */
+
+uint32_t jit_bound_of(Word word);
+void jit_set_bound(Word word, uint32_t bound);
+uint32_t jit_bound_of_primitive(JitOp op, Word x, Word y, Word z);
+/* Returns the bound of the result of a step that is not compiled. */
+uint32_t jit_bound_of_kernel(const KernelStep *step);
+
+/* trace.c */
 
 /* Adds a primitive, after folding constants and converting between masks and vectors as it needs. */
 Word jit_primitive(JitOp op, uint32_t count, const Word *arguments);

@@ -9,6 +9,7 @@ void jit_start_translator(Translator *translator, const KernelProgram *program, 
                                .plans = plans,
                                .levels = ARENA_NEW(arena, LevelSource, program->unit_count),
                                .last_readers = ARENA_NEW(arena, uint32_t, 4 * program->step_count),
+                               .bounds = ARENA_NEW(arena, uint32_t, program->register_count),
                                .registers = ARENA_NEW(arena, Binding, program->register_count)};
 
     uint32_t *writers = ARENA_NEW(arena, uint32_t, program->register_count), offsets[IR_MAX_ARGUMENTS];
@@ -74,6 +75,7 @@ void jit_write_result(Translator *translator, const KernelStep *step, uint32_t c
     jit_step_results(step, offsets);
     uint32_t offset = offsets[component];
     bind(translator, register_at(translator, offset), word);
+    translator->bounds[offset / REGISTER_STRIDE] = jit_bound_of(word);
     if (translator->last_readers[4 * index + component] >= translator->region.end)
         JIT_DO(translator->code, STORE, .arguments = {jit_vector(translator->code, word)},
                .place = {JIT_IN_REGISTERS, offset});
@@ -88,7 +90,10 @@ static void prepare_item(Translator *translator, const KernelStep *first, const 
         if (jit_is_variable(translator, step->result)) offsets[count++] = step->result;
         for (uint32_t i = 0; i < count; i++) {
             Binding *binding = register_at(translator, offsets[i]);
-            if (!is_bound(translator, binding)) bind(translator, binding, jit_load(code, JIT_IN_REGISTERS, offsets[i]));
+            if (is_bound(translator, binding)) continue;
+            bind(translator, binding, jit_load(code, JIT_IN_REGISTERS, offsets[i]));
+            if (!jit_is_variable(translator, offsets[i]))
+                jit_set_bound(binding->word, translator->bounds[offsets[i] / REGISTER_STRIDE]);
         }
         for (uint32_t i = jit_step_results(step, offsets); i--;)
             register_at(translator, offsets[i])->region_end = translator->region.end;
@@ -230,6 +235,13 @@ static const KernelStep *translate_step(Translator *translator, const KernelStep
 }
 
 void jit_translate(Translator *translator, Region region, JitCode *code) {
+    const KernelStep *steps = translator->program->steps;
+    for (const KernelStep *step = steps + translator->region.end; step < steps + region.first; step++) {
+        uint32_t offsets[4];
+        for (uint32_t i = jit_step_results(step, offsets); i--;)
+            translator->bounds[offsets[i] / REGISTER_STRIDE] = jit_bound_of_kernel(step);
+    }
+
     translator->code = code;
     translator->region = region;
     JIT_DO(code, LOOP, .label = jit_new_label(code));
@@ -238,7 +250,6 @@ void jit_translate(Translator *translator, Region region, JitCode *code) {
     code->most_copies = region.most_copies;
     code->step_count = region.end - region.first;
 
-    const KernelStep *steps = translator->program->steps;
     for (uint32_t first = region.first, end; first < region.end; first = end) {
         end = jit_item_end(translator, first);
         prepare_item(translator, steps + first, steps + end);

@@ -83,6 +83,7 @@ typedef struct {
     size_t block_start;     /* The first instruction after that step. */
     uint32_t *last_readers; /* For each step's four results, the last step that reads it. */
     Binding *registers, *batch_words;
+    uint32_t *bounds;      /* For each register that is no variable, the bound of its latest value. */
     MemorySource *sources; /* For each BatchUniformOp. */
     const BatchUniformOp *batch_ops;
 

@@ -21,9 +21,11 @@ ALWAYS_INLINE void find_block_pixels(uint32_t key, uint32_t first, float right, 
 }
 
 /* Returns the depth of one vector of a fragment's pixels, as the buffer stores it. */
-ALWAYS_INLINE VUint find_depth(const DepthTester *tester, const TilePrimitive *primitive, VFloat x, VFloat y, bool is_usual) {
+ALWAYS_INLINE VUint find_depth(const DepthTester *tester, const TilePrimitive *primitive, VFloat x, VFloat y,
+                               bool is_usual) {
     return stored_depth(tester,
-                        evaluate_plane(v_float(primitive->per_x[EQUATION_DEPTH]), v_float(primitive->per_y[EQUATION_DEPTH]),
+                        evaluate_plane(v_float(primitive->per_x[EQUATION_DEPTH]),
+                                       v_float(primitive->per_y[EQUATION_DEPTH]),
                                        v_float(primitive->at_origin[EQUATION_DEPTH]), x, y),
                         is_usual);
 }
@@ -84,8 +86,9 @@ ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t firs
             uint16_t covered, passed = 0;
             memcpy(&covered, halves + 4 * (start + i), sizeof covered);
             UNROLL for (uint32_t pixel = 0; pixel < BLOCK_PIXELS; pixel += LANES) {
-                VInt passing = test_vector(&tester, key_primitive(tile, key), (VUint *)(plane + key_pixel_index(key) + pixel),
-                                           depths[i][pixel / LANES], block_mask(covered, pixel), variant);
+                VInt passing =
+                    test_vector(&tester, key_primitive(tile, key), (VUint *)(plane + key_pixel_index(key) + pixel),
+                                depths[i][pixel / LANES], block_mask(covered, pixel), variant);
                 passed |= (uint16_t)(v_bits(passing) << pixel);
             }
             memcpy(halves + 4 * (start + i), &passed, sizeof passed);

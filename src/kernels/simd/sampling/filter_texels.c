@@ -47,8 +47,9 @@ ALWAYS_INLINE bool filter_as(const TupleResults *wanted, const uint8_t *texels, 
                 uint32_t first = half * LANES / 2 + i;
                 pairs[half] = load_pairs(texels, &footprint->offsets[0][vector], first, are_halves);
                 if (!down) continue;
-                VInt weight = LANES == 8 ? (VInt)v_float(((const float *)&down_weights[vector])[first])
-                                         : v_pick((VInt)down_weights[vector], (V_LANE_NUMBERS >> 3) * 4 + (int32_t)first);
+                VInt weight = LANES == 8
+                                  ? (VInt)v_float(((const float *)&down_weights[vector])[first])
+                                  : v_pick((VInt)down_weights[vector], (V_LANE_NUMBERS >> 3) * 4 + (int32_t)first);
                 pairs[half] =
                     v_lerp(pairs[half], load_pairs(lower, &lower_offsets[vector], first, are_halves), (VFloat)weight);
             }

@@ -54,7 +54,8 @@ ALWAYS_INLINE bool keeps_mip_levels(KeptLookup *kept, const KernelStep *step, Ex
     return false;
 }
 
-static KERNEL_ABI __attribute__((noinline)) const KernelStep *look_up(const KernelStep *step, Executor *executor, Lookup *lookup) {
+static KERNEL_ABI __attribute__((noinline)) const KernelStep *look_up(const KernelStep *step, Executor *executor,
+                                                                      Lookup *lookup) {
     const TextureUnit *unit = &executor->bound->units[step->imm.sample.unit];
     const uint32_t *operands = step->wide->operands;
     TupleResults results = results_of(step, executor);
@@ -100,7 +101,8 @@ static KERNEL_ABI __attribute__((noinline)) const KernelStep *look_up(const Kern
         lookup->texel_offsets[1] = NULL;
     }
 
-    if (!step->imm.sample.lod_number || !keeps_mip_levels(executor->kept_lookup, step, executor)) PER_ISA(select_mip_levels)(lookup, step, executor);
+    if (!step->imm.sample.lod_number || !keeps_mip_levels(executor->kept_lookup, step, executor))
+        PER_ISA(select_mip_levels)(lookup, step, executor);
     if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
 
     VFloat moved[2][VECTORS];
