@@ -147,7 +147,8 @@ static const Constant *find_constant(const World *world, ConstantSet set, uint32
 static uint32_t word_of_component(const ShaderType *type, uint32_t number) {
     uint32_t components = MAX(type->rows * type->columns, 1), word = number / components * element_words(type);
     number %= components;
-    for (const ShaderMember *member = type->members; member < type->members + type->member_count; member++) {
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        const ShaderMember *member = &type->members[i];
         uint32_t elements = MAX(member->type->elements, 1),
                  count = elements * member->type->rows * member->type->columns;
         if (number < count) return word + word_of_component(member->type, number);

@@ -51,7 +51,8 @@ typedef struct {
 static UniformComponent find_component(const ShaderType *type, uint32_t word) {
     uint32_t words = 4 * MAX(element_registers(type), 1), before = word / words * type->rows * type->columns;
     word %= words;
-    for (const ShaderMember *member = type->members; member < type->members + type->member_count; member++) {
+    for (uint32_t i = 0; i < type->member_count; i++) {
+        const ShaderMember *member = &type->members[i];
         uint32_t elements = MAX(member->type->elements, 1);
         if (word - member->offset / 4 < 4 * element_registers(member->type) * elements) {
             UniformComponent inner = find_component(member->type, word - member->offset / 4);

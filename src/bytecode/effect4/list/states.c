@@ -47,7 +47,8 @@ void lister_shader(Fx4Lister *lister, const void *words, uint32_t count, uint32_
 
 static void list_register(Fx4Lister *lister, const Fx4Expression *expression, uint32_t bank, uint32_t offset) {
     const ConstantTable *table = &expression->variables;
-    for (const Constant *at = table->constants; bank == FX_PARAMETERS && at < table->constants + table->count; at++) {
+    for (uint32_t i = 0; bank == FX_PARAMETERS && i < table->count; i++) {
+        const Constant *at = &table->constants[i];
         if (offset / 4 - at->first >= at->count) continue;
         lister_print(lister, "%s", at->name);
         if (at->count > 1) lister_print(lister, "[%u]", offset / 4 - at->first);
