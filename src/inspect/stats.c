@@ -51,7 +51,8 @@ void stats_end_frame(Inspector *inspector, bool is_last) {
     }
 
     if (!inspector->timed_frames || (!is_last && inspector->timed_frames < FRAMES_IN_SUMMARY)) return;
-    fprintf(stderr, "rhw: %u frames took %.2f ms on average, and %.2f ms at most\n", inspector->timed_frames,
-            (double)inspector->frame_total / inspector->timed_frames / 1e6, (double)inspector->slowest_frame / 1e6);
+    fprintf(stderr, "rhw: %u frame%s took %.2f ms on average, and %.2f ms at most\n", inspector->timed_frames,
+            inspector->timed_frames > 1 ? "s" : "", (double)inspector->frame_total / inspector->timed_frames / 1e6,
+            (double)inspector->slowest_frame / 1e6);
     inspector->frame_total = inspector->slowest_frame = inspector->timed_frames = 0;
 }

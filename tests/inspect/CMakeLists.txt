@@ -12,7 +12,7 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-set(topics checks explain frames endings)
+set(topics checks explain capture frames endings)
 if(RHW_TEST_PRODUCTS)
   list(APPEND topics report win64 win32)
 endif()
