@@ -60,6 +60,9 @@ typedef struct {
     UINT first, count;
 } Shape;
 
+/* This is IID_ID3DUserDefinedAnnotation, which mingw-w64's libraries lack. */
+static const IID annotation_iid = {0xb2daad8b, 0x03d4, 0x4dbf, {0x95, 0xeb, 0x32, 0xab, 0x4b, 0x63, 0xd0, 0xab}};
+
 static ID3D11Device *device;
 static ID3D11DeviceContext *context;
 static ID3DUserDefinedAnnotation *markers;
@@ -254,7 +257,7 @@ int main(int argc, char **argv) {
     CHECK(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION, &desc,
                                         &chain, &device, NULL, &context));
     CHECK(IDXGISwapChain_GetBuffer(chain, 0, &IID_ID3D11Texture2D, (void **)&back_buffer));
-    CHECK(ID3D11DeviceContext_QueryInterface(context, &IID_ID3DUserDefinedAnnotation, (void **)&markers));
+    CHECK(ID3D11DeviceContext_QueryInterface(context, &annotation_iid, (void **)&markers));
     keep(device, NULL);
     keep(context, NULL);
     keep(chain, NULL);
