@@ -12,7 +12,8 @@ CONTROL, SHIFT = 2, 8
 
 class Browser:
     def __init__(self, profile, width=1400, height=860):
-        flags = ["--headless", "--remote-debugging-pipe", "--no-first-run", "--no-proxy-server", f"--user-data-dir={profile}"]
+        flags = ["--headless", "--remote-debugging-pipe", "--no-first-run", f"--user-data-dir={profile}"]
+        flags += ["--no-proxy-server"]
         flags += ["--disable-" + name for name in ("gpu", "quic", "background-networking", "component-update", "sync")]
         if os.geteuid() == 0:
             flags.append("--no-sandbox")  # It won't start as root otherwise.
@@ -55,7 +56,8 @@ class Browser:
 
     def call(self, method, **arguments):
         self.last_id += 1
-        self.requests.write(json.dumps({"id": self.last_id, "method": method, "params": arguments, **self.session}).encode() + b"\0")
+        request = {"id": self.last_id, "method": method, "params": arguments, **self.session}
+        self.requests.write(json.dumps(request).encode() + b"\0")
         self.requests.flush()
         while (message := self.receive()).get("id") != self.last_id:
             details = message.get("params", {})
@@ -99,8 +101,8 @@ class Browser:
             ({{x: box.left + box.width * {across}, y: box.top + box.height * {down}}})
         }}""")
 
-    def mouse(self, action, point, **more):
-        self.call("Input.dispatchMouseEvent", type="mouse" + action, **{"button": "left", "clickCount": 1, **point, **more})
+    def mouse(self, action, point, button="left", **more):
+        self.call("Input.dispatchMouseEvent", type="mouse" + action, button=button, clickCount=1, **point, **more)
 
     def click(self, *where, **place):
         point = self.point(*where, **place)

@@ -39,7 +39,8 @@ def enter(label, value):
 
 
 def choose(label, index):
-    page.value(f"{{ const list = document.querySelector('select[data-key={label}]'); list.selectedIndex = {index}; list.onchange() }}")
+    select = f"document.querySelector('select[data-key={label}]')"
+    page.value(f"{select}.selectedIndex = {index}; {select}.dispatchEvent(new Event('change'))")
     page.settle()
 
 
@@ -187,7 +188,8 @@ class Bugs(PageTest):
 
     def test_the_mesh_turns_and_its_rows_lead_to_traces(self):
         def picture():
-            return page.value("new Promise(go => requestAnimationFrame(() => go(document.querySelector('figure + figure canvas').toDataURL())))")
+            page.value("new Promise(requestAnimationFrame)")
+            return page.value("document.querySelector('figure + figure canvas').toDataURL()")
 
         self.pick_draw(3)
         page.press("3")
@@ -216,13 +218,13 @@ class Bugs(PageTest):
     def test_an_edit_redraws_the_frame_until_it_is_reverted(self):
         self.pick_draw(1)
         page.press("4", "i")
-        page.value("{ const text = document.activeElement, at = text.value.indexOf('pow(') + 4; text.setSelectionRange(at, at) }")
+        page.value("document.activeElement.selectionStart = document.activeElement.value.indexOf('pow(') + 4")
         page.type("oops + ")
         page.press("Enter", modifiers=CONTROL)
         self.assertRegex(text(".messages.failed button"), r"\(32,.*oops")
         self.assertEqual(color(*PATCH, ".preview canvas"), [0, 0, 0])
 
-        page.value("{ const text = document.activeElement; text.selectionStart -= 'oops + '.length }")
+        page.value("document.activeElement.selectionStart -= 'oops + '.length")
         page.type("0.5 + 0.5 * ")
         page.click(".shader button", "Apply")
         mended = color(*PATCH, ".preview canvas")

@@ -35,8 +35,8 @@ class Server(unittest.TestCase):
                 response = self.request(path)
                 self.assertEqual((response.status, response.headers.get_content_type()), (status, media_type))
                 self.assertIn("default-src 'none'", response.headers["Content-Security-Policy"])
-                self.assertEqual([response.headers[name] for name in ("Referrer-Policy", "X-Content-Type-Options", "Cache-Control")],
-                                 ["no-referrer", "nosniff", "no-store"])
+                names = "Referrer-Policy", "X-Content-Type-Options", "Cache-Control"
+                self.assertEqual([response.headers[name] for name in names], ["no-referrer", "nosniff", "no-store"])
 
     def test_only_the_whole_token_is_accepted(self):
         self.assertRegex(self.viewer.url, r"^http://127\.0\.0\.1:\d+/[0-9a-f]{32}/$")
@@ -46,9 +46,10 @@ class Server(unittest.TestCase):
 
     def test_a_foreign_host_or_origin_is_refused(self):
         own = f"127.0.0.1:{self.port}"
-        for headers, status in [({"Host": "localhost:1"}, 200), ({"Origin": f"http://{own}"}, 200), ({"Host": "rhw.invalid"}, 403),
-                                ({"Host": "localhost.invalid"}, 403), ({"Host": f"{own}.invalid"}, 403),
-                                ({"Origin": "null"}, 403), ({"Origin": "http://127.0.0.1:1"}, 403)]:
+        for headers, status in [({"Host": "localhost:1"}, 200), ({"Origin": f"http://{own}"}, 200),
+                                ({"Host": "rhw.invalid"}, 403), ({"Host": "localhost.invalid"}, 403),
+                                ({"Host": f"{own}.invalid"}, 403), ({"Origin": "null"}, 403),
+                                ({"Origin": "http://127.0.0.1:1"}, 403)]:
             self.assertEqual(self.request("api/capture", **headers).status, status, headers)
 
     def test_it_listens_on_loopback_alone(self):
@@ -61,18 +62,22 @@ class Server(unittest.TestCase):
         source = json.loads(self.request("api/shader?shader=0").body)["source"].encode()
         padded = source.ljust(4 << 20)
         for path, method, body, headers, status in [
-                ("api/edit", "GET", None, {}, 405), ("api/revert", "GET", None, {}, 405), ("api/capture", "POST", b"", {}, 405),
+                ("api/edit", "GET", None, {}, 405), ("api/revert", "GET", None, {}, 405),
+                ("api/capture", "POST", b"", {}, 405),
                 ("api/edit", "POST", None, {"Content-Length": len(padded) + 1}, 413),
-                ("api/edit", "POST", None, {"Transfer-Encoding": "chunked"}, 411), ("api/edit", "POST", source + b"\0", {}, 400),
+                ("api/edit", "POST", None, {"Transfer-Encoding": "chunked"}, 411),
+                ("api/edit", "POST", source + b"\0", {}, 400),
                 ("api/edit", "POST", padded, {}, 200), ("api/revert", "POST", b"", {}, 200)]:
             self.assertEqual(self.request(path, method, body, **headers).status, status, (path, method, headers))
 
     def test_bad_command_lines_get_a_reason(self):
         for arguments, status, reason in [([], 2, "name one capture"), (["a", "b"], 2, "name one capture"),
-                                          (["--port=65536", "a"], 2, "1 to 65535"), (["a", "--port"], 2, "must follow --port"),
+                                          (["--port=65536", "a"], 2, "1 to 65535"),
+                                          (["a", "--port"], 2, "must follow --port"),
                                           (["--prot", "a"], 2, "no option --prot"), (["missing.rhw"], 1, "missing.rhw"),
                                           (["--port", str(self.port), self.capture], 1, "in use")]:
-            result = subprocess.run([rhw, "view", "--no-browser", *arguments], capture_output=True, text=True, timeout=60)
+            result = subprocess.run([rhw, "view", "--no-browser", *arguments], capture_output=True, text=True,
+                                    timeout=60)
             self.assertEqual((result.returncode, result.stdout), (status, ""), arguments)
             self.assertIn(reason, result.stderr)
 

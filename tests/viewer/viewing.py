@@ -11,15 +11,15 @@ scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 def capture(name, program, *arguments):
     path = f"{scratch.name}/{name}"
-    subprocess.run([rhw, "run", "--capture", path, "--", f"{build}/{program}", *arguments], check=True, cwd=scratch.name,
-                   capture_output=True)
+    subprocess.run([rhw, "run", "--capture", path, "--", f"{build}/{program}", *arguments], check=True,
+                   cwd=scratch.name, capture_output=True)
     return path
 
 
 class Viewer:
     def __init__(self, *arguments, environment=None):
-        self.process = subprocess.Popen([rhw, "view", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
-                                        env=environment)
+        self.process = subprocess.Popen([rhw, "view", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                        text=True, env=environment)
         self.url = self.process.stdout.readline().strip()
         assert self.url, self.process.stderr.read()
 

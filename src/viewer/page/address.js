@@ -3,8 +3,10 @@
 
 const WORDS = ['channels', 'overlay', 'thread', 'as'];
 const FLOATS = ['low', 'high'];
-const WHOLE_NUMBERS = ['event', 'image', 'level', 'layer', 'slice', 'x', 'y', 'primitive', 'instance', 'vertex', 'step',
-                       'first', 'shader', 'buffer', 'offset', 'stride'];
+const WHOLE_NUMBERS = [
+    'event', 'image', 'level', 'layer', 'slice', 'x', 'y', 'primitive', 'instance', 'vertex', 'step', 'first', 'shader',
+    'buffer', 'offset', 'stride'
+];
 
 export let place = {};
 let redraw, timer;
@@ -43,8 +45,8 @@ export function go(changes) {
     redraw();
 }
 
-// Like `go`, but for small steps, which Back skips. Browsers ignore a page that changes its URL too often, as a key that
-// is held down would.
+// Like `go`, but for small steps, which Back skips. Browsers ignore a page that changes its URL too often, as a key
+// that is held down would.
 export function adjust(changes) {
     place = parse(href(changes));
     clearTimeout(timer);

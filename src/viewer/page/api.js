@@ -27,11 +27,10 @@ function remember(url, answer, size) {
     }
 }
 
-async function send({url, body}) {
+async function send({url, body, isCached}) {
     const isChange = body !== undefined;
-    const response = await fetch(url, isChange ? {method: 'POST', body} : {}).catch(() => {
-        throw new Error('The server does not answer. Is `rhw view` still running?');
-    });
+    const response = await fetch(url, isChange ? {method: 'POST', body} : {})
+                         .catch(() => { throw new Error('The server does not answer. Is `rhw view` still running?'); });
     if (!response.ok) throw new Error(await response.text());
 
     const isJson = response.headers.get('Content-Type') === 'application/json';
@@ -40,7 +39,7 @@ async function send({url, body}) {
         cache.clear();
         cachedBytes = 0;
         dispatchEvent(new Event('edited'));
-    } else {
+    } else if (isCached) {
         remember(url, answer, Number(response.headers.get('Content-Length')));
     }
     return answer;
@@ -63,15 +62,15 @@ async function sendAll() {
     isSending = false;
 }
 
-// Gives a query's answer, or throws its refusal. Once `signal` is aborted, it throws that instead. A query with a `body`
-// changes the replay. The same query gives the same object for as long as it is cached.
-export async function ask(name, values = {}, {signal, canWait, body} = {}) {
+// Gives a query's answer, or throws its refusal. Once `signal` is aborted, it throws that instead. A query with a
+// `body` changes the replay. The same query gives the same object for as long as it is cached.
+export async function ask(name, values = {}, {signal, canWait, body, isCached = true} = {}) {
     const given = Object.entries(values).filter(([, value]) => value !== undefined);
     const url = `api/${name}?${new URLSearchParams(given)}`;
     const answer = recall(url) ?? await new Promise((resolve, reject) => {
-        waiting.push({url, signal, canWait, body, resolve, reject});
-        if (!isSending) sendAll();
-    });
+                       waiting.push({url, signal, canWait, body, isCached, resolve, reject});
+                       if (!isSending) sendAll();
+                   });
     signal?.throwIfAborted();
     return answer;
 }

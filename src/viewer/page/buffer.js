@@ -24,8 +24,9 @@ function rowsOf(bytes, type, offset, stride) {
         return type.size === 1 ? make('td.number', value.toString(16).padStart(2, '0')) : number(value, 'td');
     };
     const columns = range(Math.floor(stride / type.size)).map(i => i * type.size);
-    const rows = range(Math.ceil(bytes.byteLength / stride)).map(i =>
-        make('tr', make('th', offset + i * stride), columns.map(column => cell(i * stride + column))));
+    const rows =
+        range(Math.ceil(bytes.byteLength / stride))
+            .map(i => make('tr', make('th', offset + i * stride), columns.map(column => cell(i * stride + column))));
     return table(['Offset', ...columns.map(column => `+${column}`)], rows);
 }
 
@@ -34,12 +35,15 @@ async function show(signal) {
     if (!buffers.length) throw new Error('This capture has no buffers.');
     const written = capture.events[place.event].outputs.map(output => output.buffer);
     const index = [place.buffer, ...written].find(i => buffers.includes(i)) ?? buffers[0];
-    const as = Object.hasOwn(TYPES, place.as) ? place.as : 'float', type = TYPES[as], total = capture.resources[index].size;
-    const stride = clamp(place.stride ?? 16, type.size, LONGEST_STRIDE), offset = clamp(place.offset ?? 0, 0, total - 1);
+    const as = Object.hasOwn(TYPES, place.as) ? place.as : 'float', type = TYPES[as],
+          total = capture.resources[index].size;
+    const stride = clamp(place.stride ?? 16, type.size, LONGEST_STRIDE),
+          offset = clamp(place.offset ?? 0, 0, total - 1);
     const pageSize = stride * Math.min(ROWS, Math.floor(MOST_CELLS * type.size / stride));
 
     const hasNext = offset + pageSize < total;
-    turnPage = isNext => (!isNext || hasNext) && adjust({offset: Math.max(offset + (isNext ? pageSize : -pageSize), 0)});
+    turnPage = isNext =>
+        (!isNext || hasNext) && adjust({offset: Math.max(offset + (isNext ? pageSize : -pageSize), 0)});
     refill(bar, choice('Buffer', buffers.map(i => [i, resourceName(i)]), index, buffer => go(toBuffer({buffer}))),
            choice('As', Object.entries(TYPES).map(([name, {title}]) => [name, title]), as, as => adjust({as})),
            wholeField('Stride', stride, LONGEST_STRIDE + 1, stride => adjust({stride})),
@@ -48,7 +52,8 @@ async function show(signal) {
                 button('Next', () => turnPage(true), {isDisabled: !hasNext})),
            make('span.quiet', resourceSummary(index)));
 
-    const values = {event: capture.events[place.event].last, buffer: index, offset, size: Math.min(pageSize, total - offset)};
+    const values =
+        {event: capture.events[place.event].last, buffer: index, offset, size: Math.min(pageSize, total - offset)};
     fill(contents, rowsOf(new DataView(await ask('buffer', values, {signal})), type, offset, stride));
 }
 

@@ -34,8 +34,10 @@ export function endOfFrame(index) {
 
 export function resourceName(index) {
     const resource = capture.resources[index];
-    const kind = !isImage(resource) ? 'Buffer' : resource.is_depth ? 'Depth buffer' : resource.isPresented ? 'Back buffer'
-                                                                                                           : 'Texture';
+    const kind = !isImage(resource)     ? 'Buffer'
+                 : resource.is_depth    ? 'Depth buffer'
+                 : resource.isPresented ? 'Back buffer'
+                                        : 'Texture';
     return resource.name || `${kind} ${index}`;
 }
 
@@ -44,8 +46,10 @@ export function resourceSummary(index) {
     if (!isImage(resource)) return formatSize(resource.size);
     const {width, height, depth, format, levels, layers, samples} = resource;
     const extras = Object.entries({level: levels, layer: layers, sample: samples}).filter(([, count]) => count > 1);
-    return [`${width} × ${height}${depth > 1 ? ` × ${depth}` : ''}`, format,
-            ...extras.map(([word, count]) => counted(count, word))].join(', ');
+    return [
+        `${width} × ${height}${depth > 1 ? ` × ${depth}` : ''}`, format,
+        ...extras.map(([word, count]) => counted(count, word))
+    ].join(', ');
 }
 
 export function shaderName(index) {
@@ -73,13 +77,14 @@ export function toEvent(event) {
     const surfaces = capture.events[event].outputs.filter(isSurface), shown = shownSurface()?.image;
     const keepsImage = !surfaces.length || surfaces.some(surface => surface.image === shown);
     const surface = surfaces.find(surface => surface.image === place.image);
-    return {event, ...unset('primitive', 'instance', 'vertex', 'thread', 'step', 'first', 'shader'),
-            ...(!keepsImage ? forgetImage : surface && surfaceOf(surface))};
+    return {
+        event,
+        ...unset('primitive', 'instance', 'vertex', 'thread', 'step', 'first', 'shader'),
+        ...(!keepsImage ? forgetImage : surface && surfaceOf(surface))
+    };
 }
 
-export function toPixel({x, y}) {
-    return {x, y, ...unset('primitive', 'instance', 'vertex', 'step')};
-}
+export function toPixel({x, y}) { return {x, y, ...unset('primitive', 'instance', 'vertex', 'step')}; }
 
 export function toSurface({image, level, layer}) {
     return {view: 'target', ...forgetImage, image, level: level || undefined, layer: layer || undefined};

@@ -3,8 +3,11 @@ import {make} from './dom.js';
 
 const KEYWORDS = 'if|else|for|while|do|return|break|continue|discard|switch|case|struct|cbuffer|static|const|uniform|' +
                  'in|out|inout|void|register|groupshared|row_major|column_major';
-const TYPES = '(?:float|half|double|int|uint|bool)(?:[1-4](?:x[1-4])?)?|matrix|[sS]ampler\\w*|(?:RW)?(?:Texture|\\w{0,12}Buffer)\\w*';
-const TOKEN = new RegExp(`(?<comment>//.*|/\\*.*?(?:\\*/|$))|\\b(?<keyword>${KEYWORDS}|${TYPES})\\b|(?<literal>\\b\\d[\\w.]*)`, 'g');
+const TYPES = '(?:float|half|double|int|uint|bool)(?:[1-4](?:x[1-4])?)?|matrix|' +
+              '[sS]ampler\\w*|(?:RW)?(?:Texture|\\w{0,12}Buffer)\\w*';
+const TOKEN = new RegExp(`(?<comment>//.*|/\\*.*?(?:\\*/|$))|` +
+                             `\\b(?<keyword>${KEYWORDS}|${TYPES})\\b|(?<literal>\\b\\d[\\w.]*)`,
+                         'g');
 const LONGEST_LINE = 1000;
 
 export function colored(line) {

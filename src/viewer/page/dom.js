@@ -39,8 +39,9 @@ export const counted = (count, one, many = one + 's') => `${count.toLocaleString
 export const capitalized = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function button(text, onclick, {title, isPressed, isDisabled} = {}) {
-    return make('button', {onclick, title, 'aria-pressed': isPressed, disabled: isDisabled ? '' : undefined,
-                           'data-key': text}, text);
+    return make('button',
+                {onclick, title, 'aria-pressed': isPressed, disabled: isDisabled ? '' : undefined, 'data-key': text},
+                text);
 }
 
 // A labelled list of [value, text] pairs.

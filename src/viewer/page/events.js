@@ -6,18 +6,28 @@ import {byId, clamp, fill, make} from './dom.js';
 import {List} from './list.js';
 import {formatTime} from './numbers.js';
 
-const ICONS = {draw: '▲', dispatch: '▦', clear: '□', copy: '⇒', write: '✎', marker: '•', present: '■'};
+const ICONS = {
+    draw: '▲',
+    dispatch: '▦',
+    clear: '□',
+    copy: '⇒',
+    write: '✎',
+    marker: '•',
+    present: '■'
+};
 const folded = new Set();
-let list, flagged, selected;
-let rows = []; // The events that are listed.
+let list, flagged, selected, measuring;
+let rows = [];                   // The events that are listed.
 let times = [], longestTime = 0; // A marker's time is the sum of those that it encloses.
 
 const isGroup = index => capture.events[index].kind === 'begin';
 const filterWords = () => byId('filter').value.toLowerCase().split(' ').filter(Boolean);
 
 function matches(event, words) {
-    event.searched ??= [event.draw === undefined ? event.kind : `draw ${event.draw}`, event.text,
-                        ...event.outputs.map(output => resourceName(output.image ?? output.buffer))].join(' ').toLowerCase();
+    event.searched ??= [
+        event.draw === undefined ? event.kind : `draw ${event.draw}`, event.text,
+        ...event.outputs.map(output => resourceName(output.image ?? output.buffer))
+    ].join(' ').toLowerCase();
     return words.every(word => event.searched.includes(word));
 }
 
@@ -52,9 +62,14 @@ function makeRow(row) {
     icon.style.marginLeft = `${Math.min(event.depth, 10) * 12}px`;
     const timeCell = make('span.time', time >= 0.005 && formatTime(time));
     if (!isGroup(index)) timeCell.style.setProperty('--share', `${100 * time / longestTime || 0}%`);
-    return make(`div.${event.kind}`, {id: `event-${index}`, role: 'treeitem', title: event.text,
-                                      'aria-level': event.depth + 1, 'aria-selected': index === selected,
-                                      'aria-expanded': isGroup(index) ? !folded.has(index) : undefined},
+    return make(`div.${event.kind}`, {
+        id: `event-${index}`,
+        role: 'treeitem',
+        title: event.text,
+        'aria-level': event.depth + 1,
+        'aria-selected': index === selected,
+        'aria-expanded': isGroup(index) ? !folded.has(index) : undefined
+    },
                 make('span.index', index), icon, make('span.text', event.text),
                 flagged.has(index) && make('span.flag', {title: 'This has a finding'}, '!'), timeCell);
 }
@@ -87,8 +102,10 @@ export const treeKeys = [
     [['ArrowUp', 'ArrowDown'], 'The previous or next event', i => move(i ? 1 : -1)],
     [['PageUp', 'PageDown'], 'A page of events back or on', i => move(list.rowsInSight * (i ? 1 : -1))],
     [['Home', 'End'], 'The first or last event', i => move(i ? Infinity : -Infinity)],
-    [['ArrowLeft', 'ArrowRight'], 'Fold or unfold a marker',
-     i => i ? folded.has(selected) && toggle(selected) : foldOrLeave()],
+    [
+        ['ArrowLeft', 'ArrowRight'], 'Fold or unfold a marker',
+        i => i ? folded.has(selected) && toggle(selected) : foldOrLeave()
+    ],
     [['Enter'], 'Go to the view', () => byId('view').focus()],
 ];
 
@@ -105,27 +122,34 @@ export function showEvents() {
     listRows();
 }
 
-// The server times a few events at a time, while the user is idle, so that a click never waits long.
-async function measure() {
-    const events = capture.events, own = times = [];
-    let total = 0;
-    longestTime = 0;
-    for (let first = 0, count = 16; first < events.length;) {
-        fill(byId('total'), `Timing events… ${Math.floor(100 * first / events.length)}%`);
-        await idle();
-        const start = performance.now();
-        const {milliseconds} = await ask('times', {first, count: Math.min(count, events.length - first)}, {canWait: true});
-        if (own !== times) return;
+// Shows the times of the first events, which `measured` has.
+function showTimes(measured) {
+    const events = capture.events;
+    times = [...measured];
+    longestTime = measured.reduce((longest, time) => Math.max(longest, time), 0);
+    for (let i = times.length; i-- > 0;)
+        if (events[i].parent !== undefined) times[events[i].parent] += times[i];
+    list.draw();
+}
 
-        for (const time of milliseconds) {
-            for (let up = first++; up !== undefined; up = events[up].parent) times[up] = (times[up] ?? 0) + time;
-            longestTime = Math.max(longestTime, time);
-            total += time;
-        }
-        count = clamp(Math.round(count * 60 / (performance.now() - start)), 4, 2 * count);
-        list.draw();
+// The server times a few events at a time, while the user is idle, so that a click never waits long. Each event keeps
+// the lesser of two times, since the first may include compiling its shaders.
+async function measure() {
+    const total = capture.events.length, measured = measuring = [];
+    for (let done = 0, count = 16; done < 2 * total;) {
+        fill(byId('total'), `Timing events… ${Math.floor(50 * done / total)}%`);
+        await idle();
+        const start = performance.now(), first = done % total;
+        const {milliseconds} = await ask('times', {first, count}, {canWait: true, isCached: false});
+        if (measured !== measuring) return;
+
+        milliseconds.forEach((time, i) => measured[first + i] = Math.min(time, measured[first + i] ?? Infinity));
+        done += milliseconds.length;
+        count = clamp(Math.round(count * 60 / (performance.now() - start)), 4, Math.min(2 * count, 4096));
+        showTimes(measured);
     }
-    fill(byId('total'), `${formatTime(total)} ms in all, with each event drawn alone`);
+    const sum = measured.reduce((a, b) => a + b);
+    fill(byId('total'), `${formatTime(sum)} ms in all, with each event drawn alone`);
 }
 
 export function startEvents() {

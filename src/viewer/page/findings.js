@@ -25,6 +25,7 @@ export function showFindings() {
     const findings = capture.findings;
     refill(byId('findings'), make('h2', findings.length ? counted(findings.length, 'finding') : 'No findings'),
            findings.map(listItem));
-    fill(byId('notices'), findings.filter(finding => finding.event === place.event).map(({id, seen, fix}) =>
-        make('div.notice', make('strong', id), ' ', capitalized(seen), fix && make('div', make('strong', 'Fix'), ' ', fix))));
+    fill(byId('notices'), findings.filter(finding => finding.event === place.event)
+                              .map(({id, seen, fix}) => make('div.notice', make('strong', id), ' ', capitalized(seen),
+                                                             fix && make('div', make('strong', 'Fix'), ' ', fix))));
 }

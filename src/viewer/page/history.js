@@ -30,26 +30,30 @@ function linksOf(entry, surface) {
 
 function valueRows({output, after = {}, passed}) {
     const row = (name, ...value) => [make('dt', name), make('dd', value)];
-    return [output && row('Shader', swatch(output), numbers(output, 4)),
-            passed && after.color && row('After', swatch(after.color), numbers(after.color, 4)),
-            passed && after.depth !== undefined &&
-                row('Depth', number(after.depth), after.stencil !== undefined && [' stencil ', number(after.stencil)])];
+    return [
+        output && row('Shader', swatch(output), numbers(output, 4)),
+        passed && after.color && row('After', swatch(after.color), numbers(after.color, 4)),
+        passed && after.depth !== undefined &&
+            row('Depth', number(after.depth), after.stencil !== undefined && [' stencil ', number(after.stencil)])
+    ];
 }
 
 function card(entry, surface) {
     const event = capture.events[entry.event], marker = capture.events[event.parent];
-    const part = [`Event ${entry.event}`, entry.primitive !== undefined && `primitive ${entry.primitive}`,
-                  entry.instance > 0 && `instance ${entry.instance}`].filter(Boolean).join(', ');
+    const part = [
+        `Event ${entry.event}`, entry.primitive !== undefined && `primitive ${entry.primitive}`,
+        entry.instance > 0 && `instance ${entry.instance}`
+    ].filter(Boolean).join(', ');
     // The badge has the verdict with which the text starts, and a draw's target is the image that is shown.
     const reason = entry.text.slice(entry.verdict.length).replace(/^[:,]? /, '');
     const title = event.kind === 'draw' ? event.text.split(' to ')[0] : event.text;
-    const element = make('article',
-        make('div.top', make('span.badge', entry.verdict), make('span.quiet', part)),
-        make('h4', marker && `${marker.text} › `, title), reason && make('p', reason),
-        make('dl', valueRows(entry)),
+    const element = make(
+        'article', make('div.top', make('span.badge', entry.verdict), make('span.quiet', part)),
+        make('h4', marker && `${marker.text} › `, title), reason && make('p', reason), make('dl', valueRows(entry)),
         entry.output?.some(isSpecial) && make('p.special', 'The shader’s colour is not finite. Its trace shows why.'),
-        make('div.links', linksOf(entry, surface).map(([text, changes]) =>
-            make('a', {href: href(changes), 'data-key': `${part} ${text}`}, text))));
+        make('div.links',
+             linksOf(entry, surface)
+                 .map(([text, changes]) => make('a', {href: href(changes), 'data-key': `${part} ${text}`}, text))));
     element.classList.add(entry.decides ? 'decides' : entry.passed ? 'overwritten' : 'rejected');
     element.classList.toggle('current', entry.event === place.event);
     return element;
@@ -57,8 +61,10 @@ function card(entry, surface) {
 
 function cards(entries, surface) {
     const rest = entries.slice(PAGE);
-    return [entries.slice(0, PAGE).map(entry => card(entry, surface)),
-            rest.length > 0 && fold(`${rest.length} more`, () => cards(rest, surface))];
+    return [
+        entries.slice(0, PAGE).map(entry => card(entry, surface)),
+        rest.length > 0 && fold(`${rest.length} more`, () => cards(rest, surface))
+    ];
 }
 
 function foldedCards(name, entries, surface) {
@@ -71,7 +77,8 @@ function foldedCards(name, entries, surface) {
 function rejectedCards(entries, surface) {
     if (entries.length <= MOST_UNFOLDED) return cards(entries, surface);
     const verdicts = new Set(entries.map(entry => entry.verdict));
-    return [...verdicts].map(verdict => foldedCards(verdict, entries.filter(entry => entry.verdict === verdict), surface));
+    return [...verdicts].map(verdict =>
+                                 foldedCards(verdict, entries.filter(entry => entry.verdict === verdict), surface));
 }
 
 function sections(entries, surface) {
@@ -81,26 +88,34 @@ function sections(entries, surface) {
         make('h3', deciding.length > 1 ? 'Decided by, last first' : 'Decided by'),
         deciding.length ? cards(deciding.toReversed(), surface) : hint('Nothing in this frame writes this pixel.'),
         rejected.length > 0 && [make('h3', 'Rejected'), rejectedCards(rejected, surface)],
-        overwritten.length > 0 && [make('h3', 'Passed, but left no colour'), overwritten.length <= MOST_UNFOLDED
-            ? cards(overwritten, surface) : foldedCards('overwritten', overwritten, surface)],
+        overwritten.length > 0 &&
+            [
+                make('h3', 'Passed, but left no colour'), overwritten.length <= MOST_UNFOLDED
+                                                              ? cards(overwritten, surface)
+                                                              : foldedCards('overwritten', overwritten, surface)
+            ],
     ];
 }
 
 export async function showHistory(surface, pixel, signal) {
     const heading = (text, note) => make('div.toolbar', make('h2', text), make('span.quiet', note));
-    if (!pixel) return refill(historyElement, heading('Pixel history'),
-                              hint('Click a pixel, or press an arrow key, to see all that touched it in this frame.'),
-                              hint('The wheel zooms, and dragging pans.'));
+    if (!pixel)
+        return refill(historyElement, heading('Pixel history'),
+                      hint('Click a pixel, or press an arrow key, to see all that touched it in this frame.'),
+                      hint('The wheel zooms, and dragging pans.'));
 
-    const answer = await ask('history', {event: endOfFrame(place.event), ...surface, ...pixel}, {signal}).catch(error => {
-        signal.throwIfAborted();
-        return {problem: error.message, entries: []};
-    });
+    const answer =
+        await ask('history', {event: endOfFrame(place.event), ...surface, ...pixel}, {signal}).catch(error => {
+            signal.throwIfAborted();
+            return {problem: error.message, entries: []};
+        });
     const scrollTop = answer === shownAnswer ? historyElement.lastChild.scrollTop : 0;
     if (answer !== shownAnswer) foldsOpen.clear();
     shownAnswer = answer;
-    refill(historyElement, heading(`Pixel ${pixel.x}, ${pixel.y}`, `${counted(answer.entries.length, 'entry', 'entries')} in the frame`),
-           make('div.scroll', answer.problem ? hint(capitalized(answer.problem)) : sections(answer.entries, surface),
-                answer.is_cut_short && hint('A draw has too many primitives here for all to be listed.')));
+    refill(
+        historyElement,
+        heading(`Pixel ${pixel.x}, ${pixel.y}`, `${counted(answer.entries.length, 'entry', 'entries')} in the frame`),
+        make('div.scroll', answer.problem ? hint(capitalized(answer.problem)) : sections(answer.entries, surface),
+             answer.is_cut_short && hint('A draw has too many primitives here for all to be listed.')));
     historyElement.lastChild.scrollTop = scrollTop;
 }

@@ -1,16 +1,24 @@
 // The keyboard. A binding is [keys, description, action], and the action gets the index of the key that was pressed.
 import {byId, button, fill, make, table} from './dom.js';
 
-const NAMES = {ArrowUp: '↑', ArrowDown: '↓', ArrowLeft: '←', ArrowRight: '→', Escape: 'Esc', '=': null};
+const NAMES = {
+    ArrowUp: '↑',
+    ArrowDown: '↓',
+    ArrowLeft: '←',
+    ArrowRight: '→',
+    Escape: 'Esc',
+    '=': null
+};
 
 // `groups` are [title, bindings].
 export function listKeys(groups) {
     const dialog = byId('keys');
-    const row = ([keys, description]) => make('tr',
-        make('td', keys.filter(key => NAMES[key] !== null).map(key => make('kbd', NAMES[key] ?? key))),
-        make('td', description));
+    const row = ([keys, description]) =>
+        make('tr', make('td', keys.filter(key => NAMES[key] !== null).map(key => make('kbd', NAMES[key] ?? key))),
+             make('td', description));
     fill(dialog, make('div.toolbar', make('h2', 'Keys'), make('span.spacer'), button('Close', () => dialog.close())),
-         make('div.columns', groups.map(([title, bindings]) => make('section', make('h3', title), table(null, bindings.map(row))))));
+         make('div.columns',
+              groups.map(([title, bindings]) => make('section', make('h3', title), table(null, bindings.map(row))))));
     dialog.showModal();
 }
 

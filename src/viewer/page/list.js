@@ -37,8 +37,8 @@ export class List {
         if (revealed >= 0) {
             const {scrollTop, clientHeight} = this.element, top = revealed * ROW_HEIGHT;
             const isFar = top < scrollTop - 2 * ROW_HEIGHT || top > scrollTop + clientHeight + ROW_HEIGHT;
-            this.element.scrollTop = isFar ? top - clientHeight / 2
-                                           : clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
+            this.element.scrollTop =
+                isFar ? top - clientHeight / 2 : clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
         }
         this.draw();
     }

@@ -14,13 +14,23 @@ import {state} from './state.js';
 import {target} from './target.js';
 import {trace} from './trace.js';
 
-const views = {target, state, mesh, shader, trace, resources, buffer};
+const views = {
+    target,
+    state,
+    mesh,
+    shader,
+    trace,
+    resources,
+    buffer
+};
 const names = Object.keys(views), main = document.querySelector('main');
 let showing = new AbortController(), shownView;
 
 function showKeys() {
-    listKeys([['Anywhere', commonKeys], ['In the tree of events', treeKeys],
-              ...Object.values(views).filter(view => view.keys).map(view => [view.title, view.keys])]);
+    listKeys([
+        ['Anywhere', commonKeys], ['In the tree of events', treeKeys],
+        ...Object.values(views).filter(view => view.keys).map(view => [view.title, view.keys])
+    ]);
 }
 
 const commonKeys = [
@@ -32,21 +42,25 @@ const commonKeys = [
     [['?'], 'List the keys', showKeys],
 ];
 
-function showProblem(error) {
-    refill(byId('view'), make('p.problem', {role: 'alert'}, capitalized(error.message)));
-}
+function showProblem(error) { refill(byId('view'), make('p.problem', {role: 'alert'}, capitalized(error.message))); }
 
 function showHeading() {
     const event = capture.events[place.event], markers = [];
-    for (let up = event.parent; up !== undefined; up = capture.events[up].parent) markers.unshift(capture.events[up].text);
+    for (let up = event.parent; up !== undefined; up = capture.events[up].parent)
+        markers.unshift(capture.events[up].text);
     const numbers = [`Event ${place.event}`, `frame ${event.frame}`, event.draw !== undefined && `draw ${event.draw}`];
     const edited = capture.shaders.findIndex(shader => shader.is_edited);
-    fill(byId('heading'), make('span.path', markers.map(text => make('span.quiet', `${text} › `)), make('strong', event.text)),
+    fill(byId('heading'),
+         make('span.path', markers.map(text => make('span.quiet', `${text} › `)), make('strong', event.text)),
          edited >= 0 && make('a.badge', {href: href({view: 'shader', shader: edited})}, 'A shader is edited'),
          make('span.quiet', numbers.filter(Boolean).join(', ')));
     refill(byId('tabs'), names.map((name, i) => make('a', {
-        href: href({view: name}), title: `Key ${i + 1}`, 'data-key': name,
-        'aria-current': name === place.view ? 'page' : undefined}, views[name].title)));
+                                       href: href({view: name}),
+                                       title: `Key ${i + 1}`,
+                                       'data-key': name,
+                                       'aria-current': name === place.view ? 'page' : undefined
+                                   },
+                                                     views[name].title)));
 }
 
 async function show() {
@@ -73,7 +87,11 @@ async function show() {
 }
 
 function complete({view, event, ...rest}) {
-    return {view: names.includes(view) ? view : 'target', event: capture.events[event] ? event : endOfFrame(0), ...rest};
+    return {
+        view: names.includes(view) ? view : 'target',
+        event: capture.events[event] ? event : endOfFrame(0),
+        ...rest
+    };
 }
 
 async function start() {

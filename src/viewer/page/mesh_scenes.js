@@ -1,6 +1,6 @@
 // Makes wireframe.js's scenes from the answer to `mesh`: one before the vertex shader, and one after it.
 
-const FLOATS = 8; // For each vertex: its input position, then its position in clip space.
+const FLOATS = 8;       // For each vertex: its input position, then its position in clip space.
 const FOCAL_LENGTH = 2; // Clip space doesn't tell the field of view, so this assumes a usual one.
 
 // Returns the least and the greatest finite value of one of the vertices' floats.
@@ -26,8 +26,14 @@ function inputScene(floats) {
     const radius = Math.hypot(...extents.map(([low, high]) => high - low)) / 2 || 1;
     const pointOf = ([x, y, z = 0]) => [x, y, z];
     const axis = (color, i) => [color, [0, 0, 0], [0, 0, 0].with(i, radius / 2)];
-    return {pointOf, points: pointsOf(floats, 0, pointOf), guides: ['--axis-x', '--axis-y', '--axis-z'].map(axis),
-            pivot: extents.map(([low, high]) => (low + high) / 2), distance: 4 * radius, radius};
+    return {
+        pointOf,
+        points: pointsOf(floats, 0, pointOf),
+        guides: ['--axis-x', '--axis-y', '--axis-z'].map(axis),
+        pivot: extents.map(([low, high]) => (low + high) / 2),
+        distance: 4 * radius,
+        radius
+    };
 }
 
 // Returns the edges of a box, whose corners `cornerAt` gives for an x and a y of ±1, at each of the two depths.
@@ -43,7 +49,8 @@ function volumeEdges(cornerAt, depths) {
 function planesOf(floats, [low, high]) {
     const zAt = w => floats[floats.findIndex((value, i) => i % FLOATS === 7 && value === w) - 1];
     const slope = (zAt(high) - zAt(low)) / (high - low), offset = zAt(low) - slope * low, reach = 1.5 * high;
-    const [near, far] = [-offset / slope, offset / (1 - slope)].map(w => w >= 0 ? Math.min(w, reach) : reach).sort((a, b) => a - b);
+    const [near, far] =
+        [-offset / slope, offset / (1 - slope)].map(w => w >= 0 ? Math.min(w, reach) : reach).sort((a, b) => a - b);
     return near < far ? [near, far] : [0, reach];
 }
 
@@ -53,13 +60,23 @@ function outputScene(floats, aspect) {
     let pointOf, camera;
     if (low === 1 && high === 1) {
         pointOf = ([x, y, z]) => [x * aspect, y, 2 * z];
-        camera = {pivot: [0, 0, 1], distance: 1000, radius: 1.1,
-                  guides: volumeEdges((x, y, z) => pointOf([x, y, z]), [0, 1])};
+        camera = {
+            pivot: [0, 0, 1],
+            distance: 1000,
+            radius: 1.1,
+            guides: volumeEdges((x, y, z) => pointOf([x, y, z]), [0, 1])
+        };
     } else {
         pointOf = ([x, y, , w]) => [x * aspect, y, w * FOCAL_LENGTH];
         const middle = (Math.abs(low) + Math.abs(high)) / 2 || 1;
-        camera = {pivot: [0, 0, middle * FOCAL_LENGTH], distance: middle * FOCAL_LENGTH, radius: middle, retreat: 1.5,
-                  guides: volumeEdges((x, y, w) => pointOf([x * w, y * w, 0, w]), high > 0 ? planesOf(floats, [low, high]) : [0, middle])};
+        camera = {
+            pivot: [0, 0, middle * FOCAL_LENGTH],
+            distance: middle * FOCAL_LENGTH,
+            radius: middle,
+            retreat: 1.5,
+            guides: volumeEdges((x, y, w) => pointOf([x * w, y * w, 0, w]),
+                                high > 0 ? planesOf(floats, [low, high]) : [0, middle])
+        };
     }
     return {pointOf, points: pointsOf(floats, 4, pointOf), aspect, ...camera};
 }
@@ -74,8 +91,18 @@ function isClockwise(floats, triangle) {
 // `aspect` is the viewport's width over its height.
 export function makeScenes(answer, aspect) {
     const [corners, count, total] = new Uint32Array(answer, 0, 3), floats = new Float32Array(answer, 12);
-    const common = {corners: corners || 1, colors: ['--anticlockwise', '--accent'],
-                    colorOf: primitive => corners !== 3 || isClockwise(floats, primitive) ? 1 : 0};
-    return {corners, count, total, isClockwise: triangle => isClockwise(floats, triangle),
-            input: {...common, ...inputScene(floats)}, output: {...common, ...outputScene(floats, aspect)}};
+    const common = {
+        corners: corners || 1,
+        colors: ['--anticlockwise', '--accent'],
+        colorOf: primitive => corners !== 3 || isClockwise(floats, primitive) ? 1 : 0
+    };
+    return {
+        corners,
+        count,
+        total,
+        hasOutput: floats.some((value, i) => i % FLOATS >= 4 && value !== 0),
+        isClockwise: triangle => isClockwise(floats, triangle),
+        input: {...common, ...inputScene(floats)},
+        output: {...common, ...outputScene(floats, aspect)}
+    };
 }

@@ -16,7 +16,8 @@ export function number(value, tag = 'span', digits) {
     return make(`${tag}.number${isSpecial(value) ? '.special' : ''}`, {title: value}, formatNumber(value, digits));
 }
 
-export const numbers = (values, digits) => make('span.numbers', values.map(value => [number(value, 'span', digits), ' ']));
+export const numbers = (values, digits) =>
+    make('span.numbers', values.map(value => [number(value, 'span', digits), ' ']));
 
 export function swatch(color) {
     const element = make('span.swatch');

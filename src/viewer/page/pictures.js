@@ -35,7 +35,8 @@ export function thumbnail(binding, event, signal, label) {
     const observer = new IntersectionObserver(entries => {
         if (!entries.some(entry => entry.isIntersecting)) return;
         observer.disconnect();
-        paintThumbnail(canvas, {event, ...surface}, {signal, canWait: true}).catch(error => canvas.title = error.message);
+        paintThumbnail(canvas, {event, ...surface}, {signal, canWait: true})
+            .catch(error => canvas.title = error.message);
     });
     observer.observe(canvas);
     signal.addEventListener('abort', () => observer.disconnect());

@@ -9,8 +9,13 @@ import {paint} from './pictures.js';
 
 const bar = make('div.toolbar'), editBar = make('div.toolbar'), messages = make('div.messages', {role: 'status'});
 const gutter = make('pre.gutter', {'aria-hidden': true}), preview = make('canvas');
-const editor = make('textarea', {spellcheck: false, wrap: 'off', 'aria-label': 'The shader’s source', oninput: noteDraft,
-                                 onscroll: () => gutter.scrollTop = editor.scrollTop});
+const editor = make('textarea', {
+    spellcheck: false,
+    wrap: 'off',
+    'aria-label': 'The shader’s source',
+    oninput: noteDraft,
+    onscroll: () => gutter.scrollTop = editor.scrollTop
+});
 const listing = new List(make('div.listing', {tabindex: 0}), i => make('div', colored(listingLines[i])), () => {});
 const keepsVariables = make('input', {type: 'checkbox', checked: '', 'data-key': 'variables'});
 const drafts = new Map(); // Text that has been typed and not applied, by the shader's index.
@@ -18,9 +23,7 @@ let shownIndex, shownAnswer, listingLines = [], sought;
 
 // Has the editor select a line of a trace's file when it is next shown. The source may hold included files as well, so
 // the line is found by its text.
-export function seekLine(text, number) {
-    sought = {text: text.trim(), number};
-}
+export function seekLine(text, number) { sought = {text: text.trim(), number}; }
 
 function selectSoughtLine() {
     const distance = number => Math.abs(number - sought.number);
@@ -41,7 +44,8 @@ function noteDraft() {
 }
 
 function selectLine(number) {
-    const lines = linesOf(editor.value), start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
+    const lines = linesOf(editor.value),
+          start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
     editor.focus();
     editor.setSelectionRange(start, start + (lines[number - 1]?.length ?? 0));
     editor.scrollTop = (number / lines.length) * editor.scrollHeight - editor.clientHeight / 2;
@@ -76,12 +80,18 @@ const revert = () => change('revert', '', 'The frame is drawn with the program�
 
 function showEditBar() {
     const {source, language, profile, is_edited} = shownAnswer, hasDraft = drafts.has(shownIndex);
-    refill(editBar, make('h2', source === undefined ? 'No source' : language === 'hlsl' ? 'HLSL' : 'Assembly'),
-           is_edited && make('span.badge', 'edited'), hasDraft && make('span.quiet', 'Not applied yet'), make('span.spacer'),
-           language === 'hlsl' && /_[45]_/.test(profile) &&
-               make('label', {title: 'Compile with /Od, so that traces show variables'}, keepsVariables, 'Keep variables'),
-           button('Apply', apply, {title: 'Compile this and redraw the frame (Ctrl+Enter)', isDisabled: source === undefined}),
-           button('Revert', revert, {title: 'Go back to the program’s shader', isDisabled: !is_edited && !hasDraft}));
+    refill(
+        editBar,
+        make('h2', source === undefined  ? 'No source'
+                   : language === 'hlsl' ? 'HLSL'
+                                         : 'Assembly'),
+        is_edited && make('span.badge', 'edited'), hasDraft && make('span.quiet', 'Not applied yet'),
+        make('span.spacer'),
+        language === 'hlsl' && /_[45]_/.test(profile) &&
+            make('label', {title: 'Compile with /Od, so that traces show variables'}, keepsVariables, 'Keep variables'),
+        button('Apply', apply,
+               {title: 'Compile this and redraw the frame (Ctrl+Enter)', isDisabled: source === undefined}),
+        button('Revert', revert, {title: 'Go back to the program’s shader', isDisabled: !is_edited && !hasDraft}));
 }
 
 function showSource(index, answer) {
@@ -105,7 +115,8 @@ function showSource(index, answer) {
 
 async function show(signal) {
     if (!capture.shaders.length) throw new Error('This capture has no shaders.');
-    const {stages = []} = runsShaders(capture.events[place.event]) ? await ask('state', {event: place.event}, {signal}) : {};
+    const {stages = []} =
+        runsShaders(capture.events[place.event]) ? await ask('state', {event: place.event}, {signal}) : {};
     const index = capture.shaders[place.shader] ? place.shader : stages.at(-1)?.shader ?? 0;
     const answer = await ask('shader', {shader: index}, {signal});
     const stageLink = ({stage, shader}) =>
@@ -121,10 +132,11 @@ async function show(signal) {
 
 export const shader = {
     title: 'Shader',
-    element: make('div.pane.shader', bar, make('div.halves',
-        make('div.pane', editBar, make('div.editor', gutter, editor), messages),
-        make('div.pane', make('div.toolbar', make('h2', 'The whole frame')), make('div.preview', preview),
-             make('div.toolbar', make('h2', 'Listing')), listing.element))),
+    element:
+        make('div.pane.shader', bar,
+             make('div.halves', make('div.pane', editBar, make('div.editor', gutter, editor), messages),
+                  make('div.pane', make('div.toolbar', make('h2', 'The whole frame')), make('div.preview', preview),
+                       make('div.toolbar', make('h2', 'Listing')), listing.element))),
     show,
     keys: [
         [['i'], 'Type in the source', () => editor.focus()],

@@ -1,8 +1,7 @@
 // The target view: any image after the event, with its overlays, the picker, and the picked pixel's history.
 import {adjust, go, href, place} from './address.js';
 import {ask} from './api.js';
-import {capture, isImage, isSurface, resourceName, resourceSummary, shownSurface, toBuffer, toPixel, toSurface}
-    from './capture.js';
+import {capture, isImage, isSurface, resourceName, resourceSummary, shownSurface, toBuffer, toPixel, toSurface} from './capture.js';
 import {button, choice, clamp, fill, make, refill, wholeField} from './dom.js';
 import {historyElement, showHistory} from './history.js';
 import {formatNumber, number, numbers, swatch} from './numbers.js';
@@ -20,8 +19,8 @@ const OVERLAYS = [
 
 const imageBar = make('div.toolbar'), lookBar = make('div.toolbar'), legend = make('span.legend');
 const readout = make('span.readout'), zoomText = make('span.zoom');
-const zoomer = new Zoomer({pick: pixel => go(toPixel(pixel)), hover,
-                           zoomed: scale => fill(zoomText, `${Math.round(scale * 100)}%`)});
+const zoomer = new Zoomer(
+    {pick: pixel => go(toPixel(pixel)), hover, zoomed: scale => fill(zoomText, `${Math.round(scale * 100)}%`)});
 let shown; // The arguments that name the picture: the event, the surface and the slice.
 let hovering = new AbortController();
 
@@ -62,7 +61,8 @@ const resetRange = () => adjust({low: 0, high: 1});
 
 function rangeField(name, range) {
     const onchange = () => Number.isFinite(Number(input.value)) && adjust({...range, [name]: Number(input.value)});
-    const input = make('input.bound', {value: formatNumber(range[name]), onchange, 'data-key': name, 'aria-label': name});
+    const input =
+        make('input.bound', {value: formatNumber(range[name]), onchange, 'data-key': name, 'aria-label': name});
     return input;
 }
 
@@ -70,7 +70,8 @@ function showLookBar(range) {
     const channels = shownImage().is_depth ? {r: 'Depth', g: 'Stencil'} : {r: 'R', g: 'G', b: 'B', a: 'A'};
     refill(lookBar,
            make('span.group', Object.entries(channels).map(([letter, text]) =>
-               button(text, () => showChannel(letter, true), {isPressed: shownChannels().includes(letter)}))),
+                                                               button(text, () => showChannel(letter, true),
+                                                                      {isPressed: shownChannels().includes(letter)}))),
            make('label', 'Range', rangeField('low', range), '–', rangeField('high', range)),
            make('span.group', button('Auto', fitRange, {title: 'Fit the range to the values (u)'}),
                 button('0–1', resetRange, {title: 'Show 0 as black and 1 as white (i)'})),
@@ -78,21 +79,29 @@ function showLookBar(range) {
 
     const needsDraw = ['draw', 'wireframe'].includes(place.overlay) && capture.events[place.event].kind !== 'draw';
     const [, , colors = []] = OVERLAYS.find(([name]) => name === place.overlay) ?? [];
-    fill(legend, needsDraw ? 'Pick a draw to see this overlay' : colors.map(([color, text]) => make(`span.${color}`, text)));
+    fill(legend,
+         needsDraw ? 'Pick a draw to see this overlay' : colors.map(([color, text]) => make(`span.${color}`, text)));
 }
 
 function showImageBar() {
     const {levels, layers, depth, samples} = shownImage(), outputs = capture.events[place.event].outputs;
     const images = capture.resources.flatMap((resource, i) => isImage(resource) ? [[i, resourceName(i)]] : []);
-    const part = (label, name, count) => count > 1 && wholeField(label, shown[name] ?? 0, count, value =>
-        adjust({...shown, event: place.event, ...depth > 1 && {layer: 0}, [name]: value}));
+    const part = (label, name, count) =>
+        count > 1 &&
+        wholeField(label, shown[name] ?? 0, count,
+                   value => adjust({...shown, event: place.event, ...depth > 1 && {layer: 0}, [name]: value}));
     const outputLink = (output, i) => make('a', {
-        href: href(isSurface(output) ? toSurface(output) : toBuffer(output)), 'data-key': i, title: 'An output of this event',
-        'aria-current': output.image === shown.image}, resourceName(output.image ?? output.buffer));
+        href: href(isSurface(output) ? toSurface(output) : toBuffer(output)),
+        'data-key': i,
+        title: 'An output of this event',
+        'aria-current': output.image === shown.image
+    },
+                                           resourceName(output.image ?? output.buffer));
     refill(imageBar, choice('Image', images, shown.image, image => go(toSurface({image}))),
            part('Level', 'level', levels), part('Layer', 'layer', layers), part('Slice', 'layer', depth >> shown.level),
            part('Sample', 'slice', samples),
-           outputs.length > 0 && make('span.outputs', make('span.quiet', 'Outputs'), make('span.group', outputs.map(outputLink))));
+           outputs.length > 0 &&
+               make('span.outputs', make('span.quiet', 'Outputs'), make('span.group', outputs.map(outputLink))));
 }
 
 async function show(signal) {
@@ -105,7 +114,8 @@ async function show(signal) {
 
     // Depths lie too close together to be told apart on a scale from 0 to 1.
     const isFitted = image.is_depth && place.low === undefined && place.high === undefined;
-    const range = isFitted ? await fittedRange({...shown, channels}, {signal}) : {low: place.low ?? 0, high: place.high ?? 1};
+    const range =
+        isFitted ? await fittedRange({...shown, channels}, {signal}) : {low: place.low ?? 0, high: place.high ?? 1};
     showLookBar(range);
     await paint(zoomer.canvas, {...shown, channels, ...range, overlay: place.overlay, size: LONGEST_SIDE}, {signal});
     zoomer.resize(Math.max(image.width >> surface.level, 1), Math.max(image.height >> surface.level, 1));
@@ -139,8 +149,9 @@ const zoomButtons = make('span.group', button('−', () => zoomer.zoom(1 / 2), {
 
 export const target = {
     title: 'Target',
-    element: make('div.target', make('div.pane', imageBar, lookBar, zoomer.element,
-                                     make('div.toolbar.status', readout, legend, zoomText, zoomButtons)),
+    element: make('div.target',
+                  make('div.pane', imageBar, lookBar, zoomer.element,
+                       make('div.toolbar.status', readout, legend, zoomText, zoomButtons)),
                   historyElement),
     show,
     keys: [

@@ -10,7 +10,8 @@ import {seekLine} from './shader.js';
 import {valueSections} from './trace_values.js';
 
 const subjectBar = make('div.toolbar'), notices = make('div'), fileName = make('h2'), values = make('div.values');
-const slider = make('input', {type: 'range', min: 0, 'aria-label': 'Step', oninput: () => goToStep(slider.valueAsNumber)});
+const slider =
+    make('input', {type: 'range', min: 0, 'aria-label': 'Step', oninput: () => goToStep(slider.valueAsNumber)});
 const counter = make('span.counter');
 const sourceList = new List(make('div.source', {tabindex: 0}), sourceRow, goToLine);
 const stepList = new List(make('div.steps', {tabindex: 0}), stepRow, goToStep);
@@ -23,20 +24,21 @@ const writesSpecial = step => step.writes.some(({values}) => values.some(isSpeci
 
 function sourceRow(i) {
     const isCurrent = isSameLine(answer.steps[current], {file, line: i + 1});
-    return make(linesRun.has(i + 1) ? 'div.run' : 'div', {'aria-current': isCurrent}, make('span.index', i + 1), colored(lines[i]));
+    return make(linesRun.has(i + 1) ? 'div.run' : 'div', {'aria-current': isCurrent}, make('span.index', i + 1),
+                colored(lines[i]));
 }
 
 function stepRow(i) {
     const step = answer.steps[i], isOfLine = step.line !== undefined && isSameLine(step, answer.steps[current]);
-    const results = step.writes.map(({name, values}) => `${name} = ${values.map(value => formatNumber(value)).join(', ')}`).join(';  ');
+    const results =
+        step.writes.map(({name, values}) => `${name} = ${values.map(value => formatNumber(value)).join(', ')}`)
+            .join(';  ');
     return make(isOfLine ? 'div.related' : 'div', {'aria-current': i === current}, make('span.index', i),
                 writesSpecial(step) ? make('span.code.special', step.text) : colored(step.text),
                 make('span.code.quiet', results));
 }
 
-function goToStep(step) {
-    adjust({step: clamp(step, 0, answer.steps.length - 1)});
-}
+function goToStep(step) { adjust({step: clamp(step, 0, answer.steps.length - 1)}); }
 
 // Values are shown after a step, so a line is seen best from the last of its steps in a row.
 function goToEndOfLine(step) {
@@ -90,13 +92,19 @@ function subjectFields({thread, vertex, x, y, primitive, instance}) {
     const change = changes => go({...changes, step: undefined});
     if (thread !== undefined) {
         const ids = thread.split(',');
-        return [make('strong', 'Compute thread'), [...'XYZ'].map((axis, i) => wholeField(axis, ids[i] ?? 0, 2 ** 32, id =>
-            change({thread: [0, 1, 2].map(j => j === i ? id : ids[j] ?? 0).join(',')})))];
+        return [
+            make('strong', 'Compute thread'),
+            [...'XYZ'].map((axis, i) => wholeField(
+                               axis, ids[i] ?? 0, 2 ** 32,
+                               id => change({thread: [0, 1, 2].map(j => j === i ? id : ids[j] ?? 0).join(',')})))
+        ];
     }
     const ofInstance = instance > 0 && make('span.quiet', `instance ${instance}`);
     if (vertex !== undefined) return [wholeField('Vertex', vertex, 2 ** 32, vertex => change({vertex})), ofInstance];
-    return [make('a', {href: href({view: 'target'})}, make('strong', `Pixel ${x}, ${y}`)),
-            primitive !== undefined && make('span.quiet', `primitive ${primitive}`), ofInstance];
+    return [
+        make('a', {href: href({view: 'target'})}, make('strong', `Pixel ${x}, ${y}`)),
+        primitive !== undefined && make('span.quiet', `primitive ${primitive}`), ofInstance
+    ];
 }
 
 function showNotices() {
@@ -104,7 +112,8 @@ function showNotices() {
     refill(notices,
            special && make('div.notice.bad', make('span', capitalized(special.text)),
                            button('Go to the first NaN or infinity', goToSpecial, {title: 'Key n'})),
-           is_cut_short && make('div.notice', `The shader runs for longer, and only its first ${steps.length} steps are shown.`));
+           is_cut_short &&
+               make('div.notice', `The shader runs for longer, and only its first ${steps.length} steps are shown.`));
 }
 
 function showSource(isNewTrace) {
@@ -131,8 +140,9 @@ async function show(signal) {
     const lacksSource = !problem && !answer.files.length && !capture.shaders[shader].is_fixed_function;
     refill(subjectBar, subjectFields(subject), make('span.spacer'),
            lacksSource && make('span.quiet', 'This shader has no debug information'),
-           !problem && make('a', {href: href({view: 'shader', shader}), onclick: seekCurrentLine, title: 'Go to the shader'},
-                            shaderName(shader)));
+           !problem &&
+               make('a', {href: href({view: 'shader', shader}), onclick: seekCurrentLine, title: 'Go to the shader'},
+                    shaderName(shader)));
     if (problem) fill(notices, make('div.notice', {role: 'alert'}, capitalized(problem)));
     else showNotices();
     Object.assign(slider, {max: Math.max(steps.length - 1, 0), value: current});
@@ -142,16 +152,19 @@ async function show(signal) {
     fill(values, steps.length > 0 && valueSections(steps, current));
 }
 
-const stepBar = make('div.toolbar',
-    make('span.group', button('◂ Line', () => stepByLine(-1)), button('◂ Step', () => goToStep(current - 1)),
-         button('Step ▸', () => goToStep(current + 1)), button('Line ▸', () => stepByLine(1))), slider, counter);
+const stepBar =
+    make('div.toolbar',
+         make('span.group', button('◂ Line', () => stepByLine(-1)), button('◂ Step', () => goToStep(current - 1)),
+              button('Step ▸', () => goToStep(current + 1)), button('Line ▸', () => stepByLine(1))),
+         slider, counter);
 
 export const trace = {
     title: 'Trace',
-    element: make('div.pane.trace', subjectBar, notices, stepBar,
-                  make('div.halves', sourcePane,
-                       make('div.pane', make('div.toolbar', make('h2', 'Instructions, as they ran')), stepList.element)),
-                  values),
+    element:
+        make('div.pane.trace', subjectBar, notices, stepBar,
+             make('div.halves', sourcePane,
+                  make('div.pane', make('div.toolbar', make('h2', 'Instructions, as they ran')), stepList.element)),
+             values),
     show,
     keys: [
         [['ArrowUp', 'ArrowDown'], 'One instruction back or on', i => goToStep(current + (i ? 1 : -1))],

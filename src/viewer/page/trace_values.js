@@ -35,7 +35,10 @@ function latest(steps, current, member) {
 export function valueSections(steps, current) {
     const entries = items => (items ?? []).map(({name, values}) => [name, values]);
     const {reads, writes} = steps[current], hasVariables = steps.some(step => step.variables?.length);
-    return [make('div.scroll', section('This step reads', entries(reads)), section('It writes', entries(writes))),
-            hasVariables && make('div.scroll.variables', section('Variables after it', ...latest(steps, current, 'variables'))),
-            make('div.scroll.registers', section('Registers after it', ...latest(steps, current, 'writes')))];
+    return [
+        make('div.scroll', section('This step reads', entries(reads)), section('It writes', entries(writes))),
+        hasVariables &&
+            make('div.scroll.variables', section('Variables after it', ...latest(steps, current, 'variables'))),
+        make('div.scroll.registers', section('Registers after it', ...latest(steps, current, 'writes')))
+    ];
 }

@@ -62,8 +62,12 @@ export class Zoomer {
         this.#left = left;
         this.#top = top;
         Object.assign(this.canvas.style, {
-            left: `${Math.round(left)}px`, top: `${Math.round(top)}px`, imageRendering: this.scale < 1 ? 'auto' : 'pixelated',
-            width: `${this.width * this.scale}px`, height: `${this.height * this.scale}px`});
+            left: `${Math.round(left)}px`,
+            top: `${Math.round(top)}px`,
+            imageRendering: this.scale < 1 ? 'auto' : 'pixelated',
+            width: `${this.width * this.scale}px`,
+            height: `${this.height * this.scale}px`
+        });
         this.#placeMarker();
         this.zoomed(this.scale);
     }
