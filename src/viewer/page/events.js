@@ -145,7 +145,7 @@ async function measure() {
 
         milliseconds.forEach((time, i) => measured[first + i] = Math.min(time, measured[first + i] ?? Infinity));
         done += milliseconds.length;
-        count = clamp(Math.round(count * 60 / (performance.now() - start)), 4, Math.min(2 * count, 4096));
+        count = clamp(Math.round(count * 30 / (performance.now() - start)), 4, Math.min(2 * count, 4096));
         showTimes(measured);
     }
     const sum = measured.reduce((a, b) => a + b);
