@@ -1,4 +1,4 @@
-/* Reads the options of `rhw run` and `rhw replay`. */
+/* Reads the options of `rhw run`, `rhw replay` and `rhw view`. */
 #include "cli/options.h"
 #include "base/settings.h"
 #include "base/system/file.h"
@@ -56,6 +56,13 @@ char **options_read(const OptionSet *set, char **words) {
             return NULL;
     }
     return words;
+}
+
+const char *options_read_around_capture(const OptionSet *set, char **words) {
+    words = options_read(set, words);
+    char **rest = words && *words ? options_read(set, words + 1) : words;
+    if (!rest) return NULL;
+    return (*words && !*rest) || options_refuse(set->command, "name one capture", "") ? *words : NULL;
 }
 
 /* Tries a file whose path starts with `start`. `named` is what the user gave. */

@@ -1,4 +1,5 @@
-/* Reads the options that `rhw run` and `rhw replay` have. Most of them set one of the library's environment variables.
+/* Reads the options of `rhw run`, `rhw replay` and `rhw view`. Most of them set one of the library's environment
+ * variables.
  */
 #pragma once
 #include "base/macros.h"
@@ -24,6 +25,9 @@ typedef struct {
 /* Reads options up to the first word that is none, or to "--", and returns the words that follow. Returns null after it
  * has printed what is wrong. */
 char **options_read(const OptionSet *set, char **words);
+/* Reads the options on both sides of a capture's path, and returns that. Returns null after it has printed what is
+ * wrong. */
+const char *options_read_around_capture(const OptionSet *set, char **words);
 void options_print_help(const OptionSet *set);
 
 /* Prints a problem, followed by `word`, and returns false. */

@@ -248,16 +248,15 @@ int cli_replay(int argc, char **argv) {
     const OptionSet set = {"replay", options, COUNT_OF(options), apply, &chosen};
     if (argc == 2 && !strcmp(argv[1], "--help")) return print_help(&set);
 
-    /* Options may stand after the file too. */
-    char **words = options_read(&set, argv + 1), **rest = words && *words ? options_read(&set, words + 1) : words;
-    if (!rest || ((!*words || *rest) && !options_refuse("replay", "name one capture", ""))) return EXIT_USAGE;
+    const char *path = options_read_around_capture(&set, argv + 1);
+    if (!path) return EXIT_USAGE;
 
     /* These settings would end the replay early, or have it overwrite a capture. */
     if (!run_set_variable("RHW_FRAMES", "") || !run_set_variable("RHW_CAPTURE", "") ||
         !options_check_settings("replay"))
         return EXIT_USAGE;
 
-    Replay *replay = open_within("replay", *words, (uint64_t)chosen.gibibytes << 30);
+    Replay *replay = open_within("replay", path, (uint64_t)chosen.gibibytes << 30);
     int status = replay ? replay_file(replay, &chosen) : EXIT_FAILURE;
     replay_close(replay);
     return status ? status : run_state()->failures != 0;

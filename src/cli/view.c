@@ -13,53 +13,43 @@ int cli_view(int argc, char **argv) {
 }
 
 #else
+#include "cli/options.h"
 #include "cli/run_posix.h"
 #include "viewer/server.h"
-#include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
 
 typedef struct {
     const char *path;
     uint16_t port;
-    bool opens_browser, wants_help;
+    bool opens_browser;
 } ViewOptions;
 
-static int print_help(void) {
+static const Option known_options[] = {
+    {"--port", " N", NULL, "Listen on that port, and not on any free one"},
+    {"--no-browser", "", NULL, "Only print the address"},
+};
+
+static int print_help(const OptionSet *set) {
     puts("usage: rhw view [OPTIONS] FILE\n\n"
          "Opens a capture from `rhw run --capture FILE` in the browser, and serves it until Ctrl-C.\n"
-         "Only this machine can connect, and only with the address that is printed.\n\n"
-         "  --port N      Listen on that port, and not on any free one\n"
-         "  --no-browser  Only print the address");
+         "Only this machine can connect, and only with the address that is printed.\n");
+    options_print_help(set);
     return 0;
 }
 
-static bool refuse(const char *problem, const char *word) {
-    fprintf(stderr, "rhw view: %s%s. `rhw view --help` explains the options.\n", problem, word);
-    return false;
-}
+static bool apply_option(void *context, const Option *option, const char *value) {
+    ViewOptions *options = context;
+    if (!*option->value) {
+        options->opens_browser = false;
+        return true;
+    }
 
-static bool read_port(const char *value, ViewOptions *options) {
     char *end;
     long port = strtol(value, &end, 10);
     options->port = (uint16_t)port;
-    return (!*end && port >= 1 && port <= UINT16_MAX) || refuse("--port takes a number from 1 to 65535, not ", value);
-}
-
-static bool read_options(int argc, char **argv, ViewOptions *options) {
-    static const struct option names[] = {{"port", required_argument, NULL, 'p'},
-                                          {"no-browser", no_argument, NULL, 'n'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {0}};
-    for (int letter; (letter = getopt_long(argc, argv, ":h", names, NULL)) != -1;) {
-        if (letter == '?') return refuse("there is no option ", argv[optind - 1]);
-        if (letter == ':') return refuse("a value must follow ", argv[optind - 1]);
-        if (letter == 'p' && !read_port(optarg, options)) return false;
-        if (letter == 'n') options->opens_browser = false;
-        if (letter == 'h') options->wants_help = true;
-    }
-    options->path = argv[optind];
-    return options->wants_help || optind == argc - 1 || refuse("name one capture", "");
+    return (!*end && port >= 1 && port <= UINT16_MAX) ||
+           options_refuse("view", "--port takes a number from 1 to 65535, not ", value);
 }
 
 static bool is_set(const char *variable) {
@@ -112,8 +102,10 @@ static int serve(Replay *replay, const ViewOptions *options) {
 
 int cli_view(int argc, char **argv) {
     ViewOptions options = {.opens_browser = true};
-    if (!read_options(argc, argv, &options)) return EXIT_USAGE;
-    if (options.wants_help) return print_help();
+    const OptionSet set = {"view", known_options, COUNT_OF(known_options), apply_option, &options};
+    if (argc == 2 && !strcmp(argv[1], "--help")) return print_help(&set);
+    options.path = options_read_around_capture(&set, argv + 1);
+    if (!options.path) return EXIT_USAGE;
 
     Replay *replay = cli_open_capture("view", options.path);
     if (!replay) return 1;

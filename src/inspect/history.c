@@ -49,6 +49,10 @@ static void judge(const PixelProbe *probe, HistoryEntry *entry) {
     entry->replaces =
         entry->changes && (is_depth || (!blend->color.op && !blend->logic_op && (blend->write_mask & 7) == 7));
     entry->has_output = verdict != TOPIC_SCISSOR && probe_output(probe, entry->range, IR_TARGET, entry->output);
+
+    /* Failing the stencil or the depth test can change the stencil. */
+    if (verdict >= TOPIC_STENCIL) probe_apply(probe, entry->range);
+    entry->after = verdict >= TOPIC_STENCIL ? probe_read(probe) : before;
 }
 
 static void add_primitive(Search *search, PrimitiveRange range) {
@@ -65,8 +69,6 @@ static void add_primitive(Search *search, PrimitiveRange range) {
                             .range = range};
     search->count++;
     judge(probe, entry);
-    probe_apply(probe, range);
-    entry->after = probe_read(probe);
 }
 
 static void search_range(Search *search, PrimitiveRange range) {

@@ -159,9 +159,24 @@ bool probe_reaches(const PixelProbe *probe, PrimitiveRange range) {
     return passes(probe, limit_state(probe, TOPIC_DEPTH_CLIP), range);
 }
 
+/* Whether turning a test back on can change what passes. */
+static bool is_on(const RenderState *state, StateTopic test) {
+    switch (test) {
+    case TOPIC_DEPTH_CLIP: return state->raster.clips_depth;
+    case TOPIC_CLIP_PLANES: return state->pipeline.clip_distances;
+    case TOPIC_CULL: return state->raster.cull != RENDER_CULL_NONE;
+    case TOPIC_SCISSOR: return state->raster.has_scissor;
+    case TOPIC_DISCARD: return state->pipeline.shaders[IR_PIXEL];
+    case TOPIC_STENCIL: return state->raster.stencil[0].compare;
+    default: return state->raster.depth_compare;
+    }
+}
+
 StateTopic probe_find_verdict(const PixelProbe *probe, PrimitiveRange range) {
     StateTopic test = TOPIC_DEPTH_CLIP;
-    while (test < TOPIC_BLEND && passes(probe, limit_state(probe, test + 1), range)) test++;
+    while (test < TOPIC_BLEND &&
+           (!is_on(probe->subject->state, test) || passes(probe, limit_state(probe, test + 1), range)))
+        test++;
     return test;
 }
 

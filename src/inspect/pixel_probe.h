@@ -44,7 +44,8 @@ bool probe_reaches(const PixelProbe *probe, PrimitiveRange range);
 /* Asks the same of the whole draw, without waiting. The result of `query` is not 0 if it would. */
 bool probe_ask_reach(const PixelProbe *probe, RenderQuery *query);
 
-/* Returns the first test that rejects the primitives at the pixel, or TOPIC_BLEND if they pass all tests. */
+/* Returns the first test that rejects the primitives at the pixel, or TOPIC_BLEND if they pass all tests. They must
+ * reach the pixel. */
 StateTopic probe_find_verdict(const PixelProbe *probe, PrimitiveRange range);
 
 /* Draws the primitives on the scratch targets with the draw's real state, so that later primitives see their effect. */
