@@ -117,6 +117,7 @@ TEST(bools_and_ints_get_their_kind_of_register) {
         {"ps_3_0", 0, "bool k;", "if (k) t = pow(pow(pow(t, t.x), t.y), t.z);", "k b0 1"},
         {"vs_3_0", 0, "float4 v[9]; float z;", "t = v[saturate(t.x) * 3] + z;", "v c0 4\n// z c4 1"},
         {"vs_3_0", 0, "float4 v[9];", "[loop] " LOOP("0; i < 3", "t *= v[2 * i];"), "v c0 5"},
+        {"vs_3_0", 0, "row_major float4x4 m;", "t.xyz = ((float3x3)m)[abs(t.x) / 2];", "m c0 4"},
         {"ps_3_0", 0, "float4 v[9]; int z;", "t = v[abs(z) % 3];", "v c0 3\n// z c3 1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -14,7 +14,7 @@ typedef struct {
     const HlslType *type; /* The type in storage. */
     HlslStorage *storage;
     IrValue dynamic_offset; /* What the subscripts add to the address: in registers, or for memory in bytes. */
-    uint32_t reach;         /* Below shader model 4, the most that they add. */
+    uint64_t reach;         /* Below shader model 4, the most that they add. */
     IrValue element; /* The index of the vertex, or of the element of an array of resources or a groupshared one. */
 } LvalueAccess;
 
@@ -102,7 +102,7 @@ static void add_to_address(HlslLowering *l, LvalueAccess *access, const DynamicI
     uint32_t words = storage->words[subscript->offset + subscript->stride] - storage->words[subscript->offset];
     IrValue offset = IR(l->ir, IMUL, index, ir_bits(l->ir, storage->kind == STORED_IN_MEMORY ? words * 4 : words / 4));
     access->dynamic_offset = access->dynamic_offset ? IR(l->ir, IADD, access->dynamic_offset, offset) : offset;
-    access->reach += (subscript->count - 1) * (words / 4);
+    access->reach += (uint64_t)subscript->highest * (words / 4);
 }
 
 /* Adds to the access's address every subscript that can be part of it. Returns the list of the other subscripts. */
@@ -252,7 +252,8 @@ static IrValue load_object(HlslLowering *l, const LvalueAccess *access, uint32_t
     return lower_indexed(l, ir_bits(l->ir, storage->objects[component]), index, SHADER_INDEXED_RESOURCE);
 }
 
-static IrValue load_indexed_uniform(HlslLowering *l, uint32_t buffer, uint32_t word, IrValue index, uint32_t span) {
+static IrValue load_indexed_uniform(HlslLowering *l, uint32_t buffer, uint32_t word, IrValue index, uint64_t registers) {
+    uint32_t span = registers <= INT32_MAX ? (uint32_t)registers : 0;
     return ir_emit(l->ir, IR_UNIFORM_AT, &index, 1, IR_IMM(.uniform = {.buffer = buffer, .word = word, .span = span}));
 }
 
@@ -348,7 +349,7 @@ static IrValue select_component(HlslLowering *l, const DynamicIndex *subscript, 
         IrValue dynamic_offset = IR(l->ir, IMUL, IR(l->ir, FTOI, subscript->index), ir_bits(l->ir, spacing));
         const IrInstruction *first = ir_at(&l->builder.program, value);
         return load_indexed_uniform(l, first->imm.uniform.buffer, first->imm.uniform.word, dynamic_offset,
-                                    (subscript->count - 1) * spacing + 1);
+                                    (uint64_t)subscript->highest * spacing + 1);
     }
 
     /* As in fxc's code, an index out of range gives 0 in Direct3D 9's pixel shaders. Elsewhere the result is

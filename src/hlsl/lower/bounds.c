@@ -214,10 +214,10 @@ static Interval find_float_bounds(HlslLowering *l, IrValue value) {
     return bounds;
 }
 
-uint32_t lower_reachable_elements(HlslLowering *l, IrValue index, uint32_t count) {
+uint32_t lower_highest_index(HlslLowering *l, IrValue index) {
     /* An index with a fraction is rounded on its way to the address register. */
     double highest = ceil(find_float_bounds(l, index).high);
-    return highest >= 0 && highest < count ? (uint32_t)highest + 1 : count;
+    return highest >= 0 && highest < HLSL_MAX_ARRAY ? (uint32_t)highest : HLSL_MAX_ARRAY;
 }
 
 bool lower_may_be_negative(HlslLowering *l, IrValue value) { return find_float_bounds(l, value).low < 0; }

@@ -63,6 +63,7 @@ typedef struct DynamicIndex {
     const HlslType *whole;   /* The type that is indexed. */
     uint32_t offset, stride; /* The first component of element 0, and the components in each element. */
     uint32_t count;          /* The number of elements that it can reach. */
+    uint32_t highest;        /* Below shader model 4, its bound. As in fxc, that may lie past the last element. */
 } DynamicIndex;
 
 /* A part of some storage, which can be loaded and perhaps stored to. */
@@ -324,9 +325,9 @@ Breakable *lower_rolled_loop(const HlslLowering *l);
 /* bounds.c */
 /* Tells whether the ranges of the values that a condition compares show it to be false. */
 bool lower_is_never_true(HlslLowering *l, IrValue condition);
-/* The other functions of this file are for the floats of shader models 1 to 3. This one returns how many of `count`
- * elements an index can reach. */
-uint32_t lower_reachable_elements(HlslLowering *l, IrValue index, uint32_t count);
+/* The other functions of this file are for the floats of shader models 1 to 3. This one returns the most that an
+ * index can be, or HLSL_MAX_ARRAY. */
+uint32_t lower_highest_index(HlslLowering *l, IrValue index);
 /* Tells whether the IR loop at `start`, which goes on while `test` holds, has a counter and a limit that lie close. */
 bool lower_has_few_iterations(HlslLowering *l, IrValue start, IrValue test);
 bool lower_may_be_negative(HlslLowering *l, IrValue value);

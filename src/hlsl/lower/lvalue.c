@@ -163,7 +163,8 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
     uint32_t count = whole.type->kind == TYPE_ARRAY ? whole.type->length : whole.type->components / stride;
     if (lower_is_constant(l, index, &bits) && (!whole.type->is_unbounded || !bits))
         return narrow(whole, part->type, constant_subscript(l, bits, count) * stride);
-    if (l->profile && !l->has_integers) count = lower_reachable_elements(l, index, count);
+    uint32_t highest = l->profile && !l->has_integers ? lower_highest_index(l, index) : HLSL_MAX_ARRAY;
+    count = MIN(count, highest + 1);
     if ((count == 1 && !whole.type->is_unbounded) || !stride) return narrow(whole, part->type, 0);
 
     if (whole.map) whole = temporary_lvalue(l, lower_load(l, &whole), whole.type);
@@ -172,7 +173,7 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
                               .whole = whole.type,
                               .offset = whole.offset,
                               .stride = stride,
-                              .count = count};
+                              .count = count, .highest = highest};
     whole.subscripts = arena_duplicate(&l->c->arena, &subscript, sizeof subscript);
     return narrow(whole, part->type, 0);
 }
