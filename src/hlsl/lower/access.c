@@ -252,7 +252,8 @@ static IrValue load_object(HlslLowering *l, const LvalueAccess *access, uint32_t
     return lower_indexed(l, ir_bits(l->ir, storage->objects[component]), index, SHADER_INDEXED_RESOURCE);
 }
 
-static IrValue load_indexed_uniform(HlslLowering *l, uint32_t buffer, uint32_t word, IrValue index, uint64_t registers) {
+static IrValue load_indexed_uniform(HlslLowering *l, uint32_t buffer, uint32_t word, IrValue index,
+                                    uint64_t registers) {
     uint32_t span = registers <= INT32_MAX ? (uint32_t)registers : 0;
     return ir_emit(l->ir, IR_UNIFORM_AT, &index, 1, IR_IMM(.uniform = {.buffer = buffer, .word = word, .span = span}));
 }

@@ -173,7 +173,8 @@ static Lvalue indexed_lvalue(HlslLowering *l, const Expression *part) {
                               .whole = whole.type,
                               .offset = whole.offset,
                               .stride = stride,
-                              .count = count, .highest = highest};
+                              .count = count,
+                              .highest = highest};
     whole.subscripts = arena_duplicate(&l->c->arena, &subscript, sizeof subscript);
     return narrow(whole, part->type, 0);
 }
