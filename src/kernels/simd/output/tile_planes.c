@@ -176,8 +176,9 @@ void PER_ISA(store_planes)(uint32_t *planes, const TileRegion *region) {
 
 void PER_ISA(fill_plane)(uint32_t *plane, Rect rect, uint32_t value, uint32_t bits) {
     VUint *vectors = (VUint *)plane;
-    if (bits == UINT32_MAX && rect.left <= 0 && rect.top <= 0 && rect.right >= TILE_SIZE && rect.bottom >= TILE_SIZE) {
-        for (uint32_t i = 0; i < TILE_PIXELS / LANES; i++) vectors[i] = v_uint(value);
+    if (rect.left <= 0 && rect.top <= 0 && rect.right >= TILE_SIZE && rect.bottom >= TILE_SIZE) {
+        for (uint32_t i = 0; i < TILE_PIXELS / LANES; i++)
+            vectors[i] = bits == UINT32_MAX ? v_uint(value) : (vectors[i] & ~bits) | (value & bits);
         return;
     }
     for (int32_t i = 0; i < TILE_PIXELS / LANES; i++) {

@@ -6,8 +6,33 @@
 /* What is constant in one compiled copy of test_sample. `is_usual` means that depth is stored as an integer, with any
  * stencil in the same word. */
 typedef struct {
-    bool tests_stencil, is_usual;
+    bool tests_stencil, is_usual, only_counts;
 } TestVariant;
+
+/* How one face of a shadow volume counts in the stencil buffer. The bits lie where they do in a sample's word. */
+typedef struct {
+    VUint step, limit, written_bits; /* A count that has reached the limit stays. */
+    VInt counts_failures;            /* A mask: the samples that fail the depth test count, not those that pass. */
+} StencilCounter;
+
+/* Returns whether a test does no more than compare depths and count. */
+static bool find_counters(StencilCounter counters[2], const DepthStencil *test) {
+    if (!test->tests_depth || test->written_depth_bits) return false;
+    for (uint32_t side = 0; side < 2; side++) {
+        const StencilFace *face = &test->faces[side];
+        const bool counts_failures = face->ops[STENCIL_DEPTH_FAIL].changes;
+        const StencilOp *op = &face->ops[counts_failures ? STENCIL_DEPTH_FAIL : STENCIL_PASS];
+        if (face->comparison.span != UINT32_MAX || (counts_failures && face->ops[STENCIL_PASS].changes) ||
+            (op->changes && (!op->step || op->high < UINT8_MAX)))
+            return false;
+
+        const int32_t limit = op->step > 0 ? op->high : op->low;
+        counters[side] = (StencilCounter){v_uint((uint32_t)op->step << test->stencil_shift),
+                                          v_uint(limit == (uint8_t)limit ? (uint32_t)limit << test->stencil_shift : UINT32_MAX),
+                                          v_uint(test->write_mask << test->stencil_shift), v_int(-counts_failures)};
+    }
+    return true;
+}
 
 /* The x or y of each block's first pixel. Adding one from memory is cheaper than converting an integer. */
 static const float block_edges[BLOCKS_ACROSS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
@@ -33,8 +58,17 @@ ALWAYS_INLINE VUint find_depth(const DepthTester *tester, const TilePrimitive *p
 /* Runs the depth and stencil tests on one vector of pixels, and updates the buffer at `stored`. Returns the covered
  * lanes that pass. */
 ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *primitive, VUint *stored, VUint depth,
-                               VInt covered, TestVariant variant) {
+                               VInt covered, const StencilCounter *counters, TestVariant variant) {
     const DepthStencil *test = &tester->test;
+    if (variant.only_counts) {
+        const StencilCounter *counter = &counters[primitive->tag & TAG_BACK];
+        const VUint word = *stored;
+        const VInt passed = test_depth(test, depth, word);
+        const VInt counts = covered & (passed ^ counter->counts_failures) &
+                            ((word & 0xffu << test->stencil_shift) != counter->limit);
+        *stored = word ^ (((word + counter->step) ^ word) & counter->written_bits & (VUint)counts);
+        return covered & passed;
+    }
     if (!variant.tests_stencil) {
         covered &= test_depth(test, depth, *stored);
         *stored = write_depth(test, depth, *stored, covered);
@@ -56,8 +90,7 @@ ALWAYS_INLINE VInt block_mask(uint32_t covered, uint32_t first) {
 }
 
 /* Runs the early depth and stencil tests on one sample of every fragment from `first` on. */
-ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample,
-                               TestVariant variant) {
+ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample, const StencilCounter *counters, TestVariant variant) {
     DepthTester tester = tester_of(setup, &setup->early);
     if (variant.is_usual) tester.test.stencil_word = 0;
     uint32_t *plane = tile_plane(tile, setup->depth_plane + sample * setup->depth_words);
@@ -88,7 +121,7 @@ ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t firs
             UNROLL for (uint32_t pixel = 0; pixel < BLOCK_PIXELS; pixel += LANES) {
                 VInt passing =
                     test_vector(&tester, key_primitive(tile, key), (VUint *)(plane + key_pixel_index(key) + pixel),
-                                depths[i][pixel / LANES], block_mask(covered, pixel), variant);
+                                depths[i][pixel / LANES], block_mask(covered, pixel), counters, variant);
                 passed |= (uint16_t)(v_bits(passing) << pixel);
             }
             memcpy(halves + 4 * (start + i), &passed, sizeof passed);
@@ -114,15 +147,19 @@ ALWAYS_INLINE void drop_empty(Tile *tile, uint32_t first, uint32_t words) {
 
 void PER_ISA(test_early)(Tile *tile, const DrawSetup *setup, uint32_t first) {
     bool tests_stencil = setup->early.tests_stencil, is_usual = setup->depth_scale != 0 && !setup->early.stencil_word;
+    StencilCounter counters[2];
+    const bool only_counts = tests_stencil && is_usual && find_counters(counters, &setup->early);
     for (uint32_t sample = 0; sample < setup->samples; sample++) {
-        if (tests_stencil && is_usual)
-            test_sample(tile, setup, first, sample, (TestVariant){true, true});
+        if (only_counts)
+            test_sample(tile, setup, first, sample, counters, (TestVariant){true, true, true});
+        else if (tests_stencil && is_usual)
+            test_sample(tile, setup, first, sample, NULL, (TestVariant){true, true, false});
         else if (tests_stencil)
-            test_sample(tile, setup, first, sample, (TestVariant){true, false});
+            test_sample(tile, setup, first, sample, NULL, (TestVariant){true, false, false});
         else if (is_usual)
-            test_sample(tile, setup, first, sample, (TestVariant){false, true});
+            test_sample(tile, setup, first, sample, NULL, (TestVariant){false, true, false});
         else
-            test_sample(tile, setup, first, sample, (TestVariant){false, false});
+            test_sample(tile, setup, first, sample, NULL, (TestVariant){false, false, false});
     }
     WITH_COVERAGE_WORDS(setup->samples, drop_empty, tile, first);
 }
