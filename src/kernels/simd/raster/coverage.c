@@ -17,6 +17,7 @@ typedef struct {
     const DrawSetup *setup;
     const PrimitiveGroup *group;
     uint32_t first;
+    bool has_large; /* Some primitive is so large that many of its blocks lie wholly inside. */
 } BlockWalk;
 
 ALWAYS_INLINE VInt field_of(const BlockWalk *walk, const int32_t *field) { return (VInt)v_load(field + walk->first); }
@@ -140,8 +141,9 @@ static const int32_t from_column[16] = {0xffff, 0xfafa, 0xf0f0, 0xa0a0},
  * block. */
 ALWAYS_INLINE VUint pixels_between(const int32_t *from, VUint first, VUint last) {
     VInt zero = v_int(0), beyond = v_int(4);
-    return (VUint)(v_lookup(from, v_iclamp((VInt)first, zero, beyond)) &
-                   ~v_lookup(from, v_iclamp((VInt)(last + 1), zero, beyond)));
+    VInt start = v_iclamp((VInt)first, zero, beyond), end = v_iclamp((VInt)(last + 1), zero, beyond);
+    if (LANES == 8) return (VUint)(v_pick((VInt)v_load(from), start) & ~v_pick((VInt)v_load(from), end));
+    return (VUint)(v_lookup(from, start) & ~v_lookup(from, end));
 }
 
 typedef struct {
@@ -164,6 +166,16 @@ ALWAYS_INLINE VUint find_outside(const BlockEdges *edges, const VUint at_origin[
         UNROLL for (uint32_t i = 0; i < 3; i++) if (i < edge_count) rows[i] += edges->per_y[i];
     }
     return pixels[0] | pixels[1];
+}
+
+/* Whether all pixels of all the blocks are inside a triangle. Each edge function is least at some corner of a block. */
+ALWAYS_INLINE bool are_inside(const BlockEdges *edges, const VUint at_origin[3]) {
+    VUint signs = v_uint(0);
+    UNROLL for (uint32_t i = 0; i < 3; i++) {
+        VUint falls = (VUint)v_imin((VInt)edges->per_x[i], v_int(0)) + (VUint)v_imin((VInt)edges->per_y[i], v_int(0));
+        signs |= edges->at_block[i] + at_origin[i] + 3 * falls;
+    }
+    return !v_any((VInt)signs);
 }
 
 /* Adds the covered samples of the first `count` lanes to the tile's count. */
@@ -205,7 +217,9 @@ ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32
             UNROLL for (uint32_t i = 0; i < 3; i++) {
                 if (i < edge_count) at_origin[i] = field_by_lane(walk, group->edges[i].at_origin[sample], lanes);
             }
-            pixels = inside & ~find_outside(&edges, at_origin, edge_count);
+            pixels = inside;
+            if (edge_count < 3 || !walk->has_large || !are_inside(&edges, at_origin))
+                pixels &= ~find_outside(&edges, at_origin, edge_count);
         }
         if (words > 1 && UNLIKELY(setup->merges_samples)) {
             coverage[0] |= pixels;
@@ -229,7 +243,7 @@ ALWAYS_INLINE void add_fragments(const BlockWalk *walk, VUint candidates, uint32
 }
 
 /* Lists the blocks that one vector of primitives may touch, and turns the covered ones into fragments. */
-ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, uint32_t words) {
+ALWAYS_INLINE void walk_rectangles(BlockWalk *walk, uint32_t edge_count, uint32_t words) {
     _Alignas(CACHE_LINE) uint32_t spans[LANES * BLOCKS_ACROSS];
     _Alignas(CACHE_LINE) uint32_t candidates[LANES * TILE_BLOCKS + BLOCKS_ACROSS];
     const PrimitiveGroup *group = walk->group;
@@ -241,11 +255,12 @@ ALWAYS_INLINE void walk_rectangles(const BlockWalk *walk, uint32_t edge_count, u
     uint32_t count = v_any(((across | down) > 1) & visible)
                          ? list_span_blocks(candidates, spans, list_spans(spans, walk, edge_count, samples))
                          : list_near_blocks(candidates, top * BLOCKS_ACROSS + left, visible, across > 0, down > 0);
+    walk->has_large = count >= TILE_BLOCKS / 2 && v_any((across + down == 2 * (BLOCKS_ACROSS - 1)) & visible);
     for (uint32_t next = 0; next < count; next += LANES)
         add_fragments(walk, v_load(candidates + next), count - next, edge_count, words);
 }
 
-ALWAYS_INLINE void walk_kind(const BlockWalk *walk, uint32_t words) {
+ALWAYS_INLINE void walk_kind(BlockWalk *walk, uint32_t words) {
     if (walk->setup->kind == PRIMITIVE_POINT)
         walk_rectangles(walk, 0, words);
     else if (walk->setup->kind == PRIMITIVE_LINE)
@@ -262,7 +277,7 @@ void PER_ISA(rasterize)(Tile *tile, const DrawSetup *setup, const BinEntry *entr
 
     uint32_t first_fragment = tile->fragment_count;
     for (uint32_t first = 0; group.visible >> first; first += LANES) {
-        BlockWalk walk = {tile, setup, &group, first};
+        BlockWalk walk = {tile, setup, &group, first, false};
         WITH_COVERAGE_WORDS(setup->merges_samples ? 2 : setup->samples, walk_kind, &walk);
     }
     if (setup->early.tests_depth || setup->early.tests_stencil) PER_ISA(test_early)(tile, setup, first_fragment);
