@@ -43,6 +43,7 @@ static const Spelling spellings[] = {
     BOTH(VSHUFPS, "vshufps R,S,X,0x20"), BOTH(VPSHUFB, "vpshufb R,S,M"), BOTH(VCVTPH2PS, "vcvtph2ps R,M"),
     BOTH(VCVTPS2DQ, "vcvtps2dq R,X"), BOTH(VPMULLW, "vpmullw R,S,O"),
     {X86_VBLENDVPS, "vblendvps R,S,X,ymm2", NULL}, {X86_VPBROADCASTB, "vpbroadcastb R,M", NULL},
+    {X86_VMOVDDUP, "vmovddup xmmr,M", NULL}, {X86_VMOVHPS, "vmovhps xmmr,xmms,M", NULL},
     {X86_VMOVMSKPS, "vmovmskps eax,O", NULL}, {X86_VTESTPS, "vtestps R,X", NULL},
     {X86_VBLENDMPS, NULL, "vblendmps R{k3}{z},S,X"}, {X86_VPMOVM2D, NULL, "vpmovm2d R,ko"},
     {X86_VPMOVD2M, NULL, "vpmovd2m kr,O"}, {X86_KANDW, NULL, "kandw kr,ks,ko"}, {X86_KANDNW, NULL, "kandnw kr,ks,ko"},

@@ -162,7 +162,7 @@ static void a_lookup_that_keeps_missing_goes_back_to_its_kernel(void **state) {
                "Texture2D t; SamplerState s; float2 scale;\n"
                "float4 main(Vertex v) : SV_Target { return t.Sample(s, v.position.xy * scale / 256); }",
                "1");
-    Inputs inputs = {.view.image = stages_image((RenderImageDesc){FORMAT_R16G16B16A16_FLOAT, 256, 256, .levels = 1}),
+    Inputs inputs = {.view.image = stages_image((RenderImageDesc){FORMAT_R32G32B32A32_FLOAT, 256, 256, .levels = 1}),
                      .constants.scale = {1, 1}};
     run(IR_PIXEL, &inputs);
     assert_true(took_tries());
@@ -184,7 +184,7 @@ static void each_drawn_source_gets_code_of_its_own(void **state) {
     stages_use_plain_shaders();
     Inputs inputs[2] = {{.constants.scale = {3, 3}}, {.constants.scale = {1, 1}}};
     for (uint32_t i = 0; i < 2; i++) {
-        inputs[i].view.image = stages_image((RenderImageDesc){FORMAT_R16G16B16A16_FLOAT, 256, 256, .levels = 1});
+        inputs[i].view.image = stages_image((RenderImageDesc){FORMAT_R32G32B32A32_FLOAT, 256, 256, .levels = 1});
         canvas.state.targets.colors[0].image = inputs[i].view.image;
         stages_cover();
     }
@@ -194,7 +194,7 @@ static void each_drawn_source_gets_code_of_its_own(void **state) {
                "float4 main(Vertex v) : SV_Target { return t.Sample(s, v.position.xy * scale / 256); }",
                "1");
 
-    /* The first source is minified, which only the kernels can do. */
+    /* The first source is minified, which with such large texels only the kernels can do. */
     for (uint32_t i = 0; i < 4; i++) {
         run(IR_PIXEL, &inputs[i % 2]);
         assert_int_equal(took_tries(), i % 2);

@@ -33,13 +33,15 @@ typedef enum {
     JIT_FIRST_LANE,    /* Copies the first lane of x to all. */
     JIT_LOAD, /* Reads `place`. From a LaneSet it gives a mask, or without mask registers each vector's byte. */
 
-    /* The next eight address memory by a pointer x, and add `number` to it. */
+    /* The next nine address memory by a pointer x, and add `number` to it. */
     JIT_POINTER_AT, /* Loads a pointer, from the executor if there is no x. In place of null it gives some memory. */
     JIT_ADDRESS,   /* Adds the first lane of y to the pointer, or to the group's part of register 0 if there is no x. */
     JIT_WORD_AT,   /* Loads one word into all lanes. */
     JIT_VECTOR_AT, /* Loads a word for each lane. */
     JIT_PERMUTE_AT, /* For each lane, loads the word that y names among a vector's worth. */
     JIT_GATHER,     /* For each lane, loads the word at the byte offset y. */
+    /* In each quad, loads two words for each of two lanes, from the byte offsets y. `number` names the first lane. */
+    JIT_GATHER_PAIRS,
     /* Loads one of the `pieces` to each quad. They lie around the byte offset y, in rows of z bytes. */
     JIT_PIECES_AT,
     JIT_REGISTER_AT, /* Loads consecutive vectors, one for each copy. */

@@ -20,6 +20,7 @@ uint32_t jit_latency(const JitCode *code, const JitInstruction *instruction) {
     case JIT_DIV: return 11;
     case JIT_SQRT: return 15;
     case JIT_GATHER: return 24;
+    case JIT_GATHER_PAIRS:
     case JIT_PIECES_AT: return 12;
     case JIT_PERMUTE:
     case JIT_PERMUTE_AT:

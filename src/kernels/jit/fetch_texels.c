@@ -53,11 +53,22 @@ static void fetch_texel(const LookupWork *work, Word places, uint32_t column, ui
     if (count == 4) transpose(vectors, words);
 }
 
+static void gather_texel(const LookupWork *work, Word words[4]) {
+    JitCode *code = work->code;
+    const JitValue texels = work->source->texels, offsets = work->offset.value;
+    if (work->plan->unit.texel_bytes == 4) {
+        words[0] = JIT_MAKE(code, JIT_VECTOR, GATHER, .arguments = {texels, offsets});
+        return;
+    }
+    Word low = JIT_MAKE(code, JIT_VECTOR, GATHER_PAIRS, .arguments = {texels, offsets}, .number = 0);
+    Word high = JIT_MAKE(code, JIT_VECTOR, GATHER_PAIRS, .arguments = {texels, offsets}, .number = 2);
+    for (uint32_t i = 0; i < 2; i++) words[i] = shuffle(low, high, i, i + 2);
+}
+
 void jit_fetch_footprint(const LookupWork *work, Word places, FootprintWords texels) {
     const LookupPlan *plan = work->plan;
     if (plan->method == LOOKUP_SCATTERED) {
-        texels[0][0] =
-            JIT_MAKE(work->code, JIT_VECTOR, GATHER, .arguments = {work->source->texels, work->offset.value});
+        gather_texel(work, texels[0]);
         return;
     }
     if (plan->method == LOOKUP_ALIGNED) places = places_of_pixels(work->code);

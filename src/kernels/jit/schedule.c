@@ -113,7 +113,8 @@ static void place_instruction(Scheduler *scheduler, const JitInstruction *instru
 
     /* The processor takes in no more once too much is waiting. */
     scheduler->clock = MAX(scheduler->clock, MAX(start, LONGEST_WAIT) - LONGEST_WAIT);
-    scheduler->clock += runs * PACE * (instruction->op == JIT_GATHER ? code->target->lanes * 2 : 1);
+    const uint32_t slots_a_lane = instruction->op == JIT_GATHER ? 2 : instruction->op == JIT_GATHER_PAIRS;
+    scheduler->clock += runs * PACE * MAX(1, slots_a_lane * code->target->lanes);
 }
 
 static uint32_t choose_unit(const Scheduler *scheduler, uint32_t oldest, uint32_t latest) {

@@ -218,11 +218,12 @@ static void choose_method(const Speculation *speculation, WatchedLookup *lookup)
     if (plan->has_weight[0] && plan->has_weight[1] && blends_colors) plan->method = LOOKUP_BY_KERNEL;
     if (plan->method == LOOKUP_ALIGNED) return;
     plan->order = IN_QUADS;
-    if (plan->method == LOOKUP_NEAR && lookup->near_vectors < enough) plan->method = LOOKUP_SCATTERED;
+    bool may_be_near = lookup->near_vectors >= enough && plan->unit.texel_bytes == 4;
+    if (plan->method == LOOKUP_NEAR && !may_be_near) plan->method = LOOKUP_SCATTERED;
 
     /* In a loop, the next address may depend on the texel, and only the kernel has enough lanes to hide the wait. */
     bool may_scatter = speculation->target->gathers_texels && !plan->is_linear && !lookup->is_in_loop;
-    if (plan->unit.texel_bytes != 4 || (plan->method == LOOKUP_SCATTERED && !may_scatter))
+    if (plan->method == LOOKUP_SCATTERED && (!may_scatter || plan->unit.texel_bytes > 8))
         plan->method = LOOKUP_BY_KERNEL;
 }
 

@@ -8,7 +8,7 @@
 
 typedef enum {
     LOOKUP_BY_KERNEL,
-    LOOKUP_SCATTERED, /* Each lane reads one texel of four bytes, wherever that lies. */
+    LOOKUP_SCATTERED, /* Each lane reads one texel of four or eight bytes, wherever that lies. */
     LOOKUP_NEAR,      /* A vector's texels of four bytes lie in a rectangle no larger than that of its pixels. */
     LOOKUP_ALIGNED,   /* They form just such a rectangle, which for threads may be one or two rows. */
     LOOKUP_RUN,       /* For a SHARED_LOAD: a vector's indices go up by `increment` from lane to lane. */

@@ -54,7 +54,10 @@ void x86_vector(const X86Encoder *encoder, X86VectorOp op, X86Operands operands)
     X86Operand operand = operands.operand;
     /* Both prefixes hold the registers' high bits inverted. */
     uint32_t not_reg = ~operands.reg, not_source = ~operands.source, not_operand = ~(uint32_t)operand.reg;
-    uint32_t source_and_prefix = (not_source & 15) << 3 | (prefix == 0x66 ? 1 : prefix == 0xf3 ? 2 : 0);
+    uint32_t source_and_prefix = (not_source & 15) << 3 | (prefix == 0x66   ? 1
+                                                           : prefix == 0xf3 ? 2
+                                                           : prefix == 0xf2 ? 3
+                                                                            : 0);
     uint32_t high_bits = (not_reg & 8) << 4 | (not_operand & 16) << 2 | (not_operand & 8) << 2;
 
     int32_t scale = 1;

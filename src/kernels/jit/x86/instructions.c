@@ -241,6 +241,19 @@ void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets) {
     }
 }
 
+static void emit_gather_pairs(Emitter *emitter, const JitInstruction *instruction, uint32_t copy, uint32_t result) {
+    X86Operand pair = dereference(emitter, instruction->arguments[0], copy, 0);
+    pair.adds_ax = true;
+    for (uint32_t i = 0; i < 4; i++) {
+        const uint32_t quad = i / 2, reg = quad ? SCRATCH_B : result;
+        X86Operand offset = locate(emitter, instruction->arguments[1], copy);
+        offset.displacement += (int32_t)((4 * quad + instruction->number + i % 2) * sizeof(uint32_t));
+        WORD_OP(emitter, MOV, X86_AX, offset);
+        VECTOR_OP(emitter, i % 2 ? X86_VMOVHPS : X86_VMOVDDUP, .reg = reg, .source = i % 2 ? reg : 0, .operand = pair);
+    }
+    VECTOR_OP(emitter, X86_VINSERTF128, .reg = result, .source = result, .operand = x86_register(SCRATCH_B), .byte = 1);
+}
+
 static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint32_t copy) {
     const JitValue *arguments = instruction->arguments;
     JitKind kind = kind_of(emitter, instruction->result);
@@ -284,6 +297,7 @@ static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint3
         break;
     }
     case JIT_PIECES_AT: emit_pieces(emitter, instruction, copy, result); break;
+    case JIT_GATHER_PAIRS: emit_gather_pairs(emitter, instruction, copy, result); break;
     case JIT_GATHER:
         /* A lookup's gather is written out. The others are rare, and share a subroutine. */
         if (jit_value(emitter->code, arguments[1])->stays_in_memory) {

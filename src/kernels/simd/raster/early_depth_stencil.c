@@ -27,9 +27,10 @@ static bool find_counters(StencilCounter counters[2], const DepthStencil *test) 
             return false;
 
         const int32_t limit = op->step > 0 ? op->high : op->low;
-        counters[side] = (StencilCounter){v_uint((uint32_t)op->step << test->stencil_shift),
-                                          v_uint(limit == (uint8_t)limit ? (uint32_t)limit << test->stencil_shift : UINT32_MAX),
-                                          v_uint(test->write_mask << test->stencil_shift), v_int(-counts_failures)};
+        counters[side] =
+            (StencilCounter){v_uint((uint32_t)op->step << test->stencil_shift),
+                             v_uint(limit == (uint8_t)limit ? (uint32_t)limit << test->stencil_shift : UINT32_MAX),
+                             v_uint(test->write_mask << test->stencil_shift), v_int(-counts_failures)};
     }
     return true;
 }
@@ -64,8 +65,8 @@ ALWAYS_INLINE VInt test_vector(const DepthTester *tester, const TilePrimitive *p
         const StencilCounter *counter = &counters[primitive->tag & TAG_BACK];
         const VUint word = *stored;
         const VInt passed = test_depth(test, depth, word);
-        const VInt counts = covered & (passed ^ counter->counts_failures) &
-                            ((word & 0xffu << test->stencil_shift) != counter->limit);
+        const VInt counts =
+            covered & (passed ^ counter->counts_failures) & ((word & 0xffu << test->stencil_shift) != counter->limit);
         *stored = word ^ (((word + counter->step) ^ word) & counter->written_bits & (VUint)counts);
         return covered & passed;
     }
@@ -90,7 +91,8 @@ ALWAYS_INLINE VInt block_mask(uint32_t covered, uint32_t first) {
 }
 
 /* Runs the early depth and stencil tests on one sample of every fragment from `first` on. */
-ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample, const StencilCounter *counters, TestVariant variant) {
+ALWAYS_INLINE void test_sample(Tile *tile, const DrawSetup *setup, uint32_t first, uint32_t sample,
+                               const StencilCounter *counters, TestVariant variant) {
     DepthTester tester = tester_of(setup, &setup->early);
     if (variant.is_usual) tester.test.stencil_word = 0;
     uint32_t *plane = tile_plane(tile, setup->depth_plane + sample * setup->depth_words);
