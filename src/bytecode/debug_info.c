@@ -90,6 +90,15 @@ static DebugPosition read_position(ChunkReader *reader, uint32_t at, const Debug
     return position;
 }
 
+/* Unlike a name, the source may have any length. */
+static const char *read_source(ChunkReader *reader) {
+    uint32_t start = chunk_word(reader, 4 * SOURCE);
+    if (chunk_holds(reader, start, 1, 1) && memchr(reader->bytes + start, 0, reader->size - start))
+        return (const char *)reader->bytes + start;
+    reader->failed = true;
+    return "";
+}
+
 static Status read_info(ChunkReader *reader, Arena *arena, DebugInfo *result) {
     const Status damaged = status_refused("the debug information is damaged");
     DebugInfo info = {.entry = chunk_string(reader, 4 * ENTRY),
@@ -101,7 +110,7 @@ static Status read_info(ChunkReader *reader, Arena *arena, DebugInfo *result) {
     uint32_t version = chunk_word(reader, 4 * VERSION), at = 4 * (version == 1 ? HEADER_WORDS_IN_1 : HEADER_WORDS);
     if (!version || version > THIS_VERSION || !chunk_holds(reader, at, words, 4)) return damaged;
     if (version > 1) {
-        info.source = chunk_string(reader, 4 * SOURCE);
+        info.source = read_source(reader);
         info.profile = chunk_string(reader, 4 * PROFILE);
         info.flags = chunk_word(reader, 4 * FLAGS);
     }

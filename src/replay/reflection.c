@@ -138,11 +138,22 @@ static void add_definitions(Flattener *flattener, const DxbcDefinitions *definit
     }
 }
 
-static void find_float_uses(ReflectedShader *shader) {
+/* Before ps_2_0, these texture instructions name a stage but read only its coordinates. */
+static bool only_reads_coordinates(uint32_t opcode) {
+    return opcode == D3DSIO_TEXCOORD || opcode == D3DSIO_TEXKILL || opcode == D3DSIO_TEXM3x2PAD ||
+           opcode == D3DSIO_TEXM3x3PAD || opcode == D3DSIO_TEXDP3 || opcode == D3DSIO_TEXM3x3 ||
+           opcode == D3DSIO_TEXM3x2DEPTH || opcode == D3DSIO_TEXDEPTH;
+}
+
+static void find_register_uses(ReflectedShader *shader) {
     const Sm1Shader *sm1 = &shader->code.sm1;
     shader->first_indexed_float = UINT32_MAX;
+    shader->sampled = sm1->profile.version >= SM1_2_0 ? shader->code.use.samplers : 0;
     for (size_t i = 0; i < sm1->code.count; i++) {
         const Sm1Instruction *instruction = &sm1->code.items[i];
+        if (sm1->profile.version < SM1_2_0 && sm1_op(sm1->profile, instruction->opcode)->traits & SM1_TEXTURE_OP &&
+            !only_reads_coordinates(instruction->opcode))
+            shader->sampled |= 1u << instruction->destination.reg.index;
         if (instruction->opcode == D3DSIO_DEF)
             shader->float_uses[instruction->destination.reg.index % STATE_SOFTWARE_FLOATS] |= FLOAT_IS_DEFINED;
 
@@ -181,7 +192,7 @@ Status reflection_read(uint32_t version, const ShaderOrigin *origin, ReflectedSh
     if (status.code != STATUS_OUT_OF_MEMORY) status = read_names(shader);
     if (status.code == STATUS_OUT_OF_MEMORY) return status;
 
-    find_float_uses(shader);
+    find_register_uses(shader);
     Flattener flattener = {.shader = shader};
     add_table(&flattener, &shader->table);
     add_definitions(&flattener, &shader->definitions);
@@ -218,7 +229,7 @@ bool reflection_has_slot(const ReflectedShader *shader, SlotKind kind, uint32_t 
 
     if (kind == SLOT_UAV || slot >= STATE_PIXEL_SAMPLERS) return false;
     if (is_fixed_function(code)) return code->origin.stage == IR_PIXEL && code->key.pixel.samplers[slot];
-    return code->use.samplers >> slot & 1;
+    return shader->sampled >> slot & 1;
 }
 
 const DxbcElement *reflection_find_element(const ReflectedShader *shader, DxbcSignatureKind kind, uint32_t index,

@@ -34,6 +34,7 @@ typedef struct {
     const char *slots[SLOT_KINDS][RENDER_MAX_TEXTURES]; /* Null where a slot has no name. */
     uint8_t float_uses[STATE_SOFTWARE_FLOATS];          /* An indexed read does not count here. */
     uint32_t first_indexed_float;                       /* The least base of such a read, or UINT32_MAX. */
+    uint32_t sampled;                                   /* A bit for each s register. */
     Arena arena;
 } ReflectedShader;
 

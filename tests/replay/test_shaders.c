@@ -326,6 +326,16 @@ static ID3DBlob *compile_lit(void) {
     return code;
 }
 
+static void draw_stripped(ID3DBlob *code, UINT flags) {
+    ID3DBlob *stripped;
+    ID3D11PixelShader *shader;
+    assert_int_equal(D3DStripShader(CALL(code, GetBufferPointer), CALL(code, GetBufferSize), flags, &stripped), S_OK);
+    MAKE(PixelShader, &shader, CALL(stripped, GetBufferPointer), CALL(stripped, GetBufferSize), NULL);
+    com_release(stripped);
+    DO(PSSetShader, shader, NULL, 0);
+    DO(Draw, 3, 0);
+}
+
 /* Draws the shader with its source, with only its reflection, and with neither. */
 static Replay *capture_lit(void) {
     static const UINT strips[] = {0, D3DCOMPILER_STRIP_DEBUG_INFO,
@@ -339,16 +349,15 @@ static Replay *capture_lit(void) {
     set_texture(0, 30);
     set_texture(1, 4);
 
-    ID3DBlob *code = compile_lit(), *stripped;
-    for (size_t i = 0; i < COUNT_OF(strips); i++) {
-        ID3D11PixelShader *shader;
-        assert_int_equal(D3DStripShader(CALL(code, GetBufferPointer), CALL(code, GetBufferSize), strips[i], &stripped),
-                         S_OK);
-        MAKE(PixelShader, &shader, CALL(stripped, GetBufferPointer), CALL(stripped, GetBufferSize), NULL);
-        com_release(stripped);
-        DO(PSSetShader, shader, NULL, 0);
-        DO(Draw, 3, 0);
-    }
+    ID3DBlob *code = compile_lit();
+    for (size_t i = 0; i < COUNT_OF(strips); i++) draw_stripped(code, strips[i]);
+    com_release(code);
+
+    /* The texture and the sampler of a sampler2D have one name. */
+    static const char old[] = "sampler2D old; float4 main() : COLOR { return tex2D(old, 0); }";
+    D3DCompile(old, sizeof old, NULL, NULL, NULL, "main", "ps_4_0", D3DCOMPILE_ENABLE_BACKWARDS_COMPATIBILITY, 0, &code,
+               NULL);
+    draw_stripped(code, D3DCOMPILER_STRIP_DEBUG_INFO);
     com_release(code);
     return end();
 }
@@ -397,6 +406,8 @@ static void an_edit_gets_its_values_by_name(void **state) {
     assert_says(captured_pixel(replay, draw_of(replay, 1), 1, 1), "[18,0.5,4,5]");
     assert_edits(replay, shader + 2, body, "output.sv_target0 = cb0[2] + cb1[0].x + t0[uint2(0, 0)].x;");
     assert_says(captured_pixel(replay, draw_of(replay, 2), 1, 1), "[38.5,39.5,40.5,41.5]");
+    assert_edits(replay, shader + 3, body, "output.sv_target0 = old.SampleLevel(old_sampler, 0, 1).x;");
+    assert_says(captured_pixel(replay, draw_of(replay, 3), 1, 1), "[60,60,60,60]");
     replay_close(replay);
 }
 

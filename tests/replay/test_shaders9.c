@@ -4,6 +4,7 @@
 #include "replay/shaders.h"
 #include "support/d3d9.h"
 #include <d3dx9.h>
+#include <stdio.h>
 
 #define assert_edits(...) assert_string_equal(text_string(captured_edit(__VA_ARGS__)), "")
 #define SET(state, value) OK(device, SetRenderState, D3DRS_##state, value)
@@ -92,7 +93,7 @@ static void assembly_is_traced_and_edited(void **state) {
     assert_edits(replay, first, "mov_x2", "mov_x4");
     assert_says(trace_text(replay, 1, "x=1 y=1"), "Alpha test: D3DCMP_LESS", "alpha = 0.5",
                 "COLOR0 = (0.5, 0, 1, 0.5)");
-    assert_says(captured_edit(replay, first, "texcoord t1", "tex t2"), "lacks s2");
+    assert_says(captured_edit(replay, first, "texcoord t1", "tex t1"), "lacks s1");
     assert_says(captured_edit(replay, first, NULL, "ps_2_0\n mov oC0, c0"), "shader model");
     assert_says(captured_edit(replay, first, "mul", "mull"), "edit(4): error");
 
@@ -166,8 +167,11 @@ static void an_effects_shader_is_edited_with_its_arguments_and_preshader(void **
         "    [branch] if (on) result.x += tex2Dlod(s, t.xyxy).r;\n"
         "    return result;\n"
         "}\n"
+        "float4 old(float2 t : TEXCOORD0, float3 u : TEXCOORD1) : COLOR { return float4(tex2D(s, t).rgb * 0.5 + u, 1); "
+        "}\n"
         "void place(inout float4 p : POSITION, inout float2 t : TEXCOORD0) {}\n"
-        "technique { pass { VertexShader = compile vs_3_0 place(); PixelShader = compile ps_3_0 shade(40 + 2); } }";
+        "technique { pass { VertexShader = compile vs_3_0 place(); PixelShader = compile ps_3_0 shade(40 + 2); }\n"
+        "            pass { VertexShader = null; PixelShader = compile ps_1_1 old(); } }";
     static const struct {
         const char *old, *replacement, *result;
     } edits[] = {
@@ -189,9 +193,11 @@ static void an_effects_shader_is_edited_with_its_arguments_and_preshader(void **
     begin();
     assert_int_equal(D3DXCreateEffect(device, source, sizeof source, NULL, NULL, 0, NULL, &effect, NULL), D3D_OK);
     OK(effect, Begin, &passes, 0);
-    OK(effect, BeginPass, 0);
-    fixture_draw_quad(0, 0.5f);
-    OK(effect, EndPass);
+    for (UINT pass = 0; pass < passes; pass++) {
+        OK(effect, BeginPass, pass);
+        fixture_draw_quad(0, 0.5f);
+        OK(effect, EndPass);
+    }
     OK(effect, End);
     RELEASE(effect);
 
@@ -206,6 +212,12 @@ static void an_effects_shader_is_edited_with_its_arguments_and_preshader(void **
         assert_trace_ends_in_pixel(replay, event, 32, 16, "");
         captured_ask(replay, "revert", "shader=%u", shader);
     }
+
+    /* A source may be much longer than any name, and ps_1_1 names stages that have no sampler. */
+    char long_edit[8192];
+    snprintf(long_edit, sizeof long_edit, "* 0.25%*s", 8000, "");
+    assert_edits(replay, captured_shader(replay, draw_of(replay, 1), IR_PIXEL), "* 0.5", long_edit);
+    assert_says(trace_text(replay, 1, "x=1 y=1"), "(pixel, ps_1_1, old)", "COLOR0 = (0.25, 0, 0.25, 1)");
     replay_close(replay);
 }
 

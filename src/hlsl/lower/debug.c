@@ -156,7 +156,10 @@ static const char *make_whole_source(const TranslationUnit *unit) {
 bool lower_wants_debug_info(const HlslLowering *l) {
     /* A capture must not change the code, and the loops of a level_9 shader are rolled only without the information. */
     bool would_change_code = l->profile->companion && l->unit->loops.count;
-    return l->c->flags & HLSL_DEBUG || (settings()->inspect.capture && !would_change_code);
+
+    /* Each shader of an effect has a copy of the source, and those must not make a huge effect run out of memory. */
+    bool has_room = l->c->arena.size < HLSL_MAX_MEMORY / 8;
+    return l->c->flags & HLSL_DEBUG || (settings()->inspect.capture && !would_change_code && has_room);
 }
 
 void lower_attach_debug_info(HlslLowering *l, const Function *entry, Text *bytecode, size_t start) {

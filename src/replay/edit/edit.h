@@ -65,3 +65,5 @@ void preshader_free(Preshader *preshader);
 void template_write(const ReflectedShader *shader, Text *text);
 /* The character that stands for one of a name's in the template, where a name such as "$Globals" can't be declared. */
 char template_letter(char letter);
+/* What follows the name of a sampler there if a texture has that name too, as both parts of a sampler2D do. */
+#define TEMPLATE_SAMPLER_SUFFIX "_sampler"

@@ -129,10 +129,20 @@ static void check_registers(const EditLinker *linker) {
             asking_refuse(linker->asking, LACKS "c%u", index);
 }
 
-static bool is_same_name(const char *name, const char *other) {
-    for (; name && other && template_letter(*name) == template_letter(*other); name++, other++)
-        if (!*name) return true;
-    return false;
+/* Whether a name is what the template makes of the original's. */
+static bool is_template_name(const char *name, const char *original) {
+    while (*original && *name == template_letter(*original)) name++, original++;
+    return !*original && (!*name || !strcmp(name, TEMPLATE_SAMPLER_SUFFIX));
+}
+
+/* Returns the original's slot that has a name, or NO_SOURCE. */
+static uint32_t find_named_slot(const char *const *originals, const char *name) {
+    uint32_t found = NO_SOURCE;
+    for (uint32_t slot = 0; name && slot < RENDER_MAX_TEXTURES; slot++) {
+        if (originals[slot] && !strcmp(name, originals[slot])) return slot;
+        if (originals[slot] && is_template_name(name, originals[slot])) found = slot;
+    }
+    return found;
 }
 
 static void refuse_slot(const EditLinker *linker, SlotKind kind, uint32_t slot) {
@@ -148,11 +158,8 @@ static void link_slots(const EditLinker *linker, SlotKind kind) {
     memset(edit->slot_sources[kind], NO_SOURCE, sizeof edit->slot_sources[kind]);
     for (uint32_t slot = 0; slot < RENDER_MAX_TEXTURES; slot++) {
         if (!reflection_has_slot(&edit->reflected, kind, slot)) continue;
-        uint32_t source = edit->is_by_name ? 0 : slot;
-        while (edit->is_by_name && source < RENDER_MAX_TEXTURES &&
-               !is_same_name(edit->reflected.slots[kind][slot], edit->original.slots[kind][source]))
-            source++;
-
+        uint32_t source =
+            edit->is_by_name ? find_named_slot(edit->original.slots[kind], edit->reflected.slots[kind][slot]) : slot;
         if (reflection_has_slot(&edit->original, kind, source))
             edit->slot_sources[kind][slot] = (uint8_t)source;
         else
@@ -164,7 +171,7 @@ static void link_slots(const EditLinker *linker, SlotKind kind) {
 static void move_sampler_kinds(const EditLinker *linker) {
     uint8_t *kinds = (uint8_t *)shader_code_samplers(linker->code);
     Sm1Profile profile = linker->code->sm1.profile;
-    FOR_EACH_BIT (slot, linker->code->use.samplers) {
+    FOR_EACH_BIT (slot, linker->edit->reflected.sampled) {
         uint32_t source = linker->edit->slot_sources[SLOT_SAMPLER][slot];
         kinds[slot] = shader_code_samplers(linker->original)[source];
         if (source != slot && (kinds[slot] & SAMPLER_GATHERS || !group_of_version(profile)))

@@ -106,6 +106,12 @@ static void write_view_type(const ReflectedShader *shader, SlotKind kind, uint32
     text_print(text, kind == SLOT_TEXTURE && samples ? ", %u>" : ">", samples);
 }
 
+static bool names_a_texture(const ReflectedShader *shader, const char *name) {
+    for (uint32_t slot = 0; slot < RENDER_MAX_TEXTURES; slot++)
+        if (shader->slots[SLOT_TEXTURE][slot] && !strcmp(shader->slots[SLOT_TEXTURE][slot], name)) return true;
+    return false;
+}
+
 static void write_slots(const ReflectedShader *shader, SlotKind kind, Text *text) {
     for (uint32_t slot = 0; slot < RENDER_MAX_TEXTURES; slot++) {
         if (!reflection_has_slot(shader, kind, slot)) continue;
@@ -122,6 +128,7 @@ static void write_slots(const ReflectedShader *shader, SlotKind kind, Text *text
             write_view_type(shader, kind, slot, text);
         text_print(text, name ? " " : " %c%u", "tsu"[kind], slot);
         if (name) write_name(name, text);
+        if (name && kind == SLOT_SAMPLER && names_a_texture(shader, name)) text_add(text, TEMPLATE_SAMPLER_SUFFIX);
         text_print(text, " : register(%c%u);\n", "tsu"[kind], slot);
     }
 }
