@@ -181,7 +181,7 @@ PRINTF_LIKE(3, 4) static void stage(IrObserver *observer, IrBuilder *builder, co
 static void add_floats(Tracer *tracer, TraceRole role, const char *name, const IrValue *values, uint32_t count) {
     text_add(&tracer->scratch, name);
     TraceScalar scalar = {.name = tracer_take_scratch(tracer), .role = role, .type = NUMBER_FLOAT};
-    for (; scalar.component < count; scalar.component++) add_scalar(tracer, scalar, values[scalar.component]);
+    for (uint32_t i = 0; i < count; i++, scalar.component++) add_scalar(tracer, scalar, values[i]);
 }
 
 static void reads(IrObserver *observer, IrBuilder *builder, const char *name, const IrValue *values, uint32_t count) {

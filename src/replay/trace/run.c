@@ -27,7 +27,7 @@ static uint32_t read_log(const TraceRun *run, uint32_t word) {
 static bool take_state(const TraceRun *run) {
     RenderState *state = &run->replay->state;
     bool has_uavs = false;
-    for (IrStage stage = 0; stage < RENDER_ALL_STAGES; stage++)
+    for (uint32_t stage = 0; stage < RENDER_ALL_STAGES; stage++)
         for (const RenderView *uav = state->bindings[stage].uavs; uav < state->bindings[stage].uavs + RENDER_MAX_UAVS;
              uav++)
             has_uavs |= uav->image || uav->buffer;
