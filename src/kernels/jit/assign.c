@@ -16,8 +16,9 @@ typedef struct {
     uint32_t next_read;
 } Cached;
 
-typedef struct {
+typedef union {
     Cached registers[JIT_POINTER][MOST_REGISTERS];
+    Cached all[JIT_POINTER * MOST_REGISTERS];
 } RegisterCache;
 
 typedef struct {
@@ -41,8 +42,7 @@ static uint32_t last_position(const Assigner *assigner, JitValue value) {
 }
 
 #define FOR_EACH_CACHED(cached, cache) \
-    for (Cached *cached = (cache).registers[0]; cached < (cache).registers[0] + JIT_POINTER * MOST_REGISTERS; \
-         cached++) \
+    for (Cached *cached = (cache).all; cached < (cache).all + COUNT_OF((cache).all); cached++) \
         if (cached->value)
 
 static void add_move(Assigner *assigner, JitActions *actions, const Cached *cached, uint32_t reg, bool is_store) {
@@ -194,20 +194,22 @@ static void place_result(Assigner *assigner, JitAction *action) {
 
 /* Saves what is needed from a position on. */
 static void save_for(Assigner *assigner, uint32_t position) {
-    FOR_EACH_CACHED(cached, assigner->cache)
-    if (last_position(assigner, cached->value) >= position) write_back(assigner, cached);
+    FOR_EACH_CACHED (cached, assigner->cache)
+        if (last_position(assigner, cached->value) >= position) write_back(assigner, cached);
 }
 
-static void drop_all(Assigner *assigner) { FOR_EACH_CACHED(cached, assigner->cache) drop(assigner, cached); }
+static void drop_all(Assigner *assigner) {
+    FOR_EACH_CACHED (cached, assigner->cache) drop(assigner, cached);
+}
 
 /* Turns a jump to cold code into one to a few instructions that save the registers, and then go on there. */
 static const JitInstruction *enter_cold(Assigner *assigner, const JitInstruction *jump) {
     JitInstruction *changed = arena_duplicate(assigner->code->arena, jump, sizeof *jump);
     changed->label = assigner->code->label_count++;
     add_plain(assigner, &assigner->cold_entries, (JitInstruction){JIT_LABEL, .label = changed->label});
-    FOR_EACH_CACHED(cached, assigner->cache)
-    if (cached->is_dirty && last_position(assigner, cached->value) >= assigner->position)
-        add_move(assigner, &assigner->cold_entries, cached, assigner->registers[cached->value][cached->copy], true);
+    FOR_EACH_CACHED (cached, assigner->cache)
+        if (cached->is_dirty && last_position(assigner, cached->value) >= assigner->position)
+            add_move(assigner, &assigner->cold_entries, cached, assigner->registers[cached->value][cached->copy], true);
     add_plain(assigner, &assigner->cold_entries, (JitInstruction){JIT_JUMP, .label = jump->label});
     return changed;
 }
@@ -215,8 +217,8 @@ static const JitInstruction *enter_cold(Assigner *assigner, const JitInstruction
 static void leave_cold(Assigner *assigner, uint32_t label) {
     RegisterCache *hot = assigner->at_labels[label];
     if (!hot) return;
-    FOR_EACH_CACHED(cached, *hot)
-    add_move(assigner, assigner->actions, cached, (uint32_t)(cached - hot->registers[0]) % MOST_REGISTERS, false);
+    FOR_EACH_CACHED (cached, *hot)
+        add_move(assigner, assigner->actions, cached, (uint32_t)(cached - hot->all) % MOST_REGISTERS, false);
 }
 
 /* Makes the cache fit where a label or a jump leads. Returns the instruction to emit. */
@@ -226,8 +228,8 @@ static const JitInstruction *follow_flow(Assigner *assigner, const JitInstructio
     if (!assigner->is_cold && label->is_cold) return enter_cold(assigner, instruction);
 
     if (is_label && !label->joins_hot_paths && !assigner->is_cold) {
-        FOR_EACH_CACHED(cached, assigner->cache)
-        if (last_position(assigner, cached->value) < assigner->position) drop(assigner, cached);
+        FOR_EACH_CACHED (cached, assigner->cache)
+            if (last_position(assigner, cached->value) < assigner->position) drop(assigner, cached);
         assigner->at_labels[instruction->label] =
             arena_duplicate(assigner->code->arena, &assigner->cache, sizeof assigner->cache);
         return instruction;
