@@ -1,4 +1,4 @@
-/* Probes primitives on one pixel: draws them again with tests switched off, or with shaders that capture a value. */
+/* Probes primitives on one pixel: draws them again with tests switched off, or with shaders that write out a value. */
 #include "inspect/pixel_probe.h"
 #include "ir/builder.h"
 
@@ -200,8 +200,8 @@ static RenderShader *make_copying_shader(const PixelProbe *probe, IrStage stage,
     return finish_shader(probe, &builder);
 }
 
-static RenderState *capturing_state(const PixelProbe *probe, RenderShader *shader) {
-    RenderState *state = limit_state(probe, TOPIC_DEPTH_CLIP);
+static RenderState *value_state(const PixelProbe *probe, RenderShader *shader, StateTopic first_off) {
+    RenderState *state = limit_state(probe, first_off);
     state->targets = (RenderTargets){.colors = {{.image = probe->floats}}};
     state->pipeline.shaders[IR_PIXEL] = shader;
     state->pipeline.blend[0] = (RenderBlend){.write_mask = 15};
@@ -209,19 +209,23 @@ static RenderState *capturing_state(const PixelProbe *probe, RenderShader *shade
     return state;
 }
 
-static bool read_capture(const PixelProbe *probe, RenderShader *shader, bool is_drawn, float value[4]) {
+static bool read_value(const PixelProbe *probe, RenderShader *shader, bool is_drawn, float value[4]) {
     read_pixel((RenderSurface){.image = probe->floats}, FORMAT_R32G32B32A32_FLOAT, probe->x, probe->y, value);
     render_shader_release(shader);
     return is_drawn;
 }
 
-static bool capture(const PixelProbe *probe, PrimitiveRange range, RenderShader *shader, float value[4]) {
-    return shader && read_capture(probe, shader, passes(probe, capturing_state(probe, shader), range), value);
+/* Clipping changes the last bits of interpolated values, so it is turned off only for a primitive that it removes. */
+static bool draw_value(const PixelProbe *probe, PrimitiveRange range, RenderShader *shader, float value[4]) {
+    if (!shader) return false;
+    bool is_drawn = passes(probe, value_state(probe, shader, TOPIC_SCISSOR), range) ||
+                    passes(probe, value_state(probe, shader, TOPIC_DEPTH_CLIP), range);
+    return read_value(probe, shader, is_drawn, value);
 }
 
 bool probe_input(const PixelProbe *probe, PrimitiveRange range, uint32_t slot, float value[4]) {
     const IrProgram *real = render_shader_program(probe->subject->state->pipeline.shaders[IR_PIXEL]);
-    return capture(probe, range, make_copying_shader(probe, IR_PIXEL, slot, real->inputs[slot]), value);
+    return draw_value(probe, range, make_copying_shader(probe, IR_PIXEL, slot, real->inputs[slot]), value);
 }
 
 typedef struct {
@@ -259,7 +263,7 @@ bool probe_output(const PixelProbe *probe, PrimitiveRange range, IrUsage usage, 
         return false;
     }
     if (!filter.has_output) ir_output(builder, 0, 0, ir_system(builder, IR_PIXEL_POSITION, 2));
-    return capture(probe, range, finish_shader(probe, builder), value);
+    return draw_value(probe, range, finish_shader(probe, builder), value);
 }
 
 /* Finds the pixel's barycentric weights by drawing the primitive again from its positions, with a varying whose
@@ -269,7 +273,7 @@ bool probe_barycentrics(const PixelProbe *probe, const float positions[3][4], fl
     IrBuilder builder;
     ir_begin(&builder, IR_VERTEX);
     RenderShader *pixel = make_copying_shader(probe, IR_PIXEL, 0, (IrSlot){.semantic = PROBED});
-    RenderState *state = capturing_state(probe, pixel);
+    RenderState *state = value_state(probe, pixel, TOPIC_DEPTH_CLIP);
 
     for (uint32_t slot = 0; slot < 2; slot++) {
         uint32_t semantic = builder.program.inputs[slot].semantic = builder.program.outputs[slot].semantic =
@@ -294,7 +298,7 @@ bool probe_barycentrics(const PixelProbe *probe, const float positions[3][4], fl
 
     bool is_drawn = pixel && vertex && render_draw(renderer_of(probe), state, &call);
     render_shader_release(vertex);
-    return read_capture(probe, pixel, is_drawn, weights);
+    return read_value(probe, pixel, is_drawn, weights);
 }
 
 bool probe_element(const PixelProbe *probe, uint32_t instance, uint32_t index, uint32_t semantic, float value[4]) {

@@ -17,7 +17,7 @@ typedef struct {
     uint32_t width, height;
     /* Scratch copies of that render target and the depth buffer. Only the probed pixel is copied in. */
     RenderImage *color, *depth;
-    RenderImage *floats; /* A float target, for capturing a shader's inputs and outputs. */
+    RenderImage *floats; /* A float target, for reading a shader's inputs and outputs. */
 } PixelProbe;
 
 /* A range of consecutive primitives, in `instances` instances, where 0 means 1. If the InspectedDraw's is_plain is
@@ -53,15 +53,15 @@ void probe_apply(const PixelProbe *probe, PrimitiveRange range);
 PixelValues probe_read(const PixelProbe *probe);
 PixelValues probe_read_targets(const RenderTargets *targets, uint32_t color, int32_t x, int32_t y);
 
-/* Captures an input of the pixel shader at the pixel. This and the following functions return false if there is no
- * value to capture. */
+/* Finds an input of the pixel shader at the pixel. This and the following functions return false if there is no
+ * such value. */
 bool probe_input(const PixelProbe *probe, PrimitiveRange range, uint32_t slot, float value[4]);
 
-/* Captures an output of the pixel shader, as if it never discarded. If the shader writes no depth, IR_DEPTH gives the
+/* Finds an output of the pixel shader, as if it never discarded. If the shader writes no depth, IR_DEPTH gives the
  * primitive's own depth. */
 bool probe_output(const PixelProbe *probe, PrimitiveRange range, IrUsage usage, float value[4]);
 
-/* Captures the pixel's perspective-correct barycentric weights in a primitive with these positions. */
+/* Finds the pixel's perspective-correct barycentric weights in a primitive with these positions. */
 bool probe_barycentrics(const PixelProbe *probe, const float positions[3][4], float weights[4]);
 
 /* Fetches one vertex element, as the vertex shader receives it. */

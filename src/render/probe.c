@@ -33,6 +33,8 @@ bool render_image_is_exposed(const RenderImage *image) {
 const IrProgram *render_shader_program(const RenderShader *shader) { return &shader->program; }
 const IrProgram *render_shader_patch_program(const RenderShader *shader) { return &shader->patch_program; }
 
+bool render_shader_chooses_destination(const RenderShader *shader) { return shader->chooses_destination; }
+
 uint32_t render_shader_position(const RenderShader *shader) {
     for (uint32_t slot = 0; slot < IR_MAX_SLOTS; slot++)
         if (shader->layout.roles[0][slot][0] == IR_ROLE_POSITION) return shader->program.outputs[slot].semantic;

@@ -44,6 +44,8 @@ bool render_read_indirect(RenderDraw *draw, RenderBuffer *arguments, uint32_t of
 const IrProgram *render_shader_program(const RenderShader *shader);
 /* Returns a hull shader's patch program. Any other shader's has no code. */
 const IrProgram *render_shader_patch_program(const RenderShader *shader);
+/* Whether the shader writes SV_RenderTargetArrayIndex or SV_ViewportArrayIndex. */
+bool render_shader_chooses_destination(const RenderShader *shader);
 /* Returns the semantic of the output that holds the position. */
 uint32_t render_shader_position(const RenderShader *shader);
 /* Whether no recorded work has ever written the image or had it as a target. */

@@ -35,18 +35,6 @@ static void read_texel(PixelPlace place, float value[4]) {
     render_image_unmap(place.surface);
 }
 
-static void add_draw(HistoryWalk *walk, uint32_t event) {
-    InspectedDraw subject = replay_open_draw(walk->replay, event);
-    size_t first = walk->history.count;
-    PixelProbe probe;
-    if (!open_probe(walk, &subject, &probe)) return;
-    walk->is_cut_short |= !history_add_draw(&walk->history, &probe, event);
-    probe_close(&probe);
-
-    /* The probe names the first of the layers that the draw can reach. */
-    for (size_t i = first; i < walk->history.count; i++) walk->history.items[i].place = walk->place;
-}
-
 /* Adds an entry if the event changes the pixel, for an event whose reach nothing else tells. */
 static void add_if_changed(HistoryWalk *walk, uint32_t event, const char *verdict) {
     uint32_t before[4], after[4];
@@ -58,6 +46,27 @@ static void add_if_changed(HistoryWalk *walk, uint32_t event, const char *verdic
     read_texel(walk->place, value);
     memcpy(after, value, sizeof after);
     if (memcmp(before, after, sizeof before) != 0) history_add_write(&walk->history, verdict, walk->place, event);
+}
+
+/* Whether the draw can go to other layers than the pixel's, which a probe cannot tell apart. */
+static bool is_layered(const RenderState *state, RenderSurface surface) {
+    const RenderStages *stages = &state->stages;
+    const RenderShader *last = stages->geometry ? stages->geometry
+                               : stages->domain ? stages->domain
+                                                : state->pipeline.shaders[IR_VERTEX];
+    uint32_t first = inspect_target(&state->targets, replay_find_attachment(state, surface)).layer;
+    return state->targets.layers > 1 && (surface.layer != first || render_shader_chooses_destination(last));
+}
+
+static void add_draw(HistoryWalk *walk, uint32_t event) {
+    InspectedDraw subject = replay_open_draw(walk->replay, event);
+    PixelProbe probe;
+    if (is_layered(subject.state, walk->place.surface)) {
+        add_if_changed(walk, event, "written by a draw to several layers");
+    } else if (open_probe(walk, &subject, &probe)) {
+        walk->is_cut_short |= !history_add_draw(&walk->history, &probe, event);
+        probe_close(&probe);
+    }
 }
 
 typedef struct {

@@ -66,6 +66,31 @@ static void a_history_follows_copies_to_the_draw(void **state) {
     replay_close(replay);
 }
 
+static void a_history_keeps_to_its_layer(void **state) {
+    (void)state;
+    ID3D11Resource *layers;
+    ID3D11RenderTargetView *view;
+    begin();
+    D3D11_TEXTURE2D_DESC desc = rig_texture_desc(DXGI_FORMAT_R8G8B8A8_UNORM, D3D11_BIND_RENDER_TARGET);
+    desc.ArraySize = 3;
+    MAKE(Texture2D, &layers, &desc, NULL);
+    MAKE(RenderTargetView, &view, layers, NULL);
+    DO(OMSetRenderTargets, 1, &view, NULL);
+    DO(GSSetShader,
+       rig_shader("struct V { float4 p : SV_Position; uint layer : SV_RenderTargetArrayIndex; };\n"
+                  "[maxvertexcount(3)] void main(triangle float4 p[3] : SV_Position, inout TriangleStream<V> s) {\n"
+                  "    for (int i = 0; i < 3; i++) { V v = {p[i], 2}; s.Append(v); }\n}",
+                  "gs_4_0"),
+       NULL, 0);
+    rig_set_color(context, GREEN);
+    DO(Draw, 3, 0);
+
+    Replay *replay = end();
+    assert_says(captured_ask(replay, "history", "layer=0 x=1"), "\"entries\":[]");
+    assert_says(captured_ask(replay, "history", "layer=2 x=1"), "\"decides\":true", "\"color\":[0,1,0,1]");
+    replay_close(replay);
+}
+
 static void counters_stream_output_and_indirect_calls_replay(void **state) {
     (void)state;
     ID3D11UnorderedAccessView *uav;
@@ -156,6 +181,7 @@ static void markers_keep_their_place_and_unused_resources_stay_out(void **state)
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_history_follows_copies_to_the_draw),
+                                       cmocka_unit_test(a_history_keeps_to_its_layer),
                                        cmocka_unit_test(counters_stream_output_and_indirect_calls_replay),
                                        cmocka_unit_test(markers_keep_their_place_and_unused_resources_stay_out)};
     return cmocka_run_group_tests(tests, NULL, NULL);
