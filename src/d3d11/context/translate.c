@@ -60,14 +60,7 @@ static void translate_uavs(D3d11Device *device, IrStage stage, const D3d11Shader
 
 static void translate_shader(D3d11Device *device, IrStage stage, const D3d11Shader *shader) {
     RenderState *render = &device->render;
-    RenderShader **slots[RENDER_ALL_STAGES] = {&render->pipeline.shaders[IR_VERTEX],
-                                               &render->pipeline.shaders[IR_PIXEL],
-                                               &render->stages.geometry,
-                                               &render->stages.hull,
-                                               &render->stages.domain,
-                                               &render->stages.compute};
-
-    *slots[stage] = shader ? shader->render : NULL;
+    *command_shader_slot(render, stage) = shader ? shader->render : NULL;
     if (stage == IR_GEOMETRY)
         render->stages.stream_output = shader && shader->streams_out ? &shader->stream_output : NULL;
     render->dirty |= RENDER_DIRTY_PIPELINE;
