@@ -189,7 +189,7 @@ ALWAYS_INLINE uint32_t find_inner(BilinearFootprint *footprint, const Lookup *lo
             else if (!mode)
                 u = fold_coordinate(mode_of(lookup, axis), u);
             u *= scale;
-            if (clamps) u = v_min(v_max(u, v_float(FRACTION_ONE / 2)), scale - FRACTION_ONE / 2);
+            if (clamps) u = v_min(v_max(u, v_float(FRACTION_ONE / 2.0f)), scale - FRACTION_ONE / 2.0f);
             fixed[axis] = (VUint)v_round_to_int(u) - half;
         }
         UNROLL for (uint32_t axis = 0; axis < 2; axis++) {
