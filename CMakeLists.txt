@@ -8,6 +8,7 @@ option(RHW_FUZZ "Build the libFuzzer targets" OFF)
 option(RHW_ASSERT "Check invariants with assert" OFF)
 set(RHW_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 set(RHW_OPTIMIZE "-O2" CACHE STRING "Optimisation level of everything but the SIMD kernels")
+set(RHW_UNOPTIMIZED "" CACHE STRING "Modules to compile without optimisation, which is quicker")
 set(RHW_ONLY_ISA "" CACHE STRING "Build the kernels for this x86 instruction set alone, which is quicker")
 
 include(GNUInstallDirs)
