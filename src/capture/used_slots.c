@@ -84,6 +84,6 @@ void used_slots_copy(RenderState *copy, const RenderState *state, const UsedSlot
     else
         copy_fixed_stages(copy, state);
 
-    for (IrStage stage = IR_VERTEX; stage < RENDER_ALL_STAGES; stage++)
+    for (IrStage stage = IR_VERTEX; stage <= IR_COMPUTE; stage++)
         if (slots[stage]) copy_bindings(&copy->bindings[stage], &state->bindings[stage], slots[stage]);
 }

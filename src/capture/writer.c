@@ -268,7 +268,7 @@ static void add_shader(CaptureWriter *writer, const RenderShader *shader) {
 /* Adds the command's shaders, and copies what it uses of the state. */
 static void take_state(CaptureWriter *writer, CommandKind kind, const RenderState *state) {
     const RenderShader *shaders[RENDER_ALL_STAGES] = {0};
-    for (IrStage stage = IR_VERTEX; stage < RENDER_ALL_STAGES; stage++) {
+    for (IrStage stage = IR_VERTEX; stage <= IR_COMPUTE; stage++) {
         if ((stage == IR_COMPUTE) == (kind == COMMAND_DISPATCH))
             shaders[stage] = *command_shader_slot((RenderState *)state, stage);
         if (shaders[stage]) add_shader(writer, shaders[stage]);
@@ -276,7 +276,7 @@ static void take_state(CaptureWriter *writer, CommandKind kind, const RenderStat
     if (writer->fault) return;
 
     const UsedSlots *slots[RENDER_ALL_STAGES] = {0};
-    for (IrStage stage = IR_VERTEX; stage < RENDER_ALL_STAGES; stage++)
+    for (IrStage stage = IR_VERTEX; stage <= IR_COMPUTE; stage++)
         if (shaders[stage]) slots[stage] = &writer->shaders.items[render_shader_notes(shaders[stage])->number - 1];
     used_slots_copy(&writer->state, state, slots);
 }

@@ -70,7 +70,7 @@ RenderState *replay_load_state(Replay *replay, uint32_t index) {
     replay->loaded = event;
     replay->described = event->api_state;
 
-    for (IrStage stage = IR_VERTEX; stage < RENDER_ALL_STAGES; stage++) {
+    for (IrStage stage = IR_VERTEX; stage <= IR_COMPUTE; stage++) {
         const RenderShader *shader = *command_shader_slot(state, stage);
         ShaderEdit *edit = shader ? replay->edits[replay_shader_index(shader)] : NULL;
         if (!edit) continue;
