@@ -56,8 +56,14 @@ static int read_clocks(int64_t *times) {
     return sizeof all / sizeof *all;
 }
 
-/* Windows keeps the uptime, in units of 100 nanoseconds, at a fixed address too. */
-static int64_t real_now(void) { return *(const volatile uint32_t *)0x7ffe0008 / 10000; }
+/* Windows keeps the uptime, in units of 100 nanoseconds, at a fixed address too. On a busy machine Wine may be slow to
+ * update it, so this waits for a fresh value. */
+static int64_t real_now(void) {
+    const volatile uint32_t *uptime = (const volatile uint32_t *)0x7ffe0008;
+    for (uint32_t stale = *uptime; *uptime == stale;) YieldProcessor();
+    return *uptime / 10000;
+}
+
 static void sleep_for(int milliseconds) { Sleep((DWORD)milliseconds); }
 
 static void wait_in_vain(void) {
