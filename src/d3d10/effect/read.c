@@ -6,49 +6,23 @@
 enum { MOST_MEMORY = 128 << 20, FREE_BUDGET = 16 << 20, BUDGET_PER_BYTE = 64 };
 
 void reader_fail(EffectReader *reader, const char *format, ...) {
-    char reason[300];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
+    vsnprintf(reader->reason, sizeof reader->reason, format, arguments);
     va_end(arguments);
-
-    log_warning("the effect cannot be loaded: %s (E_FAIL)", reason);
-    reader->is_refused = true;
-    longjmp(reader->escape, 1);
-}
-
-void reader_spend(EffectReader *reader, uint64_t bytes) {
-    if (bytes > reader->budget) reader_fail(reader, "it uses its data too many times");
-    reader->budget -= bytes;
-}
-
-uint32_t reader_next(EffectReader *reader) {
-    uint32_t word = chunk_word(&reader->parts, reader->next);
-    if (reader->parts.failed) reader_fail(reader, "it is cut short");
-    reader->next += sizeof word;
-    return word;
+    fx4_fail(&reader->binary, reader->reason);
 }
 
 uint32_t reader_count(EffectReader *reader, uint32_t count) {
-    if (!chunk_holds(&reader->parts, reader->next, count, sizeof(uint32_t))) reader_fail(reader, "it is cut short");
+    if (!chunk_holds(&reader->binary.parts, reader->binary.next, count, sizeof(uint32_t)))
+        reader_fail(reader, "it is cut short");
     return count;
-}
-
-static const uint8_t *bytes_at(EffectReader *reader, uint64_t offset, uint32_t size) {
-    if (!chunk_holds(&reader->data, offset, size, 1)) reader_fail(reader, "an offset lies outside its data");
-    return reader->data.bytes + offset;
-}
-
-uint32_t reader_word(EffectReader *reader, uint64_t offset) {
-    uint32_t word;
-    memcpy(&word, bytes_at(reader, offset, sizeof word), sizeof word);
-    return word;
 }
 
 /* The copy of the binary ends with a null, so every string does. */
 const char *reader_string(EffectReader *reader, uint32_t offset) {
-    const char *string = (const char *)bytes_at(reader, offset, 1);
-    reader_spend(reader, strlen(string));
+    const char *string = (const char *)fx4_bytes(&reader->binary, offset, 1);
+    fx4_spend(&reader->binary, strlen(string));
     return string;
 }
 
@@ -59,14 +33,14 @@ const char *reader_name(EffectReader *reader, uint32_t offset) {
 }
 
 const uint8_t *reader_block(EffectReader *reader, uint32_t offset, uint32_t *size) {
-    *size = reader_word(reader, offset);
-    const uint8_t *bytes = bytes_at(reader, (uint64_t)offset + sizeof *size, *size);
-    reader_spend(reader, *size);
+    *size = fx4_word(&reader->binary, offset);
+    const uint8_t *bytes = fx4_bytes(&reader->binary, (uint64_t)offset + sizeof *size, *size);
+    fx4_spend(&reader->binary, *size);
     return bytes;
 }
 
 void reader_add_name(EffectReader *reader, const void *list, EffectKey key, const char *name, void *item) {
-    if (!effect_add_name(reader->effect, list, key, name, item)) longjmp(reader->escape, 1);
+    if (!effect_add_name(reader->effect, list, key, name, item)) longjmp(reader->binary.escape, 1);
 }
 
 EffectVariable *reader_variable(EffectReader *reader, const char *name) {
@@ -89,14 +63,14 @@ static void read_header(EffectReader *reader, const void *bytes, size_t size) {
     uint32_t data_size = reader->header.data_size;
     if (data_size > chunk->size - HEADER_SIZE) reader_fail(reader, "it is cut short");
     effect->file = memory_zeroed((size_t)chunk->size + 1, 1);
-    if (!effect->file) longjmp(reader->escape, 1);
+    if (!effect->file) longjmp(reader->binary.escape, 1);
     effect->file_size = chunk->size;
     memcpy(effect->file, chunk->bytes, chunk->size);
 
-    reader->data = (ChunkReader){.bytes = effect->file + HEADER_SIZE, .size = data_size};
-    reader->parts = dxbc_chunk_reader(chunk);
-    reader->next = HEADER_SIZE + data_size;
-    reader->budget = FREE_BUDGET + (uint64_t)BUDGET_PER_BYTE * chunk->size;
+    reader->binary.data = (ChunkReader){.bytes = effect->file + HEADER_SIZE, .size = data_size};
+    reader->binary.parts = dxbc_chunk_reader(chunk);
+    reader->binary.next = HEADER_SIZE + data_size;
+    reader->binary.budget = FREE_BUDGET + (uint64_t)BUDGET_PER_BYTE * chunk->size;
 }
 
 static void reserve_objects(EffectReader *reader) {
@@ -117,22 +91,27 @@ static void read_technique(EffectReader *reader) {
     Effect *effect = reader->effect;
     EffectTechnique *technique = READER_NEW(reader, EffectTechnique, 1);
     *technique =
-        (EffectTechnique){{&effect_technique_methods}, effect, .name = reader_name(reader, reader_next(reader))};
-    technique->pass_count = reader_count(reader, reader_next(reader));
+        (EffectTechnique){{&effect_technique_methods}, effect, .name = reader_name(reader, fx4_next(&reader->binary))};
+    technique->pass_count = reader_count(reader, fx4_next(&reader->binary));
     technique->annotations = reader_read_annotations(reader);
     technique->passes = READER_NEW(reader, EffectPass, technique->pass_count);
     READER_PUSH(reader, effect->techniques, technique);
     reader_add_name(reader, &effect->techniques, BY_NAME, technique->name, technique);
 
     for (EffectPass *pass = technique->passes; pass < technique->passes + technique->pass_count; pass++) {
-        *pass = (EffectPass){{&effect_pass_methods}, effect, .name = reader_name(reader, reader_next(reader))};
+        *pass = (EffectPass){{&effect_pass_methods}, effect, .name = reader_name(reader, fx4_next(&reader->binary))};
         reader_add_name(reader, &technique->passes, BY_NAME, pass->name, pass);
         reader_read_pass(reader, pass);
     }
 }
 
 static HRESULT read_all(EffectReader *reader, const void *bytes, size_t size) {
-    if (setjmp(reader->escape)) return reader->is_refused ? E_FAIL : out_of_memory("an effect");
+    if (setjmp(reader->binary.escape)) {
+        if (!reader->binary.problem) return out_of_memory("an effect");
+        log_warning("the effect cannot be loaded: %s (E_FAIL)", reader->binary.problem);
+        return E_FAIL;
+    }
+
     read_header(reader, bytes, size);
     reserve_objects(reader);
     reader_read_variables(reader);
@@ -152,7 +131,7 @@ static HRESULT read_all(EffectReader *reader, const void *bytes, size_t size) {
 
 HRESULT effect_read(Effect *effect, const void *bytes, size_t size) {
     EffectReader reader = {.effect = effect, .scratch.limit = MOST_MEMORY};
-    effect->arena = (Arena){.limit = MOST_MEMORY, .escape = &reader.escape};
+    effect->arena = (Arena){.limit = MOST_MEMORY, .escape = &reader.binary.escape};
     HRESULT result = read_all(&reader, bytes, size);
     effect->arena.escape = NULL;
     arena_free(&reader.scratch);

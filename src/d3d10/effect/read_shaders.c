@@ -40,7 +40,8 @@ static EffectVariable *anonymous_variable(EffectReader *reader, D3D_SHADER_VARIA
 }
 
 EffectVariable *reader_inline_shader(EffectReader *reader, D3D_SHADER_VARIABLE_TYPE type, uint32_t offset) {
-    uint32_t code = reader_word(reader, offset), stream_output = reader_word(reader, (uint64_t)offset + sizeof code);
+    uint32_t code = fx4_word(&reader->binary, offset),
+             stream_output = fx4_word(&reader->binary, (uint64_t)offset + sizeof code);
     return anonymous_variable(reader, type, reader_add_shader(reader, type, code, stream_output));
 }
 
@@ -68,7 +69,7 @@ static EffectVariable *bound_variable(EffectReader *reader, const char *name, ui
     size_t length = strcspn(name, "[");
     *first = name[length] ? (uint32_t)strtoul(name + length + 1, NULL, 10) : 0;
     const char *whole = arena_string(&reader->scratch, name, length);
-    if (!whole) longjmp(reader->escape, 1);
+    if (!whole) longjmp(reader->binary.escape, 1);
     return reader_variable(reader, whole);
 }
 
@@ -98,7 +99,7 @@ static void add_binding(EffectReader *reader, EffectShader *shader, const DxbcBi
     if (binding->kind > D3D_SIT_SAMPLER || (uint64_t)binding->slot + binding->count > slot_counts[kind])
         reader_fail(reader, "Direct3D 10 has no slot for a shader's '%.200s'", binding->name);
 
-    reader_spend(reader, binding->count * (strlen(binding->name) + 1));
+    fx4_spend(&reader->binary, binding->count * (strlen(binding->name) + 1));
     for (uint32_t i = 0; i < binding->count; i++)
         sources[kind][binding->slot + i] =
             is_buffer ? buffer_source(reader, shader, binding) : object_source(reader, shader, binding, i);
@@ -123,13 +124,13 @@ void reader_bind_shader(EffectReader *reader, EffectShader *shader) {
     if (status_is_ok(status)) status = dxbc_read_signature(&container, DXBC_INPUTS, arena, &shader->inputs);
     if (status_is_ok(status)) status = dxbc_read_signature(&container, DXBC_OUTPUTS, arena, &shader->outputs);
     if (status_is_ok(status)) status = dxbc_read_definitions(&container, &reader->scratch, &definitions);
-    if (status.code == STATUS_OUT_OF_MEMORY) longjmp(reader->escape, 1);
+    if (status.code == STATUS_OUT_OF_MEMORY) longjmp(reader->binary.escape, 1);
     if (status_failed(status)) reader_fail(reader, "a shader is damaged: %s", status.message);
 
     SlotSources sources = {0};
     for (uint32_t i = 0; i < definitions.binding_count; i++)
         add_binding(reader, shader, &definitions.bindings[i], sources);
     for (EffectSlotKind kind = 0; kind < SLOT_KINDS; kind++) add_runs(reader, shader, kind, sources[kind]);
-    reader_spend(reader, reader->scratch.size);
+    fx4_spend(&reader->binary, reader->scratch.size);
     arena_reset(&reader->scratch);
 }

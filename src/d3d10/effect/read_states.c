@@ -10,14 +10,14 @@ typedef struct {
 } StoredAssignment;
 
 static StoredAssignment read_stored(EffectReader *reader, D3D_SHADER_VARIABLE_TYPE block) {
-    uint32_t number = reader_next(reader);
+    uint32_t number = fx4_next(&reader->binary);
     const Fx4State *state = &fx4_states[MIN(number, FX4_STATE_COUNT - 1)];
     if (number >= FX4_STATE_COUNT || !*state->name || state->is_new_in_5_0 || state->block != block)
         reader_fail(reader, "state %u is unknown, or stands in the wrong kind of block", number);
 
-    StoredAssignment stored = {.state = state, .index = reader_next(reader)};
-    stored.source = reader_next(reader);
-    stored.offset = reader_next(reader);
+    StoredAssignment stored = {.state = state, .index = fx4_next(&reader->binary)};
+    stored.source = fx4_next(&reader->binary);
+    stored.offset = fx4_next(&reader->binary);
     if (stored.index >= MAX(state->indices, 1u)) reader_fail(reader, "%s has no index %u", state->name, stored.index);
     return stored;
 }
@@ -47,8 +47,8 @@ static EffectSource read_source(EffectReader *reader, StoredAssignment stored) {
         reader_fail(reader, "%s has an unknown kind of value", stored.state->name);
 
     EffectSource source = {.variable =
-                               reader_variable(reader, reader_name(reader, reader_word(reader, stored.offset)))};
-    uint32_t index = reader_word(reader, (uint64_t)stored.offset + sizeof index);
+                               reader_variable(reader, reader_name(reader, fx4_word(&reader->binary, stored.offset)))};
+    uint32_t index = fx4_word(&reader->binary, (uint64_t)stored.offset + sizeof index);
     uint32_t words_per_element = source.variable->type->desc.Stride / sizeof(uint32_t);
     if (stored.source == FX4_CONSTANT_INDEX) source.index = index / MAX(words_per_element, 1);
     if (stored.source == FX4_EXPRESSION_INDEX) source.expression = read_expression(reader, index);
@@ -76,10 +76,11 @@ static void read_number(EffectReader *reader, StoredAssignment stored, void *des
         return;
     }
 
-    if (reader_word(reader, stored.offset) != count) reader_fail(reader, "%s takes %u numbers", state->name, count);
+    if (fx4_word(&reader->binary, stored.offset) != count)
+        reader_fail(reader, "%s takes %u numbers", state->name, count);
     for (uint64_t i = 0, at = (uint64_t)stored.offset + sizeof count; i < count; i++, at += 2 * sizeof count)
-        effect_write_number(state, destination + i * sizeof count, reader_word(reader, at + sizeof count),
-                            reader_scalar_type(reader, reader_word(reader, at)));
+        effect_write_number(state, destination + i * sizeof count, fx4_word(&reader->binary, at + sizeof count),
+                            reader_scalar_type(reader, fx4_word(&reader->binary, at)));
 }
 
 /* The only constant that an object can be is NULL. */
@@ -99,7 +100,7 @@ static EffectSource read_object(EffectReader *reader, StoredAssignment stored) {
 }
 
 void reader_read_state(EffectReader *reader, EffectState *state, D3D_SHADER_VARIABLE_TYPE type) {
-    for (uint32_t count = reader_next(reader); count; count--) {
+    for (uint32_t count = fx4_next(&reader->binary); count; count--) {
         StoredAssignment stored = read_stored(reader, type);
         if (stored.state->type == D3D_SVT_TEXTURE)
             state->texture_source = read_object(reader, stored);
@@ -109,7 +110,7 @@ void reader_read_state(EffectReader *reader, EffectState *state, D3D_SHADER_VARI
 }
 
 void reader_read_pass(EffectReader *reader, EffectPass *pass) {
-    uint32_t count = reader_next(reader);
+    uint32_t count = fx4_next(&reader->binary);
     pass->annotations = reader_read_annotations(reader);
     for (; count; count--) {
         StoredAssignment stored = read_stored(reader, D3D_SVT_VOID);

@@ -81,22 +81,22 @@ static EffectType *read_type(EffectReader *reader, uint32_t offset, uint32_t dep
 
 static void read_members(EffectReader *reader, EffectType *type, uint64_t at, uint32_t depth) {
     enum { MEMBER_SIZE = 16 };
-    uint32_t count = reader_word(reader, at);
-    reader_word(reader, at + (uint64_t)count * MEMBER_SIZE);
-    reader_spend(reader, (uint64_t)count * MEMBER_SIZE);
+    uint32_t count = fx4_word(&reader->binary, at);
+    fx4_word(&reader->binary, at + (uint64_t)count * MEMBER_SIZE);
+    fx4_spend(&reader->binary, (uint64_t)count * MEMBER_SIZE);
     type->desc.Class = D3D_SVC_STRUCT;
     type->members = READER_NEW(reader, EffectMember, MAX(count, 1));
     for (at += sizeof count; count--; at += MEMBER_SIZE) {
-        EffectMember member = {reader_name(reader, reader_word(reader, at)),
-                               reader_name(reader, reader_word(reader, at + 4)), reader_word(reader, at + 8),
-                               read_type(reader, reader_word(reader, at + 12), depth + 1)};
+        EffectMember member = {
+            reader_name(reader, fx4_word(&reader->binary, at)), reader_name(reader, fx4_word(&reader->binary, at + 4)),
+            fx4_word(&reader->binary, at + 8), read_type(reader, fx4_word(&reader->binary, at + 12), depth + 1)};
         reader_add_member(reader, type, member);
     }
 }
 
 /* Reads a type without its array. */
 static EffectType *read_element_type(EffectReader *reader, const StoredType *stored, uint64_t details, uint32_t depth) {
-    uint32_t word = reader_word(reader, details);
+    uint32_t word = fx4_word(&reader->binary, details);
     D3D_SHADER_VARIABLE_TYPE base = stored->type_class == FX4_OBJECT ? fx4_object_type(word) : D3D_SVT_VOID;
     EffectType *type = reader_object_type(reader, reader_name(reader, stored->name), base);
     if (base != D3D_SVT_VOID) {
@@ -119,8 +119,8 @@ static EffectType *read_type(EffectReader *reader, uint32_t offset, uint32_t dep
     if (type) return type;
 
     StoredType stored;
-    reader_word(reader, (uint64_t)offset + sizeof stored);
-    memcpy(&stored, reader->data.bytes + offset, sizeof stored);
+    fx4_word(&reader->binary, (uint64_t)offset + sizeof stored);
+    memcpy(&stored, reader->binary.data.bytes + offset, sizeof stored);
     EffectType *element = type = read_element_type(reader, &stored, offset + sizeof stored, depth);
 
     uint64_t size = (uint64_t)element->desc.Stride * (MAX(stored.elements, 1) - 1) + element->desc.UnpackedSize;
@@ -133,7 +133,7 @@ static EffectType *read_type(EffectReader *reader, uint32_t offset, uint32_t dep
         type->desc.PackedSize *= stored.elements;
     }
 
-    if (!table_set(&reader->types, &offset, sizeof offset, type)) longjmp(reader->escape, 1);
+    if (!table_set(&reader->types, &offset, sizeof offset, type)) longjmp(reader->binary.escape, 1);
     return type;
 }
 
@@ -145,13 +145,14 @@ static uint64_t unpack(EffectReader *reader, const EffectType *type, uint64_t at
     bool is_column_major = desc->Class == D3D_SVC_MATRIX_COLUMNS;
     for (size_t i = 0; i < effect_element_count(type); i++) {
         uint8_t *element = numbers + i * desc->Stride;
-        reader_spend(reader, sizeof(uint32_t));
+        fx4_spend(&reader->binary, sizeof(uint32_t));
         for (uint32_t m = 0; m < desc->Members; m++)
             at = unpack(reader, type->members[m].type, at, element + type->members[m].offset);
 
         for (uint32_t row = 0; row < desc->Rows; row++)
             for (uint32_t column = 0; column < desc->Columns; column++, at += sizeof(uint32_t))
-                ((uint32_t *)element)[is_column_major ? 4 * column + row : 4 * row + column] = reader_word(reader, at);
+                ((uint32_t *)element)[is_column_major ? 4 * column + row : 4 * row + column] =
+                    fx4_word(&reader->binary, at);
     }
     return at;
 }

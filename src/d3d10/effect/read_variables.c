@@ -3,8 +3,8 @@
 
 /* Reads a name and a type. */
 static void begin_variable(EffectReader *reader, EffectVariable *variable) {
-    variable->name = reader_name(reader, reader_next(reader));
-    variable->type = reader_type(reader, reader_next(reader));
+    variable->name = reader_name(reader, fx4_next(&reader->binary));
+    variable->type = reader_type(reader, fx4_next(&reader->binary));
     variable->vtable = effect_variable_methods(variable->type->kind);
     variable->flags = reader->effect->is_pool ? D3D10_EFFECT_VARIABLE_POOLED : 0;
 }
@@ -20,7 +20,7 @@ static void read_strings(EffectReader *reader, EffectVariable *variable) {
     variable->room = reader_count(reader, effect_element_count(variable->type));
     variable->strings = READER_NEW(reader, const char *, variable->room);
     for (uint32_t i = 0; i < variable->room; i++) {
-        const char *string = reader_string(reader, reader_next(reader));
+        const char *string = reader_string(reader, fx4_next(&reader->binary));
         variable->strings[i] = arena_string(&reader->effect->arena, string, strlen(string));
     }
 }
@@ -31,7 +31,7 @@ static void allocate_numbers(EffectReader *reader, EffectVariable *variable) {
 }
 
 EffectAnnotations reader_read_annotations(EffectReader *reader) {
-    EffectAnnotations annotations = {.count = reader_count(reader, reader_next(reader))};
+    EffectAnnotations annotations = {.count = reader_count(reader, fx4_next(&reader->binary))};
     if (annotations.count) annotations.items = READER_NEW(reader, EffectVariable, annotations.count);
     for (uint32_t i = 0; i < annotations.count; i++) {
         EffectVariable *annotation = &annotations.items[i];
@@ -42,7 +42,7 @@ EffectAnnotations reader_read_annotations(EffectReader *reader) {
             read_strings(reader, annotation);
         } else if (effect_has_numbers(annotation->type)) {
             allocate_numbers(reader, annotation);
-            reader_unpack(reader, annotation->type, reader_next(reader), annotation->numbers);
+            reader_unpack(reader, annotation->type, fx4_next(&reader->binary), annotation->numbers);
         } else {
             reader_fail(reader, "an annotation holds neither numbers nor strings");
         }
@@ -61,16 +61,16 @@ static void end_variable(EffectReader *reader, EffectVariable *variable) {
 
 static void read_number(EffectReader *reader, EffectBuffer *buffer, EffectVariable *variable) {
     begin_variable(reader, variable);
-    variable->semantic = reader_name(reader, reader_next(reader));
-    variable->offset = reader_next(reader);
+    variable->semantic = reader_name(reader, fx4_next(&reader->binary));
+    variable->offset = fx4_next(&reader->binary);
     reader_add_member(reader, buffer->variable.type,
                       (EffectMember){variable->name, variable->semantic, variable->offset, variable->type});
 
     variable->buffer = buffer;
     variable->numbers = buffer->variable.numbers + variable->offset;
     variable->room = buffer->variable.room - variable->offset;
-    reader_unpack(reader, variable->type, reader_next(reader), variable->numbers);
-    if (reader_next(reader) & FX4_EXPLICIT_OFFSET) set_bind_point(variable, variable->offset);
+    reader_unpack(reader, variable->type, fx4_next(&reader->binary), variable->numbers);
+    if (fx4_next(&reader->binary) & FX4_EXPLICIT_OFFSET) set_bind_point(variable, variable->offset);
     end_variable(reader, variable);
 }
 
@@ -82,18 +82,18 @@ static void read_buffer(EffectReader *reader) {
     whole->vtable = effect_variable_methods(KIND_BUFFER);
     whole->buffer = buffer;
     whole->flags = effect->is_pool ? D3D10_EFFECT_VARIABLE_POOLED : 0;
-    whole->name = reader_name(reader, reader_next(reader));
+    whole->name = reader_name(reader, fx4_next(&reader->binary));
 
-    uint32_t size = reader_next(reader);
-    bool is_texture = reader_next(reader) & FX4_TEXTURE_BUFFER;
-    uint32_t count = reader_count(reader, reader_next(reader));
+    uint32_t size = fx4_next(&reader->binary);
+    bool is_texture = fx4_next(&reader->binary) & FX4_TEXTURE_BUFFER;
+    uint32_t count = reader_count(reader, fx4_next(&reader->binary));
     if (size > INT32_MAX) reader_fail(reader, "a buffer is too large");
     whole->type =
         reader_object_type(reader, is_texture ? "tbuffer" : "cbuffer", is_texture ? D3D_SVT_TBUFFER : D3D_SVT_CBUFFER);
     whole->type->desc.UnpackedSize = whole->type->desc.Stride = ALIGN_UP(size, 16);
     whole->type->members = READER_NEW(reader, EffectMember, MAX(count, 1));
     allocate_numbers(reader, whole);
-    set_bind_point(whole, reader_next(reader));
+    set_bind_point(whole, fx4_next(&reader->binary));
     whole->annotations = reader_read_annotations(reader);
 
     EffectVariable *variables = READER_NEW(reader, EffectVariable, count);
@@ -108,9 +108,9 @@ static void read_shaders(EffectReader *reader, EffectVariable *variable) {
     variable->shaders = effect->shaders.items + effect->shaders.count;
     variable->room = (uint32_t)(effect->shaders.capacity - effect->shaders.count);
     for (uint32_t i = 0; i < effect_element_count(variable->type); i++) {
-        uint32_t code = reader_next(reader);
+        uint32_t code = fx4_next(&reader->binary);
         reader_add_shader(reader, variable->type->desc.Type, code,
-                          variable->type->has_stream_output ? reader_next(reader) : 0);
+                          variable->type->has_stream_output ? fx4_next(&reader->binary) : 0);
     }
 }
 
@@ -129,8 +129,8 @@ static void read_states(EffectReader *reader, EffectVariable *variable) {
 static void read_object(EffectReader *reader) {
     EffectVariable *variable = READER_NEW(reader, EffectVariable, 1);
     begin_variable(reader, variable);
-    variable->semantic = reader_name(reader, reader_next(reader));
-    set_bind_point(variable, reader_next(reader));
+    variable->semantic = reader_name(reader, fx4_next(&reader->binary));
+    set_bind_point(variable, fx4_next(&reader->binary));
 
     const EffectType *type = variable->type;
     if (effect_has_numbers(type)) reader_fail(reader, "a number lies outside the buffers");
@@ -151,7 +151,7 @@ static void read_object(EffectReader *reader) {
 static const EffectVariable *read_shared(EffectReader *reader) {
     EffectVariable wanted = {0};
     begin_variable(reader, &wanted);
-    reader_next(reader);
+    fx4_next(&reader->binary);
 
     const Effect *pool = reader->effect->pool;
     const EffectVariable *found = effect_find_variable(pool, BY_NAME, wanted.name);
@@ -166,18 +166,18 @@ static const EffectVariable *read_shared(EffectReader *reader) {
 }
 
 static void read_shared_buffer(EffectReader *reader) {
-    const char *name = reader_name(reader, reader_next(reader));
+    const char *name = reader_name(reader, fx4_next(&reader->binary));
     const EffectBuffer *buffer = effect_find_buffer(reader->effect->pool, name);
     if (!buffer) reader_fail(reader, "its pool lacks the shared buffer '%s'", name ? name : "");
 
-    reader->next += 2 * sizeof(uint32_t); /* Its size and flags. */
-    uint32_t count = reader_next(reader);
-    reader->next += sizeof(uint32_t); /* Its slot. */
+    reader->binary.next += 2 * sizeof(uint32_t); /* Its size and flags. */
+    uint32_t count = fx4_next(&reader->binary);
+    reader->binary.next += sizeof(uint32_t); /* Its slot. */
     for (uint32_t i = 0; i < count; i++) {
         const EffectVariable *variable = read_shared(reader);
-        if (variable->buffer != buffer || variable->offset != reader_next(reader))
+        if (variable->buffer != buffer || variable->offset != fx4_next(&reader->binary))
             reader_fail(reader, "the shared variable '%s' has another place in the pool", variable->name);
-        reader->next += 2 * sizeof(uint32_t); /* Its initial value and flags. */
+        reader->binary.next += 2 * sizeof(uint32_t); /* Its initial value and flags. */
     }
 }
 
@@ -191,6 +191,6 @@ void reader_read_variables(EffectReader *reader) {
     for (uint32_t i = 0; i < header->shared.buffers; i++) read_shared_buffer(reader);
     for (uint32_t i = 0; i < header->shared.objects; i++) {
         read_shared(reader);
-        reader_next(reader);
+        fx4_next(&reader->binary);
     }
 }

@@ -1,34 +1,27 @@
 /* Reads an effect's binary, whose format is in bytecode/effect4/format.h. Nothing in it is trusted. Whatever is wrong
  * ends the reading at once, through reader_fail, so the functions here return no errors. */
 #pragma once
+#include "bytecode/effect4/binary.h"
 #include "d3d10/effect/effect.h"
 
 typedef struct {
     Effect *effect;
     Fx4Header header;
-    ChunkReader data, parts;
-    uint64_t next;   /* The offset of the next word in `parts`. */
-    uint64_t budget; /* See reader_spend. */
-    Table types;     /* By their offset in the data. */
-    Arena scratch;   /* It has no escape, since the reader of a shader's definitions has memory of its own to free. */
+    Fx4Binary binary;
+    Table types;   /* By their offset in the data. */
+    Arena scratch; /* It has no escape, since the reader of a shader's definitions has memory of its own to free. */
     EffectVariable *null_shaders[STAGE_COUNT];
-    jmp_buf escape;
-    bool is_refused; /* Otherwise a jump to `escape` means that memory has run out. */
+    char reason[300]; /* Holds the problem that reader_fail reports. */
 } EffectReader;
 
 /* read.c */
 _Noreturn void reader_fail(EffectReader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Counts about `bytes` of work. Any number of parts may share their data, so without a budget a small binary could take
- * hours to read. */
-void reader_spend(EffectReader *reader, uint64_t bytes);
 #define READER_NEW(reader, Type, count) ARENA_NEW(&(reader)->effect->arena, Type, count)
 #define READER_PUSH(reader, array, ...) ARENA_PUSH(&(reader)->effect->arena, array, __VA_ARGS__)
 
-uint32_t reader_next(EffectReader *reader);
 /* Returns a count of parts, after checking that the binary has a word for each. */
 uint32_t reader_count(EffectReader *reader, uint32_t count);
 /* These read the data at an offset. A name is null if its offset is 0, and a block is a size and that many bytes. */
-uint32_t reader_word(EffectReader *reader, uint64_t offset);
 const char *reader_string(EffectReader *reader, uint32_t offset);
 const char *reader_name(EffectReader *reader, uint32_t offset);
 const uint8_t *reader_block(EffectReader *reader, uint32_t offset, uint32_t *size);

@@ -20,8 +20,8 @@ static ListedType read_type(Fx4Lister *lister, uint64_t offset) {
 
 /* Reads a variable's name and type, and lists them with the type's name at least `width` wide. */
 static ListedType list_declarator(Fx4Lister *lister, uint32_t level, int width) {
-    const char *name = lister_string(lister, lister_next(lister));
-    ListedType type = read_type(lister, lister_next(lister));
+    const char *name = lister_string(lister, fx4_next(&lister->binary));
+    ListedType type = read_type(lister, fx4_next(&lister->binary));
     lister_indent(lister, level);
     lister_print(lister, type.elements ? "%-*s %s[%u]" : "%-*s %s", width, type.name, name, type.elements);
     return type;
@@ -30,7 +30,7 @@ static ListedType list_declarator(Fx4Lister *lister, uint32_t level, int width) 
 enum { TYPE_WIDTH = 7, COMMENT_COLUMN = 40 };
 
 static void list_semantic(Fx4Lister *lister) {
-    uint32_t semantic = lister_next(lister);
+    uint32_t semantic = fx4_next(&lister->binary);
     if (semantic) lister_print(lister, " : %s", lister_string(lister, semantic));
 }
 
@@ -56,12 +56,12 @@ static void list_initial_value(Fx4Lister *lister, const ListedType *type, uint64
 static void list_strings(Fx4Lister *lister, const ListedType *type) {
     lister_print(lister, type->elements ? " = { " : " = ");
     for (uint32_t i = 0; i < MAX(type->elements, 1); i++)
-        lister_print(lister, "%s\"%s\"", i ? ", " : "", lister_string(lister, lister_next(lister)));
+        lister_print(lister, "%s\"%s\"", i ? ", " : "", lister_string(lister, fx4_next(&lister->binary)));
     if (type->elements) lister_print(lister, " }");
 }
 
 static void list_annotations(Fx4Lister *lister, uint32_t level) {
-    uint32_t count = lister_next(lister);
+    uint32_t count = fx4_next(&lister->binary);
     if (!count) return;
 
     lister_print(lister, "\n%*s<\n", 4 * (int)level, "");
@@ -70,7 +70,7 @@ static void list_annotations(Fx4Lister *lister, uint32_t level) {
         if (type.type_class == FX4_OBJECT)
             list_strings(lister, &type);
         else
-            list_initial_value(lister, &type, lister_next(lister));
+            list_initial_value(lister, &type, fx4_next(&lister->binary));
         lister_print(lister, ";\n");
     }
     lister_print(lister, "%*s>", 4 * (int)level, "");
@@ -84,7 +84,7 @@ static void list_heading(Fx4Lister *lister, uint32_t count, const char *what, ui
 static void list_buffer_variable(Fx4Lister *lister, bool is_shared) {
     ListedType type = list_declarator(lister, 1, TYPE_WIDTH);
     list_semantic(lister);
-    uint32_t offset = lister_next(lister), value = lister_next(lister), flags = lister_next(lister);
+    uint32_t offset = fx4_next(&lister->binary), value = fx4_next(&lister->binary), flags = fx4_next(&lister->binary);
     if (flags & FX4_EXPLICIT_OFFSET) lister_print(lister, " : packoffset(c%u.%c)", offset / 16, "xyzw"[offset / 4 % 4]);
     if (!is_shared) list_annotations(lister, 1);
     list_initial_value(lister, &type, value);
@@ -97,9 +97,9 @@ static void list_buffer_variable(Fx4Lister *lister, bool is_shared) {
 }
 
 static void list_buffer(Fx4Lister *lister, bool is_shared) {
-    const char *name = lister_string(lister, lister_next(lister));
-    lister_next(lister); /* The size. */
-    uint32_t flags = lister_next(lister), count = lister_next(lister), slot = lister_next(lister);
+    const char *name = lister_string(lister, fx4_next(&lister->binary));
+    fx4_next(&lister->binary); /* The size. */
+    uint32_t flags = fx4_next(&lister->binary), count = fx4_next(&lister->binary), slot = fx4_next(&lister->binary);
     bool is_texture = flags & FX4_TEXTURE_BUFFER;
     lister_print(lister, "%cbuffer %s%s", is_texture ? 't' : 'c', flags & FX4_SINGLE_BUFFER ? "single " : "", name);
     if (slot != FX4_NO_INDEX) lister_print(lister, " : register(%c%u)", is_texture ? 't' : 'b', slot);
@@ -112,10 +112,10 @@ static void list_buffer(Fx4Lister *lister, bool is_shared) {
 
 static void list_state_objects(Fx4Lister *lister, const ListedType *type) {
     lister_print(lister, "\n{\n");
-    if (!type->elements) lister_states(lister, lister_next(lister), 1);
+    if (!type->elements) lister_states(lister, fx4_next(&lister->binary), 1);
     for (uint32_t i = 0; i < type->elements; i++) {
         lister_print(lister, "    {\n");
-        lister_states(lister, lister_next(lister), 2);
+        lister_states(lister, fx4_next(&lister->binary), 2);
         lister_print(lister, i + 1 < type->elements ? "    },\n" : "    }\n");
     }
     lister_print(lister, "}");
@@ -126,7 +126,7 @@ static void list_shaders(Fx4Lister *lister, const ListedType *type) {
     lister_print(lister, type->elements ? " = \n{\n" : " = \n");
     for (uint32_t i = 0; i < MAX(type->elements, 1); i++) {
         uint32_t words[sizeof(Fx4Shader) / sizeof(uint32_t)];
-        for (uint32_t j = 0; j < count; j++) words[j] = lister_next(lister);
+        for (uint32_t j = 0; j < count; j++) words[j] = fx4_next(&lister->binary);
         lister_print(lister, i ? ",\n    " : "    ");
         lister_shader(lister, words, count, 1);
     }
@@ -145,7 +145,7 @@ static void list_object_value(Fx4Lister *lister, const ListedType *type) {
 static void list_object(Fx4Lister *lister, bool is_shared) {
     ListedType type = list_declarator(lister, 0, TYPE_WIDTH);
     list_semantic(lister);
-    lister_next(lister); /* The slot, which compilers leave unset. */
+    fx4_next(&lister->binary); /* The slot, which compilers leave unset. */
     if (is_shared) {
         lister_print(lister, ";\n");
         return;
@@ -153,18 +153,18 @@ static void list_object(Fx4Lister *lister, bool is_shared) {
 
     /* The annotations are stored after the value, but come before it in the listing. So the value is listed once to
      * find them, and again after them. */
-    uint64_t start = lister->next;
+    uint64_t start = lister->binary.next;
     size_t length = lister->text->length;
     list_object_value(lister, &type);
-    if (chunk_word(&lister->parts, lister->next)) {
+    if (chunk_word(&lister->binary.parts, lister->binary.next)) {
         lister->text->length = length;
         list_annotations(lister, 0);
-        uint64_t end = lister->next;
-        lister->next = start;
+        uint64_t end = lister->binary.next;
+        lister->binary.next = start;
         list_object_value(lister, &type);
-        lister->next = end;
+        lister->binary.next = end;
     } else {
-        lister_next(lister);
+        fx4_next(&lister->binary);
     }
     lister_print(lister, ";\n");
 }
@@ -181,8 +181,8 @@ static void list_interfaces(Fx4Lister *lister) {
     list_heading(lister, lister->header.interfaces, "local interface", 0);
     for (uint32_t i = 0; i < lister->header.interfaces; i++) {
         ListedType type = list_declarator(lister, 0, TYPE_WIDTH);
-        uint32_t value = lister_next(lister);
-        lister_next(lister); /* The flags. */
+        uint32_t value = fx4_next(&lister->binary);
+        fx4_next(&lister->binary); /* The flags. */
         list_annotations(lister, 0);
         list_initial_value(lister, &type, value);
         lister_print(lister, ";\n");
@@ -192,8 +192,8 @@ static void list_interfaces(Fx4Lister *lister) {
 
 /* Lists the start of a group, a technique or a pass, and returns the count of what it holds. */
 static uint32_t open_block(Fx4Lister *lister, const char *keyword, uint32_t level) {
-    const char *name = lister_string(lister, lister_next(lister));
-    uint32_t count = lister_next(lister);
+    const char *name = lister_string(lister, fx4_next(&lister->binary));
+    uint32_t count = fx4_next(&lister->binary);
     lister_print(lister, "%*s%s%s%s", 4 * (int)level, "", keyword, *name ? " " : "", name);
     list_annotations(lister, level);
     lister_print(lister, "\n%*s{\n", 4 * (int)level, "");
@@ -216,19 +216,19 @@ static void list_techniques(Fx4Lister *lister, uint32_t count, uint32_t level) {
 
 static void read_header(Fx4Lister *lister) {
     enum { FREE_BUDGET = 16 << 20, BUDGET_PER_BYTE = 256 };
-    ChunkReader *parts = &lister->parts;
+    ChunkReader *parts = &lister->binary.parts;
     uint32_t size = chunk_word(parts, 0) == FX_5_0 ? sizeof(Fx4Header) : offsetof(Fx4Header, groups);
     if (chunk_holds(parts, 0, 1, size)) memcpy(&lister->header, parts->bytes, size);
-    if (!chunk_holds(parts, size, lister->header.data_size, 1)) lister_fail(lister, "it is cut short");
+    if (!chunk_holds(parts, size, lister->header.data_size, 1)) fx4_fail(&lister->binary, "it is cut short");
 
-    lister->data = (ChunkReader){.bytes = parts->bytes + size, .size = lister->header.data_size};
-    lister->next = (uint64_t)size + lister->header.data_size;
-    lister->budget = FREE_BUDGET + (uint64_t)BUDGET_PER_BYTE * parts->size;
+    lister->binary.data = (ChunkReader){.bytes = parts->bytes + size, .size = lister->header.data_size};
+    lister->binary.next = (uint64_t)size + lister->header.data_size;
+    lister->binary.budget = FREE_BUDGET + (uint64_t)BUDGET_PER_BYTE * parts->size;
 }
 
 static void list_effect(Fx4Lister *lister) {
-    if (setjmp(lister->escape)) {
-        lister->text->failed |= !lister->problem;
+    if (setjmp(lister->binary.escape)) {
+        lister->text->failed |= !lister->binary.problem;
         return;
     }
 
@@ -266,10 +266,10 @@ static ChunkReader find_effect(const void *bytes, size_t size) {
 bool fx4_is_effect(const void *bytes, size_t size) { return find_effect(bytes, size).size; }
 
 const char *fx4_list(const void *bytes, size_t size, uint32_t flags, Text *listing) {
-    Fx4Lister lister = {.parts = find_effect(bytes, size), .flags = flags, .text = listing};
-    lister.arena.escape = &lister.escape;
+    Fx4Lister lister = {.binary.parts = find_effect(bytes, size), .flags = flags, .text = listing};
+    lister.arena.escape = &lister.binary.escape;
     list_effect(&lister);
     arena_free(&lister.arena);
     text_free(&lister.assembly);
-    return lister.problem;
+    return lister.binary.problem;
 }

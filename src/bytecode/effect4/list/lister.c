@@ -1,16 +1,6 @@
-/* The effect lister's checked reads, and its printing. */
+/* The effect lister's reads, which count against its budget, and its printing. */
 #include "bytecode/effect4/list/lister.h"
 #include "bytecode/sm1/sm1.h"
-
-void lister_fail(Fx4Lister *lister, const char *problem) {
-    lister->problem = problem;
-    longjmp(lister->escape, 1);
-}
-
-void lister_spend(Fx4Lister *lister, uint64_t bytes) {
-    if (bytes > lister->budget) lister_fail(lister, "it uses its data too many times");
-    lister->budget -= bytes;
-}
 
 void lister_print(Fx4Lister *lister, const char *format, ...) {
     size_t before = lister->text->length;
@@ -18,36 +8,29 @@ void lister_print(Fx4Lister *lister, const char *format, ...) {
     va_start(arguments, format);
     text_print_list(lister->text, format, arguments);
     va_end(arguments);
-    if (lister->text->failed) lister_fail(lister, NULL);
-    lister_spend(lister, lister->text->length - before);
+    if (lister->text->failed) fx4_fail(&lister->binary, NULL);
+    fx4_spend(&lister->binary, lister->text->length - before);
 }
 
 void lister_indent(Fx4Lister *lister, uint32_t level) { lister_print(lister, "%*s", 4 * (int)level, ""); }
 
-uint32_t lister_next(Fx4Lister *lister) {
-    uint32_t word = chunk_word(&lister->parts, lister->next);
-    if (lister->parts.failed) lister_fail(lister, "it is cut short");
-    lister->next += sizeof word;
-    return word;
-}
-
 const uint8_t *lister_bytes(Fx4Lister *lister, uint64_t offset, uint32_t size) {
-    if (!chunk_holds(&lister->data, offset, size, 1)) lister_fail(lister, "an offset lies outside its data");
-    lister_spend(lister, size);
-    return lister->data.bytes + offset;
+    const uint8_t *bytes = fx4_bytes(&lister->binary, offset, size);
+    fx4_spend(&lister->binary, size);
+    return bytes;
 }
 
 uint32_t lister_word(Fx4Lister *lister, uint64_t offset) {
-    uint32_t word;
-    memcpy(&word, lister_bytes(lister, offset, sizeof word), sizeof word);
+    uint32_t word = fx4_word(&lister->binary, offset);
+    fx4_spend(&lister->binary, sizeof word);
     return word;
 }
 
 const char *lister_string(Fx4Lister *lister, uint32_t offset) {
     if (!offset) return "";
     const char *string = (const char *)lister_bytes(lister, offset, 1);
-    if (!memchr(string, 0, lister->data.size - offset)) lister_fail(lister, "a string has no end");
-    lister_spend(lister, strlen(string));
+    if (!memchr(string, 0, lister->binary.data.size - offset)) fx4_fail(&lister->binary, "a string has no end");
+    fx4_spend(&lister->binary, strlen(string));
     return string;
 }
 

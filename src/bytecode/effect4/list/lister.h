@@ -1,32 +1,21 @@
 /* The state that the files of the effect lister share. It prints each part as it reads it, in the order of format.h. A
  * fault in the effect jumps straight back to fx4_list. */
 #pragma once
-#include "bytecode/chunk.h"
 #include "bytecode/effect4/expression.h"
 #include "bytecode/effect4/format.h"
+#include "bytecode/effect4/binary.h"
 
 typedef struct {
     Fx4Header header;
-    ChunkReader data, parts;
-    uint64_t next; /* The offset of the next word in `parts`. */
+    Fx4Binary binary; /* Its budget counts the bytes that are printed, too. */
     uint32_t flags;
     Text *text, assembly;
-    /* How many more bytes may be read or printed. Parts can share their data, so a small effect could otherwise have a
-     * huge listing. */
-    uint64_t budget;
     Arena arena;
-    jmp_buf escape;
-    const char *problem;
 } Fx4Lister;
 
-/* A null problem means that memory has run out. */
-_Noreturn void lister_fail(Fx4Lister *lister, const char *problem);
-void lister_spend(Fx4Lister *lister, uint64_t bytes);
 void lister_print(Fx4Lister *lister, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Starts a line with four spaces for each level. */
 void lister_indent(Fx4Lister *lister, uint32_t level);
-/* Reads the next word of the parts. */
-uint32_t lister_next(Fx4Lister *lister);
 /* These read the data at an offset. A block is its size and then its bytes. */
 const uint8_t *lister_bytes(Fx4Lister *lister, uint64_t offset, uint32_t size);
 uint32_t lister_word(Fx4Lister *lister, uint64_t offset);

@@ -5,8 +5,8 @@
 static void list_assembly(Fx4Lister *lister, ChunkReader code, uint32_t level) {
     lister->assembly.length = 0;
     Status status = dxbc_list(code.bytes, code.size, lister->flags, &lister->assembly);
-    if (status_failed(status)) lister_fail(lister, status.message);
-    if (lister->assembly.failed) lister_fail(lister, NULL);
+    if (status_failed(status)) fx4_fail(&lister->binary, status.message);
+    if (lister->assembly.failed) fx4_fail(&lister->binary, NULL);
 
     lister_print(lister, "asm {\n");
     for (const char *line = text_string(&lister->assembly); *line; line += *line == '\n') {
@@ -89,12 +89,12 @@ static void list_expression(Fx4Lister *lister, uint32_t offset, uint32_t level) 
     Fx4Expression expression;
     arena_reset(&lister->arena);
     const char *problem = fx4_expression_read(block.bytes, block.size, &lister->arena, &expression);
-    if (problem) lister_fail(lister, problem);
+    if (problem) fx4_fail(&lister->binary, problem);
 
     lister_print(lister, "eval(");
     for (uint32_t at = 0; at < expression.code.count; at++) {
         const FxInstruction *instruction = &expression.code.code[at];
-        lister_spend(lister, expression.variables.count); /* Each operand's name is searched for. */
+        fx4_spend(&lister->binary, expression.variables.count); /* Each operand's name is searched for. */
         if (at) lister_print(lister, "\n%*s", 4 * (int)level + 16, "");
         lister_print(lister, "%s ", fx4_opcode_name(instruction->opcode));
         list_operand(lister, &expression, FX_MOV, instruction->destination, fx_result_components(instruction));
@@ -158,9 +158,9 @@ static void list_inline_shader(Fx4Lister *lister, uint32_t kind, uint32_t offset
 
 void lister_states(Fx4Lister *lister, uint32_t count, uint32_t level) {
     for (; count; count--) {
-        uint32_t number = lister_next(lister), index = lister_next(lister);
-        uint32_t source = lister_next(lister), offset = lister_next(lister);
-        if (number >= FX4_STATE_COUNT) lister_fail(lister, "it sets an unknown state");
+        uint32_t number = fx4_next(&lister->binary), index = fx4_next(&lister->binary);
+        uint32_t source = fx4_next(&lister->binary), offset = fx4_next(&lister->binary);
+        if (number >= FX4_STATE_COUNT) fx4_fail(&lister->binary, "it sets an unknown state");
         const Fx4State *state = &fx4_states[number];
         lister_indent(lister, level);
         lister_print(lister, state->indices ? "%s[%u] = " : "%-8s = ", state->name, index);
@@ -174,7 +174,7 @@ void lister_states(Fx4Lister *lister, uint32_t count, uint32_t level) {
         case FX4_EXPRESSION: list_expression(lister, offset, level); break;
         case FX4_INLINE_SHADER: list_inline_shader(lister, FX4_GEOMETRY_SHADER_WITH_OUTPUT, offset, level); break;
         case FX4_INLINE_SHADER_5: list_inline_shader(lister, FX4_GEOMETRY_SHADER_5, offset, level); break;
-        default: lister_fail(lister, "a state has an unknown kind of value");
+        default: fx4_fail(&lister->binary, "a state has an unknown kind of value");
         }
         lister_print(lister, ";\n");
     }
