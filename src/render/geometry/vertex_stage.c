@@ -27,9 +27,6 @@ static void run_vertices(const GeometryStage *stage, StageTask *task, Worker *wo
         return;
     }
 
-    /* What earlier draws have left in the vertex cache must not change how often a vertex is shaded. */
-    if (stage->shader->has_side_effects) memset(geometry->cache, 0, sizeof geometry->cache);
-
     /* Each index is assembled as a point. That works for any number of corners, and shades a shared vertex once. */
     Piece piece = {&draw, 0, task->count * mesh->corners, task->first_instance, task->instances};
     renderer->kernels->assemble(geometry, &piece);

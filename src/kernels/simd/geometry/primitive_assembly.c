@@ -99,23 +99,33 @@ static void take_range(PieceGeometry *geometry, const RecordedDraw *draw, uint32
         v_store(offsets + i, (v_load(geometry->indices + i) - range.lowest) * stride);
 }
 
-/* Lists for shading only the vertices that are used, with a hash table as the post-transform vertex cache. The table is
- * never cleared: an entry counts only if the vertex that it points at has the right index. The loop has no branches,
- * because they would be mispredicted. */
-static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, uint32_t count, uint32_t *offsets) {
-    uint32_t stride = draw->setup->layout.stride, distinct = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t index = geometry->indices[i];
-        uint16_t *cached = &geometry->cache[(index ^ index / VERTEX_CACHE * 0x9e5) % VERTEX_CACHE];
-        uint32_t vertex = *cached;
-        bool is_new = (vertex >= distinct) | (geometry->vertex_ids[vertex] != index);
-        vertex = is_new ? distinct : vertex;
-        geometry->vertex_ids[distinct] = index;
-        distinct += is_new;
-        *cached = (uint16_t)vertex;
-        offsets[i] = vertex * stride;
+/* Lists for shading only the vertices that are used, in the order of their first uses. Each loop either writes the
+ * vertex cache or reads it, because one that did both would wait for its own stores. */
+static void take_distinct(PieceGeometry *geometry, const RecordedDraw *draw, size_t count, uint32_t *offsets) {
+    const uint32_t *indices = geometry->indices, stride = draw->setup->layout.stride;
+    uint32_t *ids = geometry->vertex_ids;
+    uint16_t *cache = geometry->cache;
+    size_t distinct = 0;
+    for (size_t i = count; i--;) cache[indices[i] % VERTEX_CACHE] = (uint16_t)i;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t index = indices[i];
+        ids[distinct] = index;
+        distinct += cache[index % VERTEX_CACHE] == (uint16_t)i;
     }
-    geometry->vertex_count = distinct;
+    for (size_t vertex = 0; vertex < distinct; vertex++) cache[ids[vertex] % VERTEX_CACHE] = (uint16_t)vertex;
+
+    /* An index that finds another one's vertex in its entry takes the entry over. */
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t index = indices[i];
+        size_t vertex = cache[index % VERTEX_CACHE];
+        if (UNLIKELY(ids[vertex] != index)) {
+            vertex = distinct++;
+            ids[vertex] = index;
+            cache[index % VERTEX_CACHE] = (uint16_t)vertex;
+        }
+        offsets[i] = (uint32_t)vertex * stride;
+    }
+    geometry->vertex_count = (uint32_t)distinct;
 }
 
 /* Writes the three corners of each of the piece's primitives. The first is the provoking vertex, which gives the flat
