@@ -47,19 +47,8 @@ ALWAYS_INLINE VUint channel_pack_bytes(const VFloat *const channels[4], uint32_t
                         channel_to_byte(channels[2][vector]), channel_to_byte(channels[3][vector]));
 }
 
-/* channel_from_srgb and channel_to_srgb use fitted polynomials. They are within a sixteenth of an 8-bit step, and exact
- * at 0 and 1. */
-ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) {
-    VFloat curve = (((-0.11115448f * x + 0.51834502f) * x + 0.5637844f) * x + 0.02796463f) * x + 0.0010607f;
-    return v_select(x <= 0.04045f, x * (1 / 12.92f), v_min(curve, v_float(1)));
-}
-
-ALWAYS_INLINE VFloat channel_to_srgb(VFloat linear) {
-    linear = v_clamp(linear, 0, 1);
-    VFloat x = v_sqrt(v_sqrt(linear));
-    VFloat curve = (((0.078505853f * x - 0.32912123f) * x + 1.1176332f) * x + 0.19777793f) * x - 0.0647955f;
-    return v_select(linear <= 0.0031308f, linear * 12.92f, v_min(curve, v_float(1)));
-}
+ALWAYS_INLINE VFloat channel_from_srgb(VFloat x) { return (VFloat)texel_from_srgb((Word)x); }
+ALWAYS_INLINE VFloat channel_to_srgb(VFloat linear) { return (VFloat)texel_to_srgb((Word)linear); }
 
 /* Returns the integer that stores a depth of 1, or 0 if the format stores depth as a float. */
 ALWAYS_INLINE float channel_depth_scale(const FormatChannel *depth) {

@@ -55,6 +55,21 @@ ALWAYS_INLINE Word texel_unpack(Word word, ChannelType type, uint32_t shift, uin
     return type == CHANNEL_FLOAT && bits < 16 ? w_widen_half(w_shl(whole, w_bits(15 - bits)), w_bits(0)) : whole;
 }
 
+/* texel_from_srgb and texel_to_srgb use fitted polynomials. They are within a sixteenth of an 8-bit step, and exact at
+ * 0 and 1. */
+ALWAYS_INLINE Word texel_from_srgb(Word x) {
+    Word curve = w_horner(w_horner(w_float(-0.11115448f), x, 0.51834502f), x, 0.5637844f);
+    curve = w_horner(w_horner(curve, x, 0.02796463f), x, 0.0010607f);
+    return w_select(w_ge(w_float(0.04045f), x), w_mul(x, w_float(1 / 12.92f)), w_min(curve, w_float(1)));
+}
+
+ALWAYS_INLINE Word texel_to_srgb(Word linear) {
+    linear = formula_IR_SAT(false, (const Word[3]){linear});
+    Word x = w_sqrt(w_sqrt(linear)), curve = w_horner(w_horner(w_float(0.078505853f), x, -0.32912123f), x, 1.1176332f);
+    curve = w_horner(w_horner(curve, x, 0.19777793f), x, -0.0647955f);
+    return w_select(w_ge(w_float(0.0031308f), linear), w_mul(linear, w_float(12.92f)), w_min(curve, w_float(1)));
+}
+
 /* Rounds a comparison's reference to a whole number of a UNORM channel, as a depth would be. */
 ALWAYS_INLINE Word texel_round_reference(Word reference, uint32_t bits) {
     return w_round(w_mul(formula_IR_SAT(false, (const Word[3]){reference}), w_float((float)low_bits(bits))));
@@ -87,6 +102,17 @@ ALWAYS_INLINE FixedTexels blend_words(Word a, Word b, Word fraction) {
     Word weight = w_twice(fraction), rest = w_isub(w_bits(FRACTION_ONE * 0x10001), weight), even = w_bits(0xff00ff);
     return (FixedTexels){w_iadd(w_short_product(w_and(a, even), rest), w_short_product(w_and(b, even), weight)),
                          w_iadd(w_short_product(w_odd_bytes(a), rest), w_short_product(w_odd_bytes(b), weight))};
+}
+
+ALWAYS_INLINE Word blend_shorts(Word a, Word b, Word weight) {
+    return w_iadd(w_isub(a, w_short_high_product(a, weight)), w_short_high_product(b, weight));
+}
+
+/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
+ * value. */
+ALWAYS_INLINE FixedTexels blend_fixed(FixedTexels a, FixedTexels b, Word fraction) {
+    Word weight = w_twice_high(fraction);
+    return (FixedTexels){blend_shorts(a.even, b.even, weight), blend_shorts(a.odd, b.odd, weight)};
 }
 
 ALWAYS_INLINE Word fixed_channel(FixedTexels bytes, uint32_t byte) {

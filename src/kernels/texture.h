@@ -21,17 +21,18 @@ typedef enum { REDUCE_TO_AVERAGE, REDUCE_TO_MINIMUM, REDUCE_TO_MAXIMUM } Reducti
 /* A comparison function is the set of outcomes, of the reference against the texel, that pass. */
 enum { PASS_LESS = 1, PASS_EQUAL = 2, PASS_GREATER = 4 };
 
+/* What a texel's address counts along. The samples of a multisampled texture lie along AXIS_Z. */
+typedef enum { AXIS_X, AXIS_Y, AXIS_Z, AXIS_LAYER, TEXEL_AXES } TexelAxis;
+
 /* A view's first mip level, for lookups in machine code (see jit/speculation.h). */
 typedef struct {
     const uint8_t *texels;
     uint32_t key; /* Equal for units that decode, address and filter alike, or 0 if only the kernels can read this. */
-    int32_t size[2], pitch;
-    bool is_only_level; /* Every LOD gives this level and the magnification filter. */
-    bool is_at_lod_0;   /* A LOD of 0 does. */
+    int32_t size[TEXEL_AXES], pitch[TEXEL_AXES]; /* In texels, and in bytes. */
+    bool is_only_level;                          /* Every LOD gives this level and the magnification filter. */
+    bool is_at_lod_0;                            /* A LOD of 0 does. */
+    bool is_large; /* The texels of any vector's pixels or threads, and their neighbours, can all lie inside. */
 } FirstLevel;
-
-/* Machine code takes no smaller mip level, so that a vector's texels and their neighbours can all lie inside. */
-enum { LEAST_KEYED_WIDTH = 32, LEAST_KEYED_HEIGHT = 8 };
 
 typedef struct {
     const uint8_t *texels; /* Null if nothing is bound. */

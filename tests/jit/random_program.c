@@ -1,4 +1,5 @@
 #include "random_program.h"
+#include "format/format.h"
 #include "ir/renderer_ops.h"
 #include <stdlib.h>
 
@@ -84,8 +85,26 @@ static IrValue random_condition(Generator *generator, uint32_t height) {
                  sides);
 }
 
+/* Returns a float from one of the operations that the linker adds around a shader. */
+static IrValue random_conversion(Generator *generator, uint32_t height) {
+    IrBuilder *builder = &generator->builder;
+    const IrOp op = ONE_OF(IR_FROM_SRGB, IR_TO_SRGB, IR_UNPACK, IR_UNPACK_BYTES);
+    if (op == IR_FROM_SRGB || op == IR_TO_SRGB) {
+        IrValue color = IR(builder, SAT, random_value(generator, true, height));
+        return ir_emit(builder, op, &color, 1, NULL);
+    }
+
+    const IrValue word = IR(builder, IMUL, random_value(generator, false, height), ir_bits(builder, 0x9e3779b1));
+    if (op == IR_UNPACK_BYTES) return ir_extract(builder, ir_emit(builder, op, &word, 1, NULL), below(4));
+    const ChannelType type = ONE_OF(CHANNEL_UNORM, CHANNEL_SNORM, CHANNEL_SSCALED, CHANNEL_FLOAT);
+    const uint32_t bits = type == CHANNEL_FLOAT ? ONE_OF(11, 16) : ONE_OF(8, 10, 16);
+    return ir_emit(builder, op, &word, 1,
+                   IR_RENDERER_IMM(.channel = {.type = type, .shift = bits * below(2), .bits = bits}));
+}
+
 static IrValue random_value(Generator *generator, bool is_float, uint32_t height) {
     IrBuilder *builder = &generator->builder;
+    if (height && is_float && !below(20)) return random_conversion(generator, height - 1);
     if (!height || !below(5)) {
         uint32_t choice = below(10);
         if (choice == 0) return ir_bits(builder, program_random_word());

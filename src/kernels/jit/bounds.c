@@ -10,7 +10,7 @@
 uint32_t jit_bound_of(Word word) {
     if (!word.code) return word.value;
     const JitValueInfo *info = jit_value(word.code, word.value);
-    return info->is_variable ? UINT32_MAX : ~info->headroom;
+    return info->is_variable && !info->keeps_bound ? UINT32_MAX : ~info->headroom;
 }
 
 void jit_set_bound(Word word, uint32_t bound) {

@@ -33,15 +33,16 @@ typedef enum {
     JIT_FIRST_LANE,    /* Copies the first lane of x to all. */
     JIT_LOAD, /* Reads `place`. From a LaneSet it gives a mask, or without mask registers each vector's byte. */
 
-    /* The next nine address memory by a pointer x, and add `number` to it. */
+    /* The next ten address memory by a pointer x, and add `number` to it. */
     JIT_POINTER_AT, /* Loads a pointer, from the executor if there is no x. In place of null it gives some memory. */
     JIT_ADDRESS,   /* Adds the first lane of y to the pointer, or to the group's part of register 0 if there is no x. */
     JIT_WORD_AT,   /* Loads one word into all lanes. */
     JIT_VECTOR_AT, /* Loads a word for each lane. */
     JIT_PERMUTE_AT, /* For each lane, loads the word that y names among a vector's worth. */
-    JIT_GATHER,     /* For each lane, loads the word at the byte offset y. */
-    /* In each quad, loads two words for each of two lanes, from the byte offsets y. `number` names the first lane. */
-    JIT_GATHER_PAIRS,
+    /* The gathers read at the byte offsets y, plus the `byte` of the first of the `pieces`. */
+    JIT_GATHER,       /* Loads a word for each lane. */
+    JIT_GATHER_PAIRS, /* In each quad, loads two words for each of two lanes. `number` names the first lane. */
+    JIT_GATHER_QUADS, /* In each quad, loads four words for the lane `number`. */
     /* Loads one of the `pieces` to each quad. They lie around the byte offset y, in rows of z bytes. */
     JIT_PIECES_AT,
     JIT_REGISTER_AT, /* Loads consecutive vectors, one for each copy. */
@@ -102,6 +103,7 @@ typedef struct {
     uint8_t kind; /* JitKind */
     bool is_shared;
     bool is_variable;     /* More than one instruction may set it. */
+    bool keeps_bound;     /* It is a variable, but its bound holds whichever instruction sets it. */
     bool stays_in_memory; /* Some instruction can read it only from there. */
     uint32_t definition;  /* Its first instruction, while the code is being written. */
     uint32_t headroom;    /* How far its bound is below UINT32_MAX: see bounds.c. */
@@ -154,7 +156,7 @@ struct JitTarget {
     uint32_t lanes;
     uint32_t register_counts[JIT_KINDS]; /* Without mask registers, masks are vectors. Pointers stay on the stack. */
     bool reads_uniforms;                 /* An instruction can take one word from memory for all its lanes. */
-    bool gathers_texels; /* LOOKUP_SCATTERED pays. With AVX-512, the kernels' large windows take many such lookups. */
+    bool gathers; /* Loading lane by lane pays. With AVX-512, the kernels' large windows take many such lookups. */
     /* Appends a Kernel's machine code, which must work at any address that is a multiple of a cache line. The kernel
      * finds the constants in its step's `constants`. */
     void (*emit)(const JitCode *code, Arena *arena, JitBytes *bytes);

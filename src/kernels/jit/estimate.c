@@ -21,6 +21,7 @@ uint32_t jit_latency(const JitCode *code, const JitInstruction *instruction) {
     case JIT_SQRT: return 15;
     case JIT_GATHER: return 24;
     case JIT_GATHER_PAIRS:
+    case JIT_GATHER_QUADS:
     case JIT_PIECES_AT: return 12;
     case JIT_PERMUTE:
     case JIT_PERMUTE_AT:
@@ -38,6 +39,7 @@ uint32_t jit_latency(const JitCode *code, const JitInstruction *instruction) {
     case JIT_TO_FLOAT:
     case JIT_IMUL:
     case JIT_SHORT_PRODUCT:
+    case JIT_SHORT_HIGH_PRODUCT:
     case JIT_FIRST_LANE: return 3 + extra;
     default: return 1 + extra;
     }

@@ -17,13 +17,6 @@ static void transpose(const Word records[4], Word words[4]) {
     }
 }
 
-static Word load_pieces(const LookupWork *work, JitInstruction instruction) {
-    instruction.arguments[0] = work->source->texels;
-    instruction.arguments[1] = work->offset.value;
-    instruction.arguments[2] = work->source->pitch.value;
-    return jit_make(work->code, JIT_VECTOR, instruction);
-}
-
 /* Returns the number of each lane's texel, counted along the rows, if the texels lie just as the pixels do. */
 static Word places_of_pixels(JitCode *code) {
     uint32_t places[MAX_LANES];
@@ -32,47 +25,73 @@ static Word places_of_pixels(JitCode *code) {
     return jit_constant(code, places);
 }
 
-/* Reads the texel that lies `column` and `row` on from each lane's own. */
-static void fetch_texel(const LookupWork *work, Word places, uint32_t column, uint32_t row, Word words[4]) {
-    const uint32_t bytes = work->plan->unit.texel_bytes, count = bytes / 4;
+/* Gives each of a quad's four texels of one or two bytes a word, which also has the texel to its right. */
+static Word spread_narrow(JitCode *code, Word texels, uint32_t bytes) {
+    const uint32_t first = 0x03020100, next = bytes * 0x01010101;
+    return jit_shuffle_bytes(code, texels, (const uint32_t[]){first, first + next, first + 2 * next, first + 3 * next});
+}
+
+/* Reads the texel of a rectangle that lies `column` and `row` on from each lane's own. */
+static void fetch_texel(const LookupWork *work, uint32_t slice, uint32_t column, uint32_t row, Word words[4]) {
+    JitCode *code = work->code;
+    const uint32_t bytes = work->plan->unit.texel_bytes, count = DIVIDE_UP(bytes, 4);
     LaneOrder order = work->plan->order;
     Word vectors[4];
     for (uint32_t i = 0; i < count; i++) {
-        JitInstruction load = {.op = JIT_PIECES_AT};
-        for (uint32_t quad = 0; quad < work->code->target->lanes / 4; quad++) {
+        JitInstruction load = {JIT_PIECES_AT, .arguments = {work->source->texels, work->offsets[slice][0].value,
+                                                            work->source->pitch[AXIS_Y].value}};
+        for (uint32_t quad = 0; quad < code->target->lanes / 4; quad++) {
             uint32_t lane = 4 * quad + i * (4 / count);
             bool is_row = order == IN_QUADS && count == 1;
             uint32_t x = is_row ? 0 : lane_position(order, 0, lane), y = is_row ? quad : lane_position(order, 1, lane);
             load.pieces[quad] = (JitPiece){.row = (uint8_t)(y + row), .byte = (uint16_t)((x + column) * bytes)};
         }
-        vectors[i] = load_pieces(work, load);
+        vectors[i] = jit_make(code, JIT_VECTOR, load);
     }
 
-    if (count == 1) words[0] = order == IN_QUADS ? jit_permute(work->code, places, vectors[0]) : vectors[0];
+    if (count == 1) words[0] = bytes < 4 ? spread_narrow(code, vectors[0], bytes) : vectors[0];
+    if (count == 1 && order == IN_QUADS) {
+        const bool is_near = work->plan->method == LOOKUP_NEAR;
+        words[0] = jit_permute(
+            code, is_near ? w_iadd(work->axes[0].place, work->axes[1].place) : places_of_pixels(code), words[0]);
+    }
     for (uint32_t i = 0; count == 2 && i < 2; i++) words[i] = shuffle(vectors[0], vectors[1], i, i + 2);
     if (count == 4) transpose(vectors, words);
 }
 
-static void gather_texel(const LookupWork *work, Word words[4]) {
-    JitCode *code = work->code;
-    const JitValue texels = work->source->texels, offsets = work->offset.value;
-    if (work->plan->unit.texel_bytes == 4) {
-        words[0] = JIT_MAKE(code, JIT_VECTOR, GATHER, .arguments = {texels, offsets});
-        return;
-    }
-    Word low = JIT_MAKE(code, JIT_VECTOR, GATHER_PAIRS, .arguments = {texels, offsets}, .number = 0);
-    Word high = JIT_MAKE(code, JIT_VECTOR, GATHER_PAIRS, .arguments = {texels, offsets}, .number = 2);
-    for (uint32_t i = 0; i < 2; i++) words[i] = shuffle(low, high, i, i + 2);
+void jit_gather_words(JitValue memory, Word offsets, uint32_t skipped, uint32_t count, Word words[4]) {
+    JitCode *code = offsets.code;
+    jit_value(code, offsets.value)->stays_in_memory = true;
+    JitInstruction load = {count == 1   ? JIT_GATHER
+                           : count == 2 ? JIT_GATHER_PAIRS
+                                        : JIT_GATHER_QUADS,
+                           .arguments = {memory, offsets.value}, .pieces[0].byte = (uint16_t)skipped};
+    Word vectors[4];
+    for (uint32_t i = 0; i < count; i++, load.number += 4 / count) vectors[i] = jit_make(code, JIT_VECTOR, load);
+    if (count == 1) words[0] = vectors[0];
+    for (uint32_t i = 0; count == 2 && i < 2; i++) words[i] = shuffle(vectors[0], vectors[1], i, i + 2);
+    if (count == 4) transpose(vectors, words);
 }
 
-void jit_fetch_footprint(const LookupWork *work, Word places, FootprintWords texels) {
+/* Reads each lane's left texel, and its right one if the plan has weights along x. One load gets both if it can. */
+static void gather_row(const LookupWork *work, Word offsets, Word left[4], Word right[4]) {
+    const uint32_t bytes = work->plan->unit.texel_bytes, count = DIVIDE_UP(bytes, 4);
+    const bool has_right = work->plan->has_weight[AXIS_X] && bytes >= 4;
+    jit_gather_words(work->source->texels, offsets, 0, MIN(count << has_right, 4), left);
+    if (has_right && count == 4) jit_gather_words(work->source->texels, offsets, bytes, count, right);
+    if (has_right && count < 4) memcpy(right, left + count, count * sizeof *right);
+}
+
+void jit_fetch_footprint(const LookupWork *work, uint32_t slice, FootprintWords texels) {
     const LookupPlan *plan = work->plan;
-    if (plan->method == LOOKUP_SCATTERED) {
-        gather_texel(work, texels[0]);
-        return;
+    for (uint32_t row = 0; row <= plan->has_weight[AXIS_Y]; row++) {
+        Word *left = texels[2 * row], *right = texels[2 * row + 1];
+        if (plan->method == LOOKUP_SCATTERED) {
+            gather_row(work, work->offsets[slice][row], left, right);
+        } else {
+            fetch_texel(work, slice, 0, row, left);
+            if (plan->has_weight[AXIS_X] && !right_shift(plan)) fetch_texel(work, slice, 1, row, right);
+        }
+        if (right_shift(plan)) right[0] = left[0];
     }
-    if (plan->method == LOOKUP_ALIGNED) places = places_of_pixels(work->code);
-    for (uint32_t row = 0; row <= plan->has_weight[1]; row++)
-        for (uint32_t column = 0; column <= plan->has_weight[0]; column++)
-            fetch_texel(work, places, column, row, texels[2 * row + column]);
 }

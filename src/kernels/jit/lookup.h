@@ -1,4 +1,4 @@
-/* What translate_lookup.c and fetch_texels.c share. */
+/* What translate_lookup.c, find_texels.c and fetch_texels.c share. */
 #pragma once
 #include "kernels/jit/translator.h"
 
@@ -11,12 +11,26 @@ typedef struct {
     uint32_t channels; /* A bit for each stored channel that is needed. */
     bool compares;
     Word reference;
-    Word offset; /* The sum of both axes' offsets. */
+
+    /* jit_find_texels sets the rest. */
+    AxisTexels axes[3]; /* Along x, along y, and along the slices or layers. */
+    Word offsets[2][2]; /* By slice and row, the sum of the axes' offsets. A rectangle has only its first row's. */
+    Word misses;        /* A shared mask. */
 } LookupWork;
 
-/* The words of a lane's texels, in this order: upper left, upper right, lower left, lower right. */
+static inline Word lookup_operand(Translator *translator, const KernelStep *step, uint32_t operand) {
+    return jit_read_register(translator, step->wide->operands[operand]);
+}
+
+void jit_find_texels(Translator *translator, LookupWork *work);
+
+/* The words of a lane's texels, in this order: upper left, upper right, lower left, lower right. A right texel of one
+ * or two bytes shares the left one's word, in which it lies `right_shift` bits further up. */
 typedef Word FootprintWords[4][4];
 
-/* Reads those texels that the plan's weights ask for. With LOOKUP_NEAR, `places` has the number of each lane's first
- * texel within the rectangle, counted along its rows. */
-void jit_fetch_footprint(const LookupWork *work, Word places, FootprintWords texels);
+static inline uint32_t right_shift(const LookupPlan *plan) {
+    return plan->unit.texel_bytes < 4 ? 8u * plan->unit.texel_bytes : 0;
+}
+
+/* Reads those texels of the first or the second slice that the plan's weights ask for. */
+void jit_fetch_footprint(const LookupWork *work, uint32_t slice, FootprintWords texels);

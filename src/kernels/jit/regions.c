@@ -57,7 +57,15 @@ static bool can_compile_batch_ops(const KernelStep *step) {
 static bool can_compile(const Translator *translator, const KernelStep *step) {
     switch (step->op) {
     case IR_SAMPLE:
-    case IR_READ: return jit_plan_of(translator, step);
+    case IR_READ:
+    case IR_UNIFORM_ROW:
+        return jit_plan_of(translator, step) || (lookup_reads_words(step) && translator->target->gathers);
+    case IR_DDX:
+    case IR_DDY:
+    case IR_UNPACK:
+    case IR_UNPACK_BYTES:
+    case IR_FROM_SRGB:
+    case IR_TO_SRGB:
     case KERNEL_SPLAT:
     case KERNEL_TEST:
     case IR_LOAD:
@@ -111,7 +119,7 @@ uint32_t jit_size_of(const Translator *translator, uint32_t first, uint32_t end)
     for (const KernelStep *step = translator->program->steps + first; first < end; first++, step++) {
         const LookupPlan *plan = jit_texture_plan_of(translator, step);
         bool is_series = step->op == IR_EXP2 || step->op == IR_LOG2 || step->op == IR_SIN || step->op == IR_COS;
-        size += plan ? 32u << (plan->has_weight[0] + plan->has_weight[1]) : is_series ? 24 : 3;
+        size += plan ? 32u << lookup_blended_axes(plan) : is_series ? 24 : 3;
     }
     return size;
 }

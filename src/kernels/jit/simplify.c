@@ -38,8 +38,9 @@ static bool is_fixed_load(const JitInstruction *instruction) {
 }
 
 static bool does_the_same(const JitInstruction *a, const JitInstruction *b) {
-    return a->op == b->op && a->number == b->number && a->place.space == b->place.space &&
-           a->place.offset == b->place.offset && !memcmp(a->arguments, b->arguments, sizeof a->arguments);
+    return a->op == b->op && a->number == b->number && a->pieces[0].byte == b->pieces[0].byte &&
+           a->place.space == b->place.space && a->place.offset == b->place.offset &&
+           !memcmp(a->arguments, b->arguments, sizeof a->arguments);
 }
 
 static uint32_t hash_of(const JitInstruction *instruction) {

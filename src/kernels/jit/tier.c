@@ -21,7 +21,7 @@ typedef struct MachineCode {
     struct MachineCode *earlier;
     void *bytes;
     size_t size;
-    KernelStep *steps; /* The constants follow them, in the same block. */
+    KernelStep *steps; /* The check of the units, and then the program's. The constants follow in the same block. */
 } MachineCode;
 
 static atomic_size_t bytes_in_use;
@@ -31,6 +31,7 @@ typedef struct {
     Arena arena, region_arena;
     JitBytes bytes;
     JitWords constants;
+    size_t first_key;               /* The constants end with the words for speculation_check_units. */
     const LookupPlan *const *plans; /* For each step, or null. */
     size_t *entries;                /* For each step that begins a region, where its code starts, plus 1. */
 } Compilation;
@@ -43,7 +44,7 @@ static bool compile_regions(Compilation *compilation, const KernelProgram *progr
     if (setjmp(escape)) return false;
 
     Translator *translator = ARENA_NEW(&compilation->arena, Translator, 1);
-    jit_start_translator(translator, program, compilation->plans, &compilation->arena);
+    jit_start_translator(translator, program, compilation->plans, target, &compilation->arena);
     compilation->entries = ARENA_NEW(&compilation->arena, size_t, program->step_count);
     uint32_t depth = 0;
     for (Region region = {0}; jit_next_region(translator, &region, &depth);) {
@@ -58,6 +59,9 @@ static bool compile_regions(Compilation *compilation, const KernelProgram *progr
         compilation->entries[region.first] = compilation->bytes.count + 1;
         target->emit(&code, &compilation->arena, &compilation->bytes);
     }
+    compilation->first_key = compilation->constants.count;
+    if (compilation->plans)
+        speculation_list_keys(translator->speculation, &compilation->arena, &compilation->constants);
     return compilation->bytes.count;
 }
 
@@ -72,7 +76,8 @@ static void free_code(MachineCode *code) {
 static MachineCode *install(const Compilation *compilation, const KernelProgram *program) {
     MachineCode *code = memory_zeroed(1, sizeof *code);
     if (!code) return NULL;
-    size_t steps_size = program->step_count * sizeof(KernelStep), constants_at = ALIGN_UP(steps_size, CACHE_LINE);
+    size_t steps_size = program->step_count * sizeof(KernelStep),
+           constants_at = ALIGN_UP(sizeof(KernelStep) + steps_size, CACHE_LINE);
     size_t constants_size = compilation->constants.count * sizeof(uint32_t);
     code->size = compilation->bytes.count;
     code->steps = memory_allocate_aligned(constants_at + constants_size);
@@ -88,13 +93,17 @@ static MachineCode *install(const Compilation *compilation, const KernelProgram 
         return NULL;
     }
 
-    memcpy(code->steps, program->steps, steps_size);
+    KernelStep *steps = memcpy(code->steps + 1, program->steps, steps_size);
+    if (compilation->plans) speculation_mark_unwatched(atomic_load(&program->tier->speculation), steps);
     const uint32_t *constants =
         memcpy((uint8_t *)code->steps + constants_at, compilation->constants.items, constants_size);
+    code->steps[0] = (KernelStep){speculation_check_units,
+                                  .imm.count = (uint32_t)(compilation->constants.count - compilation->first_key),
+                                  .constants = constants + compilation->first_key};
     for (uint32_t i = 0; i < program->step_count; i++) {
         if (!compilation->entries[i]) continue;
-        code->steps[i].run = (Kernel *)((uint8_t *)code->bytes + compilation->entries[i] - 1);
-        code->steps[i].constants = constants;
+        steps[i].run = (Kernel *)((uint8_t *)code->bytes + compilation->entries[i] - 1);
+        steps[i].constants = constants;
     }
     return code;
 }
@@ -128,10 +137,13 @@ static void compile(const KernelProgram *program, const JitTarget *target) {
         tier->code = code;
     }
     if (speculation) speculation_begin_round(speculation);
-    atomic_store_explicit(&tier->steps, code ? code->steps : program->steps, memory_order_release);
+    atomic_store_explicit(&tier->steps, code ? code->steps + !code->steps->imm.count : program->steps,
+                          memory_order_release);
 }
 
 KERNEL_ABI void jit_note_work(const KernelProgram *program, uint32_t steps) {
+    if (atomic_load_explicit(&program->tier->steps, memory_order_relaxed)) return;
+
     /* Workers may lose each other's counts, which costs less than a locked addition would. */
     uint32_t heat = atomic_load_explicit(&program->tier->heat, memory_order_relaxed);
     atomic_store_explicit(&program->tier->heat, MIN(heat, INT32_MAX) + steps, memory_order_relaxed);

@@ -75,6 +75,14 @@ Word jit_permute(JitCode *code, Word lanes, Word word) {
     return JIT_MAKE(code, JIT_VECTOR, PERMUTE, .arguments = {first, second});
 }
 
+Word jit_first_lane(Word word) {
+    return word.code ? JIT_MAKE(word.code, JIT_VECTOR, FIRST_LANE, .arguments = {jit_vector(word.code, word)}) : word;
+}
+
+Word jit_any_bits(Word word) {
+    return word.code ? JIT_MAKE(word.code, JIT_VECTOR, ANY, .arguments = {jit_vector(word.code, word)}) : word;
+}
+
 JitValue jit_pointer_at(JitCode *code, JitValue pointer, size_t offset) {
     return JIT_MAKE(code, JIT_POINTER, POINTER_AT, .arguments = {pointer}, .number = (uint32_t)offset).value;
 }
@@ -143,8 +151,7 @@ static Word trace_logic(JitCode *code, JitOp op, Word x, Word y) {
     return jit_make(code, JIT_VECTOR, (JitInstruction){.op = op, .arguments = {first, second}});
 }
 
-/* Takes the bytes of each quad that the words of `order` name. */
-static Word shuffle_bytes_by(JitCode *code, Word word, const uint32_t order[4]) {
+Word jit_shuffle_bytes(JitCode *code, Word word, const uint32_t order[4]) {
     uint32_t lanes[MAX_LANES];
     for (uint32_t lane = 0; lane < MAX_LANES; lane++) lanes[lane] = order[lane % 4];
     JitValue first = jit_vector(code, word), second = find_constant(code, lanes).value;
@@ -154,21 +161,20 @@ static Word shuffle_bytes_by(JitCode *code, Word word, const uint32_t order[4]) 
 /* Takes the bytes of each word that those of `order` name. */
 static Word shuffle_in_words(JitCode *code, Word word, uint32_t order) {
     const uint32_t next = 0x04040404;
-    return shuffle_bytes_by(code, word, (const uint32_t[]){order, order + next, order + 2 * next, order + 3 * next});
+    return jit_shuffle_bytes(code, word, (const uint32_t[]){order, order + next, order + 2 * next, order + 3 * next});
 }
 
 /* The instruction converts halves that lie side by side in memory. So all the low halves go to the first half of a
- * vector and the high ones to the second, once for both. A lookup converts a word right after reading it, so no jump
- * lies between the two conversions. */
+ * vector and the high ones to the second, once for both. The translator forgets these at each control step. */
 static Word trace_widen_half(JitCode *code, Word word, uint32_t which) {
     JitValue *known = NULL;
     for (size_t i = 0; i < COUNT_OF(code->split_halves); i++)
-        if (code->split_halves[i][0] == word.value) known = code->split_halves[i];
+        if (code->split_halves[i][0] == word.value && !info_of(word)->is_variable) known = code->split_halves[i];
     if (!known) {
         uint32_t lanes[MAX_LANES], half = code->target->lanes / 2;
         for (uint32_t lane = 0; lane < MAX_LANES; lane++)
             lanes[lane] = lane % half / 2 * 4 + lane / half * 2 + lane % 2;
-        Word sorted = shuffle_bytes_by(code, word, (const uint32_t[]){0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a});
+        Word sorted = jit_shuffle_bytes(code, word, (const uint32_t[]){0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a});
         Word split = jit_permute(code, find_constant(code, lanes), sorted);
         info_of(split)->stays_in_memory = true;
         memmove(code->split_halves[1], code->split_halves[0], sizeof code->split_halves - sizeof *code->split_halves);
@@ -198,6 +204,7 @@ static Word trace_primitive(JitCode *code, JitOp op, uint32_t count, const Word 
         break;
     case JIT_ODD_BYTES: return shuffle_in_words(code, x, 0x80038001);
     case JIT_TWICE: return shuffle_in_words(code, x, 0x80008000);
+    case JIT_TWICE_HIGH: return shuffle_in_words(code, x, 0x00800080);
     case JIT_WIDEN_HALF: return trace_widen_half(code, x, y.value);
     case JIT_SHL:
     case JIT_ISHR:

@@ -57,6 +57,11 @@ Word jit_constant(JitCode *code, const uint32_t *lanes);
 Word jit_lane_numbers(JitCode *code);
 /* For each lane, takes the lane of `word` that `lanes` names. */
 Word jit_permute(JitCode *code, Word lanes, Word word);
+Word jit_first_lane(Word word);
+/* Gives a shared word with all the bits that `word` has in any copy. */
+Word jit_any_bits(Word word);
+/* Takes the bytes of each quad that the words of `order` name. */
+Word jit_shuffle_bytes(JitCode *code, Word word, const uint32_t order[4]);
 /* These load from `offset` bytes past a pointer, or past the executor's start if `pointer` is 0. */
 JitValue jit_pointer_at(JitCode *code, JitValue pointer, size_t offset);
 Word jit_word_at(JitCode *code, JitValue pointer, size_t offset);

@@ -3,9 +3,10 @@
 #include "kernels/jit/translator.h"
 
 void jit_start_translator(Translator *translator, const KernelProgram *program, const LookupPlan *const *plans,
-                          Arena *arena) {
+                          const JitTarget *target, Arena *arena) {
     *translator = (Translator){.program = program,
                                .speculation = atomic_load(&program->tier->speculation),
+                               .target = target,
                                .plans = plans,
                                .levels = ARENA_NEW(arena, LevelSource, program->unit_count),
                                .last_readers = ARENA_NEW(arena, uint32_t, 4 * program->step_count),
@@ -203,6 +204,7 @@ static void translate_store(Translator *translator, const KernelStep *step) {
 /* Lookups share no work across control flow. */
 static void forget_lookups(Translator *translator) {
     translator->known_axis_count = 0;
+    memset(translator->code->split_halves, 0, sizeof translator->code->split_halves);
     translator->block_start = translator->code->instructions.count;
 }
 
@@ -223,7 +225,19 @@ static const KernelStep *translate_step(Translator *translator, const KernelStep
     case IR_ARRAY_LOAD:
     case IR_ARRAY_STORE: jit_translate_array_access(translator, step); return step;
     case IR_SAMPLE:
-    case IR_READ: jit_translate_lookup(translator, step, jit_plan_of(translator, step)); return step;
+    case IR_READ:
+    case IR_UNIFORM_ROW:
+        if (!lookup_reads_words(step))
+            jit_translate_lookup(translator, step, jit_plan_of(translator, step));
+        else
+            jit_translate_buffer_read(translator, step);
+        return step;
+    case IR_DDX:
+    case IR_DDY:
+    case IR_UNPACK:
+    case IR_UNPACK_BYTES:
+    case IR_FROM_SRGB:
+    case IR_TO_SRGB: jit_translate_data(translator, step); return step;
     case IR_SHARED_LOAD: jit_translate_shared_load(translator, step); return step;
     default:
         if (step->op == KERNEL_SPLAT || !(ir_ops[step->op].traits & IR_CONTROL))

@@ -1,6 +1,8 @@
-/* Translates the steps that address memory: batch uniforms from buffers, group-shared loads and indexable arrays. They
+/* Translates the steps that address memory: reads of buffers, group-shared loads and indexable arrays. They
  * keep to the bounds that the kernels of simd/shader/ and simd/compute/ do. */
 #include "kernels/jit/translator.h"
+
+static const uint32_t any_bounds[4] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
 
 static JitValue address_of(JitCode *code, JitValue pointer, Word offset) {
     return JIT_MAKE(code, JIT_POINTER, ADDRESS, .arguments = {pointer, jit_vector(code, offset)}).value;
@@ -45,7 +47,31 @@ static Word checked_word(JitCode *code, MemorySource source, Word offset, Word i
     return w_and(is_inside, jit_word_at(code, address_of(code, source.bytes, w_and(is_inside, offset)), 0));
 }
 
-static void read_resource(JitCode *code, bool is_raw, MemorySource source, const Word *operands, Word results[4]) {
+/* Reads up to four words at a byte offset. If each lane has an offset of its own, `gathered` has a bit for each word
+ * that is wanted. Otherwise it is 0. */
+static void read_words(JitCode *code, MemorySource source, Word offset, uint32_t gathered, Word words[4]) {
+    if (!gathered) {
+        JitValue address = address_of(code, source.bytes, offset);
+        for (uint32_t i = 0; i < 4; i++) words[i] = jit_word_at(code, address, 4 * i);
+        return;
+    }
+    const uint32_t first = (uint32_t)__builtin_ctz(gathered), count = 32 - (uint32_t)__builtin_clz(gathered) - first;
+    if (count > 2)
+        jit_gather_words(source.bytes, offset, 0, 4, words);
+    else
+        jit_gather_words(source.bytes, offset, 4 * first, count, words + first);
+}
+
+/* Reads a constant buffer's row, or the words of a raw or structured buffer. Any operands are safe. */
+static void read_buffer(JitCode *code, const BatchUniformOp *operation, MemorySource source, const Word *operands,
+                        uint32_t gathered, Word results[4]) {
+    if (operation->op == IR_UNIFORM_ROW) {
+        Word row = w_umin(w_iadd(operands[OPERAND_A], w_bits(operation->imm.ir.uniform.word / 4)), source.count);
+        read_words(code, source, w_shl(row, w_bits(4)), gathered, results);
+        return;
+    }
+
+    const bool is_raw = operation->imm.resource.dimension == IR_RAW_BUFFER;
     Word size = is_raw ? w_and(w_imul(source.count, source.stride), w_bits(~3u)) : source.stride;
     Word within = w_and(operands[is_raw ? IR_MEMORY_ADDRESS : IR_MEMORY_BYTE_OFFSET], w_bits(~3u));
     Word is_inside = w_ult(within, size), offset = within;
@@ -56,18 +82,43 @@ static void read_resource(JitCode *code, bool is_raw, MemorySource source, const
 
     /* At least 16 bytes can be read at any offset inside a buffer. */
     Word room = w_umin(w_and(is_inside, w_isub(size, within)), w_bits(16));
-    JitValue address = address_of(code, source.bytes, w_and(is_inside, offset));
-    for (uint32_t i = 0; i < 4; i++) results[i] = w_and(w_igt(room, w_bits(4 * i)), jit_word_at(code, address, 4 * i));
+    read_words(code, source, w_and(is_inside, offset), gathered, results);
+    FOR_EACH_BIT (i, gathered ? gathered : 15) results[i] = w_and(w_igt(room, w_bits(4 * i)), results[i]);
+}
+
+void jit_translate_buffer_read(Translator *translator, const KernelStep *step) {
+    const BatchUniformOp operation = {step->op, .imm = step->imm};
+    const Word operands[2] = {jit_read_register(translator, step->wide->operands[0]),
+                              jit_read_register(translator, step->wide->operands[1])};
+    uint32_t wanted = 0;
+    for (uint32_t i = 0; i < 4; i++) wanted |= (uint32_t)(step->wide->results[i] != 0) << i;
+
+    JitCode *code = translator->code;
+    const MemorySource source = jit_find_source(code, &operation);
+    const LookupPlan *plan = jit_plan_of(translator, step);
+    Word results[4];
+    if (!plan) {
+        read_buffer(code, &operation, source, operands, wanted, results);
+        FOR_EACH_BIT (i, wanted) jit_write_result(translator, step, i, results[i]);
+        return;
+    }
+
+    /* All lanes of a vector were seen to read the same words. */
+    Word differences = w_bits(0);
+    for (uint32_t i = 0; i < COUNT_OF(operands); i++)
+        differences = w_or(differences, w_xor(operands[i], jit_first_lane(operands[i])));
+    const uint32_t miss_label = jit_new_label(code);
+    JIT_DO(code, COUNT_TRY, .number = speculation_tally_offset(translator->speculation, plan));
+    JIT_DO(code, JUMP_IF_ANY, .arguments = {jit_mask(code, w_not(w_ieq(jit_any_bits(differences), w_bits(0))))},
+           .label = miss_label);
+    read_buffer(code, &operation, source, operands, 0, results);
+    jit_finish_lookup(translator, step, miss_label, results, any_bounds);
 }
 
 void jit_read_source(JitCode *code, const BatchUniformOp *operation, MemorySource source, const Word *operands,
                      Word results[4]) {
-    if (operation->op == IR_READ) {
-        read_resource(code, operation->imm.resource.dimension == IR_RAW_BUFFER, source, operands, results);
-    } else if (operation->op == IR_UNIFORM_ROW) {
-        Word row = w_umin(w_iadd(operands[OPERAND_A], w_bits(operation->imm.ir.uniform.word / 4)), source.count);
-        JitValue address = address_of(code, source.bytes, w_shl(row, w_bits(4)));
-        for (uint32_t i = 0; i < 4; i++) results[i] = jit_word_at(code, address, 4 * i);
+    if (operation->op != IR_SHARED_LOAD) {
+        read_buffer(code, operation, source, operands, 0, results);
     } else {
         for (uint32_t i = 0; i < 4; i++) {
             uint32_t first = operation->imm.renderer.shared.first_word + i * operation->imm.renderer.shared.word_stride;
@@ -120,8 +171,7 @@ static SharedWindow open_window(Translator *translator, const KernelStep *first)
     JitCode *code = translator->code;
     const uint32_t lanes = window.plan && !window.plan->increment ? 1 : code->target->lanes;
     Word index = jit_read_register(translator, window.index_register);
-    Word start = window.plan ? JIT_MAKE(code, JIT_VECTOR, FIRST_LANE, .arguments = {jit_vector(code, index)})
-                             : least_of_lanes(code, index);
+    Word start = window.plan ? jit_first_lane(index) : least_of_lanes(code, index);
     window.memory = shared_source(code);
     Word last_start = w_isub(window.memory.count, w_bits(reach + lanes));
     start = w_umin(start, last_start);
@@ -159,7 +209,7 @@ static void load_run(Translator *translator, const KernelStep *step, const Share
         load.number = (step->imm.renderer.shared.first_word + i * step->imm.renderer.shared.word_stride) * 4;
         if (step->wide->results[i]) values[i] = jit_make(code, JIT_VECTOR, load);
     }
-    jit_finish_lookup(translator, step, miss_label, values);
+    jit_finish_lookup(translator, step, miss_label, values, any_bounds);
 }
 
 void jit_translate_shared_load(Translator *translator, const KernelStep *step) {

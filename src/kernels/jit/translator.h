@@ -46,22 +46,24 @@ typedef struct {
     uint32_t region_end;
     bool is_prefetched;
     JitValue texels;
-    Word key, size[2], pitch;
-    Word scale[2]; /* What turns a normalized coordinate into fixed-point texels. */
+    Word size[TEXEL_AXES], pitch[TEXEL_AXES];
+    Word scale[TEXEL_AXES]; /* What turns a normalized coordinate into fixed-point texels. */
 } LevelSource;
 
 /* All that decides which texels a lookup reads along one axis. */
 typedef struct {
-    uint32_t unit, key, axis;
+    uint32_t unit;
+    TexelAxis axis;
     Word coordinate, offset;
     LookupMethod method;
     LaneOrder order;
-    bool has_offset, is_linear, has_weight;
+    bool has_offset, is_linear, has_weight, gathers;
 } AxisRequest;
 
 typedef struct {
     Word fixed;  /* Its low byte is the second texel's weight. */
     Word offset; /* In bytes: of the rectangle, or with LOOKUP_SCATTERED of each lane's texel. */
+    Word next;   /* That of the second row or slice, where the lookup has weights and no rectangle. */
     Word place;  /* With LOOKUP_NEAR, what the axis adds to the number of each lane's texel within the rectangle. */
     Word wrong;  /* A shared word, which has some bit set if the lookup misses. */
 } AxisTexels;
@@ -75,6 +77,7 @@ enum { KNOWN_AXES = 16 };
 typedef struct {
     const KernelProgram *program;
     const Speculation *speculation;
+    const JitTarget *target;
     const LookupPlan *const *plans;   /* For each step, or null. */
     uint32_t size;                    /* jit_size_of the whole program. */
     LevelSource *levels;              /* For each texture unit. */
@@ -104,7 +107,7 @@ static inline const LookupPlan *jit_plan_of(const Translator *translator, const 
     return translator->plans ? translator->plans[step - translator->program->steps] : NULL;
 }
 static inline const LookupPlan *jit_texture_plan_of(const Translator *translator, const KernelStep *step) {
-    return step->op == IR_SHARED_LOAD ? NULL : jit_plan_of(translator, step);
+    return lookup_reads_words(step) ? NULL : jit_plan_of(translator, step);
 }
 static inline bool jit_is_variable(const Translator *translator, uint32_t offset) {
     return offset && offset < translator->program->first_temporary;
@@ -130,13 +133,17 @@ bool jit_next_region(const Translator *translator, Region *region, uint32_t *dep
 /* translate.c */
 
 void jit_start_translator(Translator *translator, const KernelProgram *program, const LookupPlan *const *plans,
-                          Arena *arena);
+                          const JitTarget *target, Arena *arena);
 void jit_translate(Translator *translator, Region region, JitCode *code);
 Word jit_read_register(Translator *translator, uint32_t offset);
 Word jit_read_uniform(Translator *translator, uint32_t index);
 Word jit_read_operand(Translator *translator, const KernelStep *step, uint32_t operand);
 /* Gives one of a step's results its value. */
 void jit_write_result(Translator *translator, const KernelStep *step, uint32_t component, Word word);
+
+/* translate_data.c */
+
+void jit_translate_data(Translator *translator, const KernelStep *step);
 
 /* translate_flow.c */
 
@@ -148,14 +155,25 @@ void jit_translate_flow(Translator *translator, const KernelStep *step);
 MemorySource jit_find_source(JitCode *code, const BatchUniformOp *operation);
 void jit_read_source(JitCode *code, const BatchUniformOp *operation, MemorySource source, const Word *operands,
                      Word results[4]);
+/* Translates a UNIFORM_ROW, or a READ of a raw or structured buffer, that is no batch uniform. */
+void jit_translate_buffer_read(Translator *translator, const KernelStep *step);
 void jit_translate_shared_load(Translator *translator, const KernelStep *step);
 void jit_translate_array_access(Translator *translator, const KernelStep *step);
 
-/* translate_lookup.c */
+/* fetch_texels.c */
+
+/* Gathers one, two or four words for each lane, from `skipped` bytes past its offset. */
+void jit_gather_words(JitValue memory, Word offsets, uint32_t skipped, uint32_t count, Word words[4]);
+
+/* find_texels.c */
 
 /* Adds the code that loads the FirstLevel of a lookup's unit, unless the region has that already. */
 void jit_prepare_lookup(Translator *translator, const KernelStep *step);
+
+/* translate_lookup.c */
+
 void jit_translate_lookup(Translator *translator, const KernelStep *step, const LookupPlan *plan);
 /* Adds the cold code that hands a lookup to its kernel, through the program's registers. Then gives the step's results
- * the `values` that the planned path has found, or the kernel's. */
-void jit_finish_lookup(Translator *translator, const KernelStep *step, uint32_t miss_label, const Word values[4]);
+ * the `values` that the planned path has found, or the kernel's. `bounds` must hold for both. */
+void jit_finish_lookup(Translator *translator, const KernelStep *step, uint32_t miss_label, const Word values[4],
+                       const uint32_t bounds[4]);

@@ -1,4 +1,5 @@
 /* Shares strands out among the workers, and carries out their turns in order. strands.h describes the scheme. */
+#include "kernels/jit/jit.h"
 #include "render/renderer.h"
 
 /* A worker with nothing to do spins for some tens of microseconds, and then looks again after each short sleep. */
@@ -16,7 +17,7 @@ void batch_resume(Executor *batch, Worker *worker) {
     const KernelStep *step = batch->after_barrier;
     batch->after_barrier = NULL;
     batch->deadline = worker->executor.deadline;
-    while (step) step = step->run(step, batch);
+    if (step) jit_run_steps(step, batch);
 
     worker->executor.deadline = batch->deadline;
     worker->executor.loops_forever |= batch->loops_forever;

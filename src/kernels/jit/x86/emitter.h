@@ -51,5 +51,6 @@ static inline void emit_jump(Emitter *emitter, X86Jump jump, uint32_t label) {
 void x86_begin_group(Emitter *emitter);
 void x86_end_group(Emitter *emitter);
 void x86_emit_action(Emitter *emitter, const JitAction *action);
-/* Loads a vector register from byte offsets that lie in memory and count from DX. It may change register 1. */
-void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets);
+/* Loads a vector register from byte offsets that lie in memory and count from `skipped` bytes past DX. It may change
+ * register 1. */
+void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets, uint32_t skipped);

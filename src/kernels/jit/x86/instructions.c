@@ -25,6 +25,7 @@ static const struct {
     [JIT_TRUNCATE] = {.op = X86_VCVTTPS2DQ},
     [JIT_ROUND_TO_INT] = {.op = X86_VCVTPS2DQ},
     [JIT_SHORT_PRODUCT] = {.op = X86_VPMULLW},
+    [JIT_SHORT_HIGH_PRODUCT] = {.op = X86_VPMULHUW},
     [JIT_SHUFFLE] = {.op = X86_VSHUFPS},
     [JIT_SHUFFLE_BYTES] = {.op = X86_VPSHUFB},
     [JIT_FIRST_LANE] = {.op = X86_VBROADCASTSS},
@@ -227,8 +228,8 @@ static void emit_pieces(Emitter *emitter, const JitInstruction *instruction, uin
 }
 
 /* It goes lane by lane, since on many processors the gather instruction is slower. */
-void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets) {
-    const X86Operand word = {.reg = X86_DX, .is_memory = true, .adds_ax = true};
+void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets, uint32_t skipped) {
+    const X86Operand word = {.reg = X86_DX, .is_memory = true, .adds_ax = true, .displacement = (int32_t)skipped};
     for (uint32_t lane = 0; lane < emitter->code->target->lanes; lane++, offsets.displacement += sizeof(uint32_t)) {
         uint32_t quad = lane / 4, reg = quad ? SCRATCH_B : result;
         WORD_OP(emitter, MOV, X86_AX, offsets);
@@ -242,7 +243,7 @@ void x86_emit_gather(Emitter *emitter, uint32_t result, X86Operand offsets) {
 }
 
 static void emit_gather_pairs(Emitter *emitter, const JitInstruction *instruction, uint32_t copy, uint32_t result) {
-    X86Operand pair = dereference(emitter, instruction->arguments[0], copy, 0);
+    X86Operand pair = dereference(emitter, instruction->arguments[0], copy, instruction->pieces[0].byte);
     pair.adds_ax = true;
     for (uint32_t i = 0; i < 4; i++) {
         const uint32_t quad = i / 2, reg = quad ? SCRATCH_B : result;
@@ -252,6 +253,18 @@ static void emit_gather_pairs(Emitter *emitter, const JitInstruction *instructio
         VECTOR_OP(emitter, i % 2 ? X86_VMOVHPS : X86_VMOVDDUP, .reg = reg, .source = i % 2 ? reg : 0, .operand = pair);
     }
     VECTOR_OP(emitter, X86_VINSERTF128, .reg = result, .source = result, .operand = x86_register(SCRATCH_B), .byte = 1);
+}
+
+static void emit_gather_quads(Emitter *emitter, const JitInstruction *instruction, uint32_t copy, uint32_t result) {
+    X86Operand words = dereference(emitter, instruction->arguments[0], copy, instruction->pieces[0].byte);
+    words.adds_ax = true;
+    for (uint32_t quad = 0; quad < emitter->code->target->lanes / 4; quad++) {
+        X86Operand offset = locate(emitter, instruction->arguments[1], copy);
+        offset.displacement += (int32_t)((4 * quad + instruction->number) * sizeof(uint32_t));
+        WORD_OP(emitter, MOV, X86_AX, offset);
+        VECTOR_OP(emitter, quad ? X86_VINSERTF128 : X86_VMOVUPS_QUAD, .reg = result, .source = quad ? result : 0,
+                  .operand = words, .byte = quad);
+    }
 }
 
 static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint32_t copy) {
@@ -298,11 +311,12 @@ static void emit_copy(Emitter *emitter, const JitInstruction *instruction, uint3
     }
     case JIT_PIECES_AT: emit_pieces(emitter, instruction, copy, result); break;
     case JIT_GATHER_PAIRS: emit_gather_pairs(emitter, instruction, copy, result); break;
+    case JIT_GATHER_QUADS: emit_gather_quads(emitter, instruction, copy, result); break;
     case JIT_GATHER:
-        /* A lookup's gather is written out. The others are rare, and share a subroutine. */
+        /* The gathers of jit_gather_words are written out. The others are rare, and share a subroutine. */
         if (jit_value(emitter->code, arguments[1])->stays_in_memory) {
             dereference(emitter, arguments[0], copy, 0);
-            x86_emit_gather(emitter, result, locate(emitter, arguments[1], copy));
+            x86_emit_gather(emitter, result, locate(emitter, arguments[1], copy), instruction->pieces[0].byte);
             break;
         }
         move(emitter, JIT_VECTOR, x86_memory(X86_SP, FRAME_GATHERED), locate(emitter, arguments[1], copy));

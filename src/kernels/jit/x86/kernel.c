@@ -109,7 +109,7 @@ static void emit_watchdog(Emitter *emitter) {
 /* A subroutine that loads vector register 0 from the byte offsets in FRAME_GATHERED. */
 static void emit_gather(Emitter *emitter) {
     emit_label(emitter, own_label(emitter, LABEL_GATHER));
-    x86_emit_gather(emitter, 0, x86_memory(X86_SP, sizeof(void *) + FRAME_GATHERED));
+    x86_emit_gather(emitter, 0, x86_memory(X86_SP, sizeof(void *) + FRAME_GATHERED), 0);
     x86_return(&emitter->encoder);
 }
 
@@ -138,7 +138,7 @@ static void emit(const JitCode *code, Arena *arena, JitBytes *bytes) {
 }
 
 const JitTarget *jit_x86_target(void) {
-    static const JitTarget avx2 = {8, {[JIT_VECTOR] = IS_64_BIT ? 16 : 8}, .gathers_texels = true, .emit = emit};
+    static const JitTarget avx2 = {8, {[JIT_VECTOR] = IS_64_BIT ? 16 : 8}, .gathers = true, .emit = emit};
     static const JitTarget avx512 = {
         16, {[JIT_VECTOR] = IS_64_BIT ? 32 : 8, [JIT_MASK] = 8}, .reads_uniforms = true, .emit = emit};
     Isa isa = settings()->isa;

@@ -4,20 +4,13 @@
 #include "format/byte_lanes.h"
 #include "kernels/simd/sampling/sample.h"
 
-ALWAYS_INLINE Word blend_shorts(Word a, Word b, VShort weight) {
-    return (Word)((VShort)a - v_multiply_high((VShort)a, weight) + v_multiply_high((VShort)b, weight));
-}
-
-/* Moves from a towards b by the low byte of `fraction`, in 256ths. Where a and b are equal, the result is exactly that
- * value. */
 ALWAYS_INLINE FixedTexels blend_bytes(FixedTexels a, FixedTexels b, VInt fraction) {
-    VShort weight = v_twice_high(fraction);
-    return (FixedTexels){blend_shorts(a.even, b.even, weight), blend_shorts(a.odd, b.odd, weight)};
+    return blend_fixed(a, b, (Word)fraction);
 }
 
 ALWAYS_INLINE FixedTexels bytes_of(VUint word) { return (FixedTexels){(Word)((VShort)word << 8), word & 0xff00ff00}; }
 
-/* Decodes sRGB in fixed point. The polynomial is that of channel_from_srgb, fitted again for products that round
+/* Decodes sRGB in fixed point. The polynomial is that of texel_from_srgb, fitted again for products that round
  * down. */
 ALWAYS_INLINE VShort shorts_from_srgb(VShort x) {
     VShort curve = 34300 - v_multiply_high(x, v_short(7408));

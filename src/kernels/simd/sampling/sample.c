@@ -122,10 +122,28 @@ static KERNEL_ABI __attribute__((noinline)) const KernelStep *look_up(const Kern
     return step + 1;
 }
 
+/* Whether all coordinates give the same, as with a placeholder texture or a frame's mean luminance. */
+ALWAYS_INLINE bool reads_one_texel(const KernelStep *step, const TextureUnit *unit) {
+    return unit->first.key && unit->first.size[AXIS_X] == 1 && unit->first.size[AXIS_Y] == 1 &&
+           step->imm.sample.dimension == IR_TEXTURE_2D && !step->imm.sample.lod_number && unit->level_count == 1 &&
+           step->imm.sample.mode != IR_SAMPLE_QUERY_LOD && !step->wide->operands[IR_SAMPLE_REFERENCE] &&
+           unit->address[AXIS_X] != ADDRESS_BORDER && unit->address[AXIS_Y] != ADDRESS_BORDER;
+}
+
 KERNEL(sample) {
     _Static_assert(sizeof(Lookup) <= sizeof executor->kept_lookup->lookup, "a worker has room for a lookup");
     Lookup own;
-    return look_up(step, executor, step->imm.sample.lod_number ? (Lookup *)executor->kept_lookup->lookup : &own);
+    const uint32_t vectors = executor->vectors;
+    if (LIKELY(!reads_one_texel(step, &executor->bound->units[step->imm.sample.unit]) || !vectors))
+        return look_up(step, executor, step->imm.sample.lod_number ? (Lookup *)executor->kept_lookup->lookup : &own);
+
+    const uint32_t first = (uint32_t)__builtin_ctz(vectors);
+    executor->vectors = 1u << first;
+    look_up(step, executor, &own);
+    executor->vectors = vectors;
+    const TupleResults results = results_of(step, executor);
+    FOR_EACH_BIT (vector, vectors) SET_RESULTS(results, vector, i, results.components[i][first]);
+    return step + 1;
 }
 
 const KernelVariant PER_ISA(sample_variants)[] = {VARIANT(IR_SAMPLE, sample), {0}};

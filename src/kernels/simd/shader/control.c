@@ -17,13 +17,7 @@ void PER_ISA(run_program)(Executor *executor, uint32_t lanes) {
     executor->lod_number = 0;
     const KernelProgram *program = executor->bound->program;
     const KernelStep *step = atomic_load_explicit(&program->tier->steps, memory_order_acquire);
-    bool is_settled = step;
-    if (!is_settled) step = jit_start_batch(program);
-
-    do step = step->run(step, executor);
-    while (step);
-    if (!is_settled && executor->steps_left < WATCHDOG_STEPS)
-        jit_note_work(program, (uint32_t)(WATCHDOG_STEPS - (executor->deadline ? 0 : executor->steps_left)));
+    jit_run_steps(step ? step : jit_start_batch(program), executor);
 }
 
 KERNEL(end) {
