@@ -117,6 +117,7 @@ ALWAYS_INLINE VUint v_opaque(VUint v) {
  *   v_multiply_high(a, b)        the upper halves of unsigned 16-bit products
  *   v_pack_bytes(a, b, c, d)     the four clamped to [0, 255] and packed into a word, with a in the lowest byte
  *   v_twice(v), v_twice_high(v)  each lane's low byte, copied to the low or the high byte of both its 16-bit halves
+ *   v_triple_byte(v, i)          three times each lane's byte i, in the 16-bit half that has that byte
  *   v_join(quads)                a vector from an array of QUADS quads; v_split(v, quads) is the reverse
  *   v_repeat(quad)               a vector that has the same quad throughout
  *   v_expand(words)              loads QUADS words, and fills one quad with each

@@ -26,11 +26,12 @@
     UNARY(NOT, w_not, ~x) BINARY(AND, w_and, x & y) BINARY(OR, w_or, x | y) BINARY(XOR, w_xor, x ^ y) \
     BINARY(UNLESS, w_unless, ~x & y) \
     BINARY(SHL, w_shl, x << y) BINARY(ISHR, w_ishr, i >> j) BINARY(USHR, w_ushr, x >> y) /* y must be below 32. */ \
-    /* The next six are for texels. The first five work on both 16-bit halves of a word, as base/simd.h describes. */ \
+    /* The next seven are for texels. The first five work on both 16-bit halves of a word, as base/simd.h describes. */ \
     BINARY(SHORT_PRODUCT, w_short_product, (VShort)x * (VShort)y) \
     BINARY(SHORT_HIGH_PRODUCT, w_short_high_product, v_multiply_high((VShort)x, (VShort)y)) \
     UNARY(ODD_BYTES, w_odd_bytes, (VShort)x >> 8) UNARY(TWICE, w_twice, v_twice(i)) \
     UNARY(TWICE_HIGH, w_twice_high, v_twice_high(i)) \
     BINARY(WIDEN_HALF, w_widen_half, widen_halves(x, y[0])) /* y is the constant 0 or 1: which half of x. */ \
+    BINARY(TRIPLE_BYTE, w_triple_byte, v_triple_byte(x, y[0])) /* y is a constant below 4: see base/simd.h. */ \
     TERNARY(SELECT, w_select, v_choose_bits(i, y, z)) /* x must be a mask. */
 /* clang-format on */

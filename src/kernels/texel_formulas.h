@@ -26,13 +26,14 @@ ALWAYS_INLINE Word texel_normalize(Word channel, uint32_t bits) {
     return w_add(w_mul(channel, w_float(step)), w_mul(channel, w_float(1 / (float)low_bits(bits) * step)));
 }
 
-/* A shorter way for a whole byte, which may still lie `shift` bits up. */
-ALWAYS_INLINE Word texel_normalize_byte(Word byte, uint32_t shift) {
-    return w_mul(w_mul(byte, w_float(3.0f / (float)(1u << shift))), w_float(1.0f / (3 * 255)));
+/* A shorter way for a whole byte, which has been multiplied by 3 and may still lie `shift` bits up. */
+ALWAYS_INLINE Word texel_normalize_triple(Word triple, uint32_t shift) {
+    return w_mul(triple, w_float(1.0f / (3 * 255) / (float)(1u << shift)));
 }
 
 ALWAYS_INLINE Word texel_normalize_whole(Word whole, uint32_t bits) {
-    return W_IS_KNOWN(bits) && bits == 8 ? texel_normalize_byte(whole, 0) : texel_normalize(whole, bits);
+    return W_IS_KNOWN(bits) && bits == 8 ? texel_normalize_triple(w_mul(whole, w_float(3)), 0)
+                                         : texel_normalize(whole, bits);
 }
 
 /* Decodes the channel that has `bits` bits from bit `shift` of `word`. A UINT or SINT channel stays an integer. */
@@ -44,8 +45,8 @@ ALWAYS_INLINE Word texel_unpack(Word word, ChannelType type, uint32_t shift, uin
     }
 
     if (type == CHANNEL_FLOAT && bits == 16) return w_widen_half(word, w_bits(shift / 16));
-    if (W_IS_KNOWN(bits + shift) && type == CHANNEL_UNORM && bits == 8 && shift < 24)
-        return texel_normalize_byte(w_to_float(w_and(word, w_bits(0xffu << shift))), shift);
+    if (W_IS_KNOWN(bits + shift) && type == CHANNEL_UNORM && bits == 8 && shift % 8 == 0)
+        return texel_normalize_triple(w_to_float(w_triple_byte(word, w_bits(shift / 8))), shift / 16 * 16);
 
     Word whole = w_ushr(word, w_bits(shift));
     if (!W_IS_KNOWN(bits + shift) || bits + shift < 32) whole = w_and(whole, w_bits(low_bits(bits)));
@@ -120,7 +121,7 @@ ALWAYS_INLINE Word fixed_channel(FixedTexels bytes, uint32_t byte) {
     return byte < 2 ? w_and(pair, w_bits(0xffff)) : w_ushr(pair, w_bits(16));
 }
 
-/* Takes a channel from fixed point to [0, 1]. The factor of 3 makes a whole byte exact, as in texel_normalize_byte. */
+/* Takes a channel from fixed point to [0, 1]. */
 ALWAYS_INLINE Word fraction_of_fixed(Word fixed) {
-    return w_mul(w_mul(fixed, w_float(3)), w_float(1.0f / (3 * 255) / FRACTION_ONE));
+    return texel_normalize_triple(w_mul(fixed, w_float(3)), FRACTION_BITS);
 }

@@ -42,6 +42,7 @@ static const Spelling spellings[] = {
     BOTH(VMOVUPS_QUAD, "vmovups xmmr,M"),
     BOTH(VSHUFPS, "vshufps R,S,X,0x20"), BOTH(VPSHUFB, "vpshufb R,S,M"), BOTH(VCVTPH2PS, "vcvtph2ps R,M"),
     BOTH(VCVTPS2DQ, "vcvtps2dq R,X"), BOTH(VPMULLW, "vpmullw R,S,O"), BOTH(VPMULHUW, "vpmulhuw R,S,O"),
+    BOTH(VPMADDUBSW, "vpmaddubsw R,S,O"),
     {X86_VBLENDVPS, "vblendvps R,S,X,ymm2", NULL}, {X86_VPBROADCASTB, "vpbroadcastb R,M", NULL},
     {X86_VMOVDDUP, "vmovddup xmmr,M", NULL}, {X86_VMOVHPS, "vmovhps xmmr,xmms,M", NULL},
     {X86_VMOVMSKPS, "vmovmskps eax,O", NULL}, {X86_VTESTPS, "vtestps R,X", NULL},

@@ -55,6 +55,10 @@ ALWAYS_INLINE VUint shuffle_bytes(VUint v, Quad order) {
     return (VUint)_mm256_shuffle_epi8((__m256i)v, (__m256i)v_repeat(order));
 }
 
+ALWAYS_INLINE VUint v_triple_byte(VUint v, uint32_t i) {
+    return (VUint)_mm256_maddubs_epi16((__m256i)v, (__m256i)v_uint(3u << 8 * i));
+}
+
 ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
     __m256i bytes =
         _mm256_packus_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b), _mm256_packs_epi32((__m256i)c, (__m256i)d));

@@ -48,6 +48,10 @@ ALWAYS_INLINE VUint shuffle_bytes(VUint v, Quad order) {
     return (VUint)_mm512_shuffle_epi8((__m512i)v, (__m512i)v_repeat(order));
 }
 
+ALWAYS_INLINE VUint v_triple_byte(VUint v, uint32_t i) {
+    return (VUint)_mm512_maddubs_epi16((__m512i)v, (__m512i)v_uint(3u << 8 * i));
+}
+
 ALWAYS_INLINE VUint v_pack_bytes(VInt a, VInt b, VInt c, VInt d) {
     __m512i bytes =
         _mm512_packus_epi16(_mm512_packs_epi32((__m512i)a, (__m512i)b), _mm512_packs_epi32((__m512i)c, (__m512i)d));

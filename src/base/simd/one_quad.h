@@ -7,6 +7,7 @@ ALWAYS_INLINE VUint v_repeat(Quad quad) { return quad; }
 
 ALWAYS_INLINE VUint v_expand(const void *words) { return v_uint(word_load(words)); }
 ALWAYS_INLINE VShort v_twice(VInt v) { return (VShort)((v & 0xff) | (v & 0xff) << 16); }
+ALWAYS_INLINE VUint v_triple_byte(VUint v, uint32_t i) { return (v >> i % 2 * 8 & 0xffu << i / 2 * 16) * 3; }
 ALWAYS_INLINE VShort v_twice_high(VInt v) { return v_twice(v) << 8; }
 
 ALWAYS_INLINE VInt v_pick(VInt v, VInt lanes) { return (VInt){v[lanes[0]], v[lanes[1]], v[lanes[2]], v[lanes[3]]}; }

@@ -31,6 +31,7 @@ uint32_t jit_bound_of_primitive(JitOp op, Word x, Word y, Word z) {
     case JIT_SHL: return b < 32 ? if_it_fits((uint64_t)a << b) : UINT32_MAX;
     case JIT_IADD: return if_it_fits((uint64_t)a + b);
     case JIT_IMUL: return if_it_fits((uint64_t)a * b);
+    case JIT_TRIPLE_BYTE: return 3u * UINT8_MAX << y.value / 2 * 16;
     case JIT_SELECT: return MAX(b, jit_bound_of(z));
     case JIT_TO_FLOAT: return a <= INT32_MAX ? jit_fold(op, a, 0, 0) : UINT32_MAX;
     case JIT_TRUNCATE: return a < bits_of_float(0x1p31f) ? jit_fold(op, a, 0, 0) : UINT32_MAX;

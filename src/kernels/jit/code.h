@@ -19,7 +19,8 @@ enum {
 /* The comments call an instruction's arguments x, y and z. */
 typedef enum {
 #define X(name, function, meaning) JIT_##name,
-    /* A shift without a y shifts by `number`. A SELECT without a z gives 0 where the mask is clear. */
+    /* A shift without a y shifts by `number`. A SELECT without a z gives 0 where the mask is clear. The y of a
+       TRIPLE_BYTE has a factor for each byte. */
     PRIMITIVES(X, X, X)
 #undef X
         JIT_MOVE,

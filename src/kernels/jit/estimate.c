@@ -38,6 +38,7 @@ uint32_t jit_latency(const JitCode *code, const JitInstruction *instruction) {
     case JIT_ROUND_TO_INT:
     case JIT_TO_FLOAT:
     case JIT_IMUL:
+    case JIT_TRIPLE_BYTE:
     case JIT_SHORT_PRODUCT:
     case JIT_SHORT_HIGH_PRODUCT:
     case JIT_FIRST_LANE: return 3 + extra;

@@ -7,7 +7,7 @@ enum {
     /* A processor runs code at a third of its speed unless it still has it decoded, which holds for about CACHED_SIZE
      * instructions. So a region is kept short, and all its groups but the first find it there. */
     CACHED_SIZE = 4096,
-    LARGEST_REGION = 600,
+    LARGEST_REGION = 900,
 };
 
 static bool has_wide_operands(const KernelStep *step) {
@@ -144,6 +144,7 @@ bool jit_next_region(const Translator *translator, Region *region, uint32_t *dep
     }
     bool all_fits =
         (has_loop ? jit_size_of(translator, first, end) / 2 : translator->size) * JIT_MOST_COPIES <= CACHED_SIZE;
-    *region = (Region){first, end, *depth > 0, all_fits && !has_lookup ? JIT_MOST_COPIES : JIT_MOST_COPIES / 2};
+    *region =
+        (Region){first, end, *depth > 0, all_fits && (has_loop || !has_lookup) ? JIT_MOST_COPIES : JIT_MOST_COPIES / 2};
     return true;
 }

@@ -206,6 +206,9 @@ static Word trace_primitive(JitCode *code, JitOp op, uint32_t count, const Word 
     case JIT_TWICE: return shuffle_in_words(code, x, 0x80008000);
     case JIT_TWICE_HIGH: return shuffle_in_words(code, x, 0x00800080);
     case JIT_WIDEN_HALF: return trace_widen_half(code, x, y.value);
+    case JIT_TRIPLE_BYTE:
+        return JIT_MAKE(code, JIT_VECTOR, TRIPLE_BYTE,
+                        .arguments = {jit_vector(code, x), jit_vector(code, w_bits(3u << 8 * y.value))});
     case JIT_SHL:
     case JIT_ISHR:
     case JIT_USHR:

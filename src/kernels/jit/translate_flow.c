@@ -2,8 +2,8 @@
  * around it. Jumps go by the vectors of one group, not by the whole batch, so a slow lane holds up fewer others. */
 #include "kernels/jit/translator.h"
 
-/* A branch of up to this many steps always runs, since a mispredicted jump would cost more. */
-enum { LONGEST_UNSKIPPED = 8 };
+/* A branch of up to this size (see jit_size_of) always runs, since a mispredicted jump would cost more. */
+enum { LONGEST_UNSKIPPED = 24 };
 
 static Word condition_of(Translator *translator, const KernelStep *step) {
     JitCode *code = translator->code;
@@ -23,7 +23,8 @@ static Word lanes_unless(JitCode *code, Word mask, Word condition) {
 /* Jumps over a branch that no lane takes, if it is long. */
 static void skip_if_empty(Translator *translator, const KernelStep *step) {
     TranslatedBracket *bracket = &translator->brackets[translator->depth];
-    if (step->imm.control.skip > LONGEST_UNSKIPPED)
+    const uint32_t first = (uint32_t)(step - translator->program->steps);
+    if (jit_size_of(translator, first, first + step->imm.control.skip) > LONGEST_UNSKIPPED)
         jit_jump(translator->code, JIT_JUMP_IF_NONE, bracket->active, bracket->end_label);
 }
 

@@ -4,8 +4,8 @@
 #include "kernels/texel_formulas.h"
 
 enum {
-    LOOKUPS_AHEAD = 6, /* How many earlier lookups the search for an address may overtake. */
-    ROWS_AHEAD = 8,    /* A tile's rows are too short for the processor's own prefetcher to learn what comes below. */
+    LOOKUPS_AHEAD = 12, /* How many earlier lookups the search for an address may overtake. */
+    ROWS_AHEAD = 8,     /* A tile's rows are too short for the processor's own prefetcher to learn what comes below. */
 };
 
 /* Filters the bytes of one slice. An axis without weights is left out, which changes no bit. */
@@ -66,7 +66,7 @@ static Word filter_channel(const LookupWork *work, FootprintWords texels, Format
     return stored.type == CHANNEL_FLOAT && may_blend ? w_add(values[0], w_float(0)) : values[0];
 }
 
-static void filter_floats(const LookupWork *work, uint32_t miss_label, Word results[4]) {
+static void filter_floats(LookupWork *work, Word results[4]) {
     const LookupPlan *plan = work->plan;
     Word weights[3] = {0}, sum = {0};
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -86,7 +86,7 @@ static void filter_floats(const LookupWork *work, uint32_t miss_label, Word resu
         if (plan->unit.channels[i].type == CHANNEL_FLOAT) sum = sum.code ? w_add(sum, results[i]) : results[i];
     if (!sum.code) return;
     Word has_nan = JIT_MAKE(work->code, jit_mask_kind(work->code), ANY_NAN, .arguments = {w_sub(sum, sum).value});
-    jit_jump(work->code, JIT_JUMP_IF_ANY, has_nan, miss_label);
+    work->misses = w_or(work->misses, has_nan);
 }
 
 static void gather(const LookupWork *work, Word results[4]) {
@@ -109,7 +109,7 @@ static uint32_t channels_of(const KernelStep *step, const TextureUnit *unit, boo
     return channels;
 }
 
-static void read_and_filter(const LookupWork *work, uint32_t miss_label, Word results[4]) {
+static void read_and_filter(LookupWork *work, Word results[4]) {
     if (lookup_gathers(work->step)) {
         gather(work, results);
         return;
@@ -118,7 +118,7 @@ static void read_and_filter(const LookupWork *work, uint32_t miss_label, Word re
     if (work->plan->unit.has_byte_channels && lookup_blended_axes(work->plan) && !work->compares)
         filter_bytes(work, results);
     else
-        filter_floats(work, miss_label, results);
+        filter_floats(work, results);
     for (uint32_t i = 1; i < 4 && work->compares; i++) results[i] = results[0];
 }
 
@@ -183,11 +183,7 @@ void jit_translate_lookup(Translator *translator, const KernelStep *step, const 
     jit_find_texels(translator, &work);
     start_lookup(translator, &work);
 
-    uint32_t miss_label = jit_new_label(code);
     JIT_DO(code, COUNT_TRY, .number = speculation_tally_offset(translator->speculation, plan));
-    const size_t untested = code->instructions.count;
-    jit_jump(code, JIT_JUMP_IF_ANY, work.misses, miss_label);
-
     if (plan->method != LOOKUP_SCATTERED && !source->is_prefetched)
         JIT_DO(code, PREFETCH, .arguments = {source->texels, work.offsets[0][0].value, source->pitch[AXIS_Y].value},
                .number = plan->order == IN_QUADS ? ROWS_AHEAD : 0);
@@ -199,14 +195,17 @@ void jit_translate_lookup(Translator *translator, const KernelStep *step, const 
         values[i] = w_float(plan->unit.absent[i]);
         bounds[i] = bound_of_result(&work, i);
     }
-    if (work.channels) read_and_filter(&work, miss_label, values);
+    if (work.channels) read_and_filter(&work, values);
 
-    /* A lookup that cannot miss needs no cold code. */
-    bool may_miss = false;
-    for (size_t i = untested; i < code->instructions.count; i++)
-        may_miss |= jit_has_label(&code->instructions.items[i]);
-    if (may_miss) jit_finish_lookup(translator, step, miss_label, values, bounds);
-    for (uint32_t i = 0; i < 4 && !may_miss; i++) {
+    /* The loads are safe whatever the coordinates, so the test for a miss can come last. That leaves all before it free
+     * to be merged and reordered. */
+    if (work.misses.code) {
+        const uint32_t miss_label = jit_new_label(code);
+        jit_jump(code, JIT_JUMP_IF_ANY, work.misses, miss_label);
+        jit_finish_lookup(translator, step, miss_label, values, bounds);
+        return;
+    }
+    for (uint32_t i = 0; i < 4; i++) {
         jit_set_bound(values[i], bounds[i]);
         if (step->wide->results[i]) jit_write_result(translator, step, i, values[i]);
     }

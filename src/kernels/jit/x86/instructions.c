@@ -26,6 +26,7 @@ static const struct {
     [JIT_ROUND_TO_INT] = {.op = X86_VCVTPS2DQ},
     [JIT_SHORT_PRODUCT] = {.op = X86_VPMULLW},
     [JIT_SHORT_HIGH_PRODUCT] = {.op = X86_VPMULHUW},
+    [JIT_TRIPLE_BYTE] = {.op = X86_VPMADDUBSW},
     [JIT_SHUFFLE] = {.op = X86_VSHUFPS},
     [JIT_SHUFFLE_BYTES] = {.op = X86_VPSHUFB},
     [JIT_FIRST_LANE] = {.op = X86_VBROADCASTSS},

@@ -17,6 +17,10 @@ MAY_RACE ALWAYS_INLINE void store_vector(uint8_t *bytes, const VUint *offsets, u
         Quad quads[QUADS];
         v_split(words[0], quads);
         UNROLL for (uint32_t i = 0; i < QUADS; i++) quad_store(bytes + at[4 * i], quads[i]);
+    } else if (size <= 4 && lanes == ALL_LANES) {
+        V_SPILL(values, words[0]);
+        UNROLL for (uint32_t lane = 0; lane < LANES; lane++)
+            __builtin_memcpy(bytes + at[lane], &values.lanes[lane], size);
     } else if (size <= 4) {
         V_SPILL(values, words[0]);
         FOR_EACH_BIT (lane, lanes) __builtin_memcpy(bytes + at[lane], &values.lanes[lane], size);
