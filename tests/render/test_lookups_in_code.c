@@ -42,8 +42,10 @@ static RenderImage *make_texture(TextureKind kind, Format format) {
 }
 
 static void choose_coordinates(Inputs *inputs) {
+    const bool is_enlarged = !canvas_random(8);
     for (uint32_t axis = 0; axis < 2; axis++) {
         inputs->constants.scale[axis] = canvas_random(3) ? 1 : ONE_OF(float, 0.5f, 0.7f, 0.99f, 1.02f, -1, 1.7f);
+        if (is_enlarged) inputs->constants.scale[axis] = 1.0f / 256;
         inputs->constants.shift[axis] = ONE_OF(float, 0, 3, 3, 2.3f, 20.75f, -WIDTH);
     }
 }

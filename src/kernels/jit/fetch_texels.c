@@ -77,6 +77,12 @@ void jit_gather_words(JitValue memory, Word offsets, uint32_t skipped, uint32_t 
 static void gather_row(const LookupWork *work, Word offsets, Word left[4], Word right[4]) {
     const uint32_t bytes = work->plan->unit.texel_bytes, count = DIVIDE_UP(bytes, 4);
     const bool has_right = work->plan->has_weight[AXIS_X] && bytes >= 4;
+    if (work->plan->method == LOOKUP_SAME) {
+        const JitValue address = jit_address(work->code, work->source->texels, offsets);
+        for (uint32_t i = 0; i < count << has_right; i++)
+            (i < count ? left : right)[i % count] = jit_word_at(work->code, address, 4 * i);
+        return;
+    }
     jit_gather_words(work->source->texels, offsets, 0, MIN(count << has_right, 4), left);
     if (has_right && count == 4) jit_gather_words(work->source->texels, offsets, bytes, count, right);
     if (has_right && count < 4) memcpy(right, left + count, count * sizeof *right);
@@ -86,7 +92,7 @@ void jit_fetch_footprint(const LookupWork *work, uint32_t slice, FootprintWords 
     const LookupPlan *plan = work->plan;
     for (uint32_t row = 0; row <= plan->has_weight[AXIS_Y]; row++) {
         Word *left = texels[2 * row], *right = texels[2 * row + 1];
-        if (plan->method == LOOKUP_SCATTERED) {
+        if (!lookup_has_rectangle(plan->method)) {
             gather_row(work, work->offsets[slice][row], left, right);
         } else {
             fetch_texel(work, slice, 0, row, left);

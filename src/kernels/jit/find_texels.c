@@ -104,19 +104,19 @@ static void find_offsets(const LookupWork *work, const AxisRequest *request, Axi
 
     const Word pitch = work->source->pitch[axis];
     texels->offset = w_imul(texels->offset, pitch);
-    if (!request->has_weight || (axis == AXIS_Y && request->method != LOOKUP_SCATTERED)) return;
+    if (!request->has_weight || (axis == AXIS_Y && lookup_has_rectangle(request->method))) return;
     Word next = w_iadd(texels->offset, pitch);
     texels->next = w_umin(next, wraps_second(work, request) ? w_isub(next, w_imul(work->source->size[axis], pitch))
                                                             : w_imul(last_texel(work, axis), pitch));
 }
 
 static AxisTexels find_anew(const LookupWork *work, const AxisRequest *request) {
-    const bool has_rectangle = request->method != LOOKUP_SCATTERED;
+    const bool has_rectangle = lookup_has_rectangle(request->method);
     AxisTexels texels = {0};
     (has_rectangle && request->axis <= AXIS_Y ? find_rectangle : find_scattered)(work, request, &texels);
 
-    /* A rectangle lies in one slice. */
-    if (has_rectangle && request->axis > AXIS_Y)
+    /* All lanes of a rectangle lie in one slice. */
+    if (request->method == LOOKUP_SAME || (has_rectangle && request->axis > AXIS_Y))
         texels.wrong = w_or(texels.wrong, jit_any_bits(w_xor(texels.offset, jit_first_lane(texels.offset))));
     if (request->is_linear && !request->has_weight)
         texels.wrong = w_or(texels.wrong, w_and(jit_any_bits(texels.fixed), w_bits(FRACTION_ONE - 1)));
@@ -175,7 +175,7 @@ void jit_find_texels(Translator *translator, LookupWork *work) {
     work->misses = w_not(w_ieq(wrong, w_bits(0)));
 
     for (uint32_t slice = 0; slice <= plan->has_weight[AXIS_Z]; slice++)
-        for (uint32_t row = 0; row <= (plan->has_weight[AXIS_Y] && plan->method == LOOKUP_SCATTERED); row++) {
+        for (uint32_t row = 0; row <= (plan->has_weight[AXIS_Y] && !lookup_has_rectangle(plan->method)); row++) {
             Word start = w_iadd(found[0].offset, slice ? found[2].next : found[2].offset);
             work->offsets[slice][row] = w_iadd(start, row ? found[1].next : found[1].offset);
             jit_value(work->code, work->offsets[slice][row].value)->stays_in_memory = true;

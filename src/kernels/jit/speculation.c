@@ -25,7 +25,7 @@ typedef struct {
     bool is_blamed;    /* Its misses ended the last round. */
 
     /* What has been seen in this round. */
-    uint32_t observations, vectors, near_vectors, aligned_vectors[LANE_ORDERS];
+    uint32_t observations, vectors, same_vectors, near_vectors, aligned_vectors[LANE_ORDERS];
     bool has_weight[3];
     uint32_t broken_increments; /* For plain words, a bit for each increment that some vector did not keep to. */
     bool has_unit;              /* `plan.unit` has been set, perhaps in an earlier round. */
@@ -78,7 +78,7 @@ static int32_t fixed_coordinate(const KernelStep *step, const Executor *executor
 static void observe_vector(WatchedLookup *lookup, const KernelStep *step, const Executor *executor, uint32_t first,
                            uint32_t lanes) {
     uint32_t orders = low_bits(LANE_ORDERS);
-    bool is_near = true;
+    bool is_same = true, is_near = true;
     const TexelAxis axes[3] = {AXIS_X, AXIS_Y, lookup_third_axis(step)};
     for (uint32_t i = 0; i < (axes[2] ? 3 : 2); i++) {
         int32_t origin = fixed_coordinate(step, executor, axes[i], first) >> FRACTION_BITS;
@@ -86,11 +86,13 @@ static void observe_vector(WatchedLookup *lookup, const KernelStep *step, const 
             int32_t fixed = fixed_coordinate(step, executor, axes[i], first + lane);
             lookup->has_weight[i] |= fixed % FRACTION_ONE != 0;
             uint32_t place = (uint32_t)((fixed >> FRACTION_BITS) - origin);
+            is_same &= !place;
             is_near &= place <= lane_position(IN_QUADS, i, lanes - 1);
             FOR_EACH_BIT (order, orders) orders ^= (uint32_t)(place != lane_position(order, i, lane)) << order;
         }
     }
     lookup->vectors++;
+    lookup->same_vectors += is_same;
     lookup->near_vectors += is_near;
     FOR_EACH_BIT (order, orders) lookup->aligned_vectors[order]++;
 }
@@ -204,6 +206,7 @@ static bool is_quicker_in_kernel(const Speculation *speculation, const WatchedLo
     const KernelStep *step = &speculation->program->steps[lookup->step];
     const LookupPlan *plan = &lookup->plan;
     if (plan->method == LOOKUP_SCATTERED && !speculation->target->gathers) return true;
+    if (plan->method == LOOKUP_SAME) return false;
     if (lookup_blended_axes(plan) < 2 || lookup_gathers(step) || step->wide->operands[IR_SAMPLE_REFERENCE])
         return false;
     if (!speculation->target->gathers) return true;
@@ -238,11 +241,12 @@ static void choose_method(const Speculation *speculation, WatchedLookup *lookup)
 
     /* A group of vectors misses if any of them does, so nearly all must fit. */
     const uint32_t enough = lookup->vectors - lookup->vectors / 16;
-    if (!plan->unit.first.is_large) plan->method = MIN(plan->method, LOOKUP_SCATTERED);
+    if (!plan->unit.first.is_large) plan->method = MIN(plan->method, LOOKUP_SAME);
     if (plan->method == LOOKUP_ALIGNED && lookup->aligned_vectors[plan->order] < enough) plan->method = LOOKUP_NEAR;
     if (plan->method != LOOKUP_ALIGNED) plan->order = IN_QUADS;
     if (plan->method == LOOKUP_NEAR && (lookup->near_vectors < enough || plan->unit.texel_bytes > 4))
-        plan->method = LOOKUP_SCATTERED;
+        plan->method = LOOKUP_SAME;
+    if (plan->method == LOOKUP_SAME && lookup->same_vectors < enough) plan->method = LOOKUP_SCATTERED;
     if (is_quicker_in_kernel(speculation, lookup)) plan->method = LOOKUP_BY_KERNEL;
 }
 
@@ -311,6 +315,7 @@ static void end_round(Speculation *speculation, uint32_t round, Executor *execut
         lookup->observations = 0;
         /* What was seen before counts for little, but is kept for a lookup that this round does not reach. */
         lookup->vectors = DIVIDE_UP(lookup->vectors, 16);
+        lookup->same_vectors = DIVIDE_UP(lookup->same_vectors, 16);
         lookup->near_vectors = DIVIDE_UP(lookup->near_vectors, 16);
         for (LaneOrder order = 0; order < LANE_ORDERS; order++)
             lookup->aligned_vectors[order] = DIVIDE_UP(lookup->aligned_vectors[order], 16);

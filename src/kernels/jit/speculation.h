@@ -10,6 +10,7 @@
 typedef enum {
     LOOKUP_BY_KERNEL,
     LOOKUP_SCATTERED, /* Each lane reads its own texels, wherever they lie. */
+    LOOKUP_SAME,      /* All lanes of a vector read the same ones. */
     LOOKUP_NEAR,      /* A vector's texels of up to four bytes lie in a rectangle no larger than that of its pixels. */
     LOOKUP_ALIGNED,   /* They form just such a rectangle, which for threads may be one or two rows. */
     LOOKUP_RUN,       /* For plain words: a vector's indices go up by `increment` from lane to lane. */
@@ -80,6 +81,8 @@ static inline TexelAxis lookup_third_axis(const KernelStep *step) {
 static inline uint32_t lookup_coordinate_operand(const KernelStep *step, TexelAxis axis) {
     return axis == AXIS_Z && lookup_dimension(step) == IR_TEXTURE_MULTISAMPLED ? IR_MEMORY_LEVEL : MIN(axis, AXIS_Z);
 }
+
+static inline bool lookup_has_rectangle(LookupMethod method) { return method >= LOOKUP_NEAR; }
 
 static inline uint32_t lookup_blended_axes(const LookupPlan *plan) {
     return (uint32_t)plan->has_weight[AXIS_X] + plan->has_weight[AXIS_Y] + plan->has_weight[AXIS_Z];

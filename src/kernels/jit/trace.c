@@ -83,6 +83,10 @@ Word jit_any_bits(Word word) {
     return word.code ? JIT_MAKE(word.code, JIT_VECTOR, ANY, .arguments = {jit_vector(word.code, word)}) : word;
 }
 
+JitValue jit_address(JitCode *code, JitValue pointer, Word offset) {
+    return JIT_MAKE(code, JIT_POINTER, ADDRESS, .arguments = {pointer, jit_vector(code, offset)}).value;
+}
+
 JitValue jit_pointer_at(JitCode *code, JitValue pointer, size_t offset) {
     return JIT_MAKE(code, JIT_POINTER, POINTER_AT, .arguments = {pointer}, .number = (uint32_t)offset).value;
 }

@@ -62,6 +62,8 @@ Word jit_first_lane(Word word);
 Word jit_any_bits(Word word);
 /* Takes the bytes of each quad that the words of `order` name. */
 Word jit_shuffle_bytes(JitCode *code, Word word, const uint32_t order[4]);
+/* Adds the first lane of `offset` to a pointer: see JIT_ADDRESS. */
+JitValue jit_address(JitCode *code, JitValue pointer, Word offset);
 /* These load from `offset` bytes past a pointer, or past the executor's start if `pointer` is 0. */
 JitValue jit_pointer_at(JitCode *code, JitValue pointer, size_t offset);
 Word jit_word_at(JitCode *code, JitValue pointer, size_t offset);

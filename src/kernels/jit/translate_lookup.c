@@ -184,10 +184,10 @@ void jit_translate_lookup(Translator *translator, const KernelStep *step, const 
     start_lookup(translator, &work);
 
     JIT_DO(code, COUNT_TRY, .number = speculation_tally_offset(translator->speculation, plan));
-    if (plan->method != LOOKUP_SCATTERED && !source->is_prefetched)
+    if (lookup_has_rectangle(plan->method) && !source->is_prefetched)
         JIT_DO(code, PREFETCH, .arguments = {source->texels, work.offsets[0][0].value, source->pitch[AXIS_Y].value},
                .number = plan->order == IN_QUADS ? ROWS_AHEAD : 0);
-    source->is_prefetched |= plan->method != LOOKUP_SCATTERED;
+    source->is_prefetched |= lookup_has_rectangle(plan->method);
 
     Word values[4];
     uint32_t bounds[4];

@@ -4,10 +4,6 @@
 
 static const uint32_t any_bounds[4] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
 
-static JitValue address_of(JitCode *code, JitValue pointer, Word offset) {
-    return JIT_MAKE(code, JIT_POINTER, ADDRESS, .arguments = {pointer, jit_vector(code, offset)}).value;
-}
-
 static Word words_to_bytes(Word words) { return w_shl(words, w_bits(2)); }
 
 /* Describes the TextureUnit that lies `offset` bytes from a pointer. */
@@ -44,14 +40,14 @@ MemorySource jit_find_source(JitCode *code, const BatchUniformOp *operation) {
 
 /* Reads a word at a byte offset if `is_inside`, and otherwise gives 0. */
 static Word checked_word(JitCode *code, MemorySource source, Word offset, Word is_inside) {
-    return w_and(is_inside, jit_word_at(code, address_of(code, source.bytes, w_and(is_inside, offset)), 0));
+    return w_and(is_inside, jit_word_at(code, jit_address(code, source.bytes, w_and(is_inside, offset)), 0));
 }
 
 /* Reads up to four words at a byte offset. If each lane has an offset of its own, `gathered` has a bit for each word
  * that is wanted. Otherwise it is 0. */
 static void read_words(JitCode *code, MemorySource source, Word offset, uint32_t gathered, Word words[4]) {
     if (!gathered) {
-        JitValue address = address_of(code, source.bytes, offset);
+        JitValue address = jit_address(code, source.bytes, offset);
         for (uint32_t i = 0; i < 4; i++) words[i] = jit_word_at(code, address, 4 * i);
         return;
     }
@@ -175,7 +171,7 @@ static SharedWindow open_window(Translator *translator, const KernelStep *first)
     window.memory = shared_source(code);
     Word last_start = w_isub(window.memory.count, w_bits(reach + lanes));
     start = w_umin(start, last_start);
-    window.address = address_of(code, window.memory.bytes, words_to_bytes(start));
+    window.address = jit_address(code, window.memory.bytes, words_to_bytes(start));
     window.lanes = w_isub(index, start).value;
 
     Word fits = window.plan ? w_ieq((Word){code, window.lanes}, lanes > 1 ? jit_lane_numbers(code) : w_bits(0))
@@ -255,7 +251,7 @@ void jit_translate_array_access(Translator *translator, const KernelStep *step) 
     Word element = jit_read_operand(translator, step, OPERAND_A);
     Word is_inside = w_ult(element, w_bits(step->imm.array.length));
     Word offset = w_iadd(w_imul(element, w_bits(REGISTER_STRIDE)), w_bits(step->imm.array.first_offset));
-    JitValue address = address_of(code, 0, w_and(is_inside, offset));
+    JitValue address = jit_address(code, 0, w_and(is_inside, offset));
     Word old = JIT_MAKE(code, JIT_VECTOR, REGISTER_AT, .arguments = {address});
     if (step->op == IR_ARRAY_LOAD) {
         jit_write_result(translator, step, 0, old);

@@ -249,6 +249,16 @@ static void find_slices(BilinearFootprint *footprint, const Lookup *lookup, bool
     }
 }
 
+void PER_ISA(take_slices_as_layers)(Lookup *lookup) {
+    const VInt level = v_int((int32_t)lookup->only_level);
+    const int32_t slice_pitch = lookup->unit->layout->slice_pitch[lookup->only_level];
+    FOR_EACH_BIT (vector, lookup->vectors)
+        lookup->layer_offsets[vector] =
+            find_axis(lookup, (FootprintVariant){0, false, true, true, true}, 2, vector, level).first * slice_pitch;
+    lookup->is_volume = false;
+    lookup->has_layers = true;
+}
+
 /* Finds the texels and weights of the vectors that find_inner could not handle, applying the address modes in full. */
 static KERNEL_ABI __attribute__((noinline)) void find_outer(BilinearFootprint *footprint, const Lookup *lookup,
                                                             uint32_t vectors, bool is_second_level, AddressMode mode) {

@@ -88,6 +88,9 @@ ALWAYS_INLINE VFloat spread_taps(Lod *measured, const LodScale *scale, const Gra
     VFloat major = v_max(0.5f * (squares[0] + squares[1] + spread), v_float(0x1p-60f)); /* Both axes are squared. */
     VFloat minor = v_max(area * area / major, major * (1 / (float)(scale->most_taps * scale->most_taps)));
 
+    /* Sprites and text often ask for this filter, and need only one tap. */
+    if (!v_any(major > 1.5f * v_max(minor, v_float(1)))) return minor;
+
     /* A tap covers at least one texel, so a magnified texture needs fewer taps than the ratio of the axes suggests. */
     VFloat ratio = v_clamp(v_sqrt(major / v_max(minor, v_float(1))), 1, (float)scale->most_taps);
     measured->taps = -v_floor(0.25f - ratio);

@@ -106,7 +106,11 @@ static KERNEL_ABI __attribute__((noinline)) const KernelStep *look_up(const Kern
     if (mode == IR_SAMPLE_QUERY_LOD) return step + 1;
 
     VFloat moved[2][VECTORS];
-    if (lookup->has_one_level && !lookup->has_two_levels && !lookup->anisotropic_vectors) apply_offsets(lookup, moved);
+    if (lookup->has_one_level && !lookup->has_two_levels && !lookup->anisotropic_vectors) {
+        apply_offsets(lookup, moved);
+        if (lookup->is_volume && !lookup->has_linear && unit->address[2] != ADDRESS_BORDER)
+            PER_ISA(take_slices_as_layers)(lookup);
+    }
     lookup->is_plain = lookup->has_linear != lookup->has_point && !lookup->texel_offsets[0] &&
                        !lookup->texel_offsets[1] && !(lookup->is_volume && unit->address[2] == ADDRESS_BORDER);
     lookup->blends_texels = false;

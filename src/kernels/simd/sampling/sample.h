@@ -113,6 +113,9 @@ ALWAYS_INLINE void place_texel(BilinearFootprint *footprint, const Lookup *looku
  * leaves out an axis without weights only if `may_skip_axes`. */
 KERNEL_ABI void PER_ISA(find_footprint)(BilinearFootprint *footprint, const Lookup *lookup, bool is_second_level,
                                         bool may_skip_axes);
+/* Turns a lookup of a volume into one of an array, which has more shortcuts. It must use only the point filter and one
+ * mip level, and have no border along z. */
+KERNEL_ABI void PER_ISA(take_slices_as_layers)(Lookup *lookup);
 /* For a seamless cube, moves the footprint's texels that lie beyond an edge of their face to the neighbouring face. */
 KERNEL_ABI void PER_ISA(cross_cube_edges)(BilinearFootprint *footprint, const Lookup *lookup, uint32_t vectors,
                                           bool is_second_level);
