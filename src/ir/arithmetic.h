@@ -38,7 +38,6 @@ ALWAYS_INLINE VUint ir_high_product(VUint a, VUint b) {
 /* The operations that have no formula, as in FORMULAS. The values call the arguments x and y. */
 #define OTHER_ARITHMETIC(X) \
     X(IR_F32TOF16, v_to_half((VFloat)x)) \
-    X(IR_F16TOF32, (VUint)v_from_half(x)) \
     X(IR_UMULHI, ir_high_product(x, y)) \
     X(IR_IMULHI, ir_high_product(x, y) - (x & (VUint)((VInt)y < 0)) - (y & (VUint)((VInt)x < 0)))
 

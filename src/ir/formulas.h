@@ -180,6 +180,7 @@ ALWAYS_INLINE Word formula_leading_zeros(Word x) {
     X(IR_FTOU, formula_float_to_uint(a)) \
     X(IR_ITOF, w_to_float(a)) \
     X(IR_UTOF, formula_uint_to_float(a)) \
+    X(IR_F16TOF32, w_widen_half(a, w_bits(0))) \
     X(IR_INEG, w_isub(w_bits(0), a)) \
     X(IR_IADD, w_iadd(a, b)) \
     X(IR_ISUB, w_isub(a, b)) \

@@ -13,6 +13,11 @@ ALWAYS_INLINE Word texel_move(Word u, Word offset, Word size) {
     return w_add(u, w_mul(w_to_float(offset), w_div(w_float(1), w_to_float(size))));
 }
 
+/* Clamps a biased LOD to a LevelRange, and returns it in fixed point. NaN gives the lowest. */
+ALWAYS_INLINE Word texel_fixed_level(Word lod, Word lowest, Word highest) {
+    return w_round_to_int(w_mul(w_min(w_max(lod, lowest), highest), w_float(FRACTION_ONE)));
+}
+
 /* Returns the bilinear weight that is in the low byte of a fixed-point coordinate. */
 ALWAYS_INLINE Word texel_weight(Word fixed) {
     return w_mul(w_to_float(w_and(fixed, w_bits(FRACTION_ONE - 1))), w_float(1.0f / FRACTION_ONE));

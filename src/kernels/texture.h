@@ -24,11 +24,17 @@ enum { PASS_LESS = 1, PASS_EQUAL = 2, PASS_GREATER = 4 };
 /* What a texel's address counts along. The samples of a multisampled texture lie along AXIS_Z. */
 typedef enum { AXIS_X, AXIS_Y, AXIS_Z, AXIS_LAYER, TEXEL_AXES } TexelAxis;
 
+/* The sampler's limits on the LOD, narrowed to the mip levels that exist. They count from the view's first. */
+typedef struct {
+    float lowest, highest;
+} LevelRange;
+
 /* A view's first mip level, for lookups in machine code (see jit/speculation.h). */
 typedef struct {
     const uint8_t *texels;
     uint32_t key; /* Equal for units that decode, address and filter alike, or 0 if only the kernels can read this. */
     int32_t size[TEXEL_AXES], pitch[TEXEL_AXES]; /* In texels, and in bytes. */
+    LevelRange range;                            /* For lookups that name other levels. */
     bool is_only_level;                          /* Every LOD gives this level and the magnification filter. */
     bool is_at_lod_0;                            /* A LOD of 0 does. */
     bool is_large; /* The texels of any vector's pixels or threads, and their neighbours, can all lie inside. */
@@ -74,6 +80,12 @@ typedef struct {
 static inline bool texture_ignores_lod(const TextureUnit *unit) {
     bool has_no_mips = unit->level_count == 1 || (unit->mip_filter == MIP_NONE && unit->min_lod <= 0);
     return has_no_mips && unit->linear_minify == unit->linear_magnify && unit->anisotropy <= 1;
+}
+
+static inline LevelRange texture_level_range(const TextureUnit *unit) {
+    float last = (float)(unit->level_count - 1);
+    if (unit->mip_filter == MIP_NONE) last = CLAMP(unit->min_lod, 0, last);
+    return (LevelRange){CLAMP(MIN(unit->min_lod, unit->max_lod), 0, last), CLAMP(unit->max_lod, 0, last)};
 }
 
 /* Makes every read give what one outside the texture gives: 0, apart from the channels that the format lacks. */

@@ -114,16 +114,17 @@ static IrValue random_value(Generator *generator, bool is_float, uint32_t height
         return ir_load(builder, 2 * below(PROGRAM_VARIABLES / 2) + is_float);
     }
 
-    IrOp op = is_float ? ONE_OF(IR_ADD, IR_SUB, IR_MUL, IR_MUL, IR_MAD, IR_MAD, IR_LERP, IR_DOT3, IR_DIV, IR_MIN,
-                                IR_MAX, IR_NEG, IR_ABS, IR_SAT, IR_RCP, IR_RSQ, IR_SQRT, IR_EXP2, IR_LOG2, IR_SIN,
-                                IR_COS, IR_FLOOR, IR_CEIL, IR_TRUNC, IR_FRACT, IR_ROUND, IR_ITOF, IR_UTOF, IR_SELECT)
-                       : ONE_OF(IR_IADD, IR_ISUB, IR_IMUL, IR_INEG, IR_IMIN, IR_IMAX, IR_UMIN, IR_UMAX, IR_NOT, IR_AND,
-                                IR_OR, IR_XOR, IR_SHL, IR_ISHR, IR_USHR, IR_COUNTBITS, IR_REVERSEBITS, IR_LEADINGZEROS,
-                                IR_TRAILINGZEROS, IR_FTOI, IR_FTOU, IR_SELECT, IR_UMOD, IR_UDIV, IR_UMULHI, IR_IEQ);
+    IrOp op = is_float
+                  ? ONE_OF(IR_ADD, IR_SUB, IR_MUL, IR_MUL, IR_MAD, IR_MAD, IR_LERP, IR_DOT3, IR_DIV, IR_MIN, IR_MAX,
+                           IR_NEG, IR_ABS, IR_SAT, IR_RCP, IR_RSQ, IR_SQRT, IR_EXP2, IR_LOG2, IR_SIN, IR_COS, IR_FLOOR,
+                           IR_CEIL, IR_TRUNC, IR_FRACT, IR_ROUND, IR_ITOF, IR_UTOF, IR_F16TOF32, IR_SELECT)
+                  : ONE_OF(IR_IADD, IR_ISUB, IR_IMUL, IR_INEG, IR_IMIN, IR_IMAX, IR_UMIN, IR_UMAX, IR_NOT, IR_AND,
+                           IR_OR, IR_XOR, IR_SHL, IR_ISHR, IR_USHR, IR_COUNTBITS, IR_REVERSEBITS, IR_LEADINGZEROS,
+                           IR_TRAILINGZEROS, IR_FTOI, IR_FTOU, IR_SELECT, IR_UMOD, IR_UDIV, IR_UMULHI, IR_IEQ);
     if (op == IR_UMULHI && !generator->has_kernel_steps) op = IR_XOR;
     if (op == IR_IEQ) return random_condition(generator, height - 1);
 
-    bool converts = op == IR_ITOF || op == IR_UTOF || op == IR_FTOI || op == IR_FTOU;
+    bool converts = op == IR_ITOF || op == IR_UTOF || op == IR_F16TOF32 || op == IR_FTOI || op == IR_FTOU;
     IrValue arguments[IR_MAX_ARGUMENTS];
     for (uint32_t i = 0; i < ir_ops[op].argument_count; i++)
         arguments[i] = op == IR_SELECT && !i ? random_condition(generator, height - 1)

@@ -24,7 +24,8 @@ typedef enum { FLAT, ARRAY, VOLUME, MULTISAMPLED } TextureKind;
 enum { SLICES = 4 };
 
 static RenderImage *make_texture(TextureKind kind, Format format) {
-    RenderImageDesc desc = {format, WIDTH, HEIGHT, .levels = canvas_random(5) || kind == MULTISAMPLED ? 1 : 2};
+    RenderImageDesc desc = {format, WIDTH, HEIGHT,
+                            .levels = canvas_random(2) || kind == MULTISAMPLED ? 1 : 2 + canvas_random(7)};
     if (!canvas_random(8)) desc = (RenderImageDesc){format, 1 + canvas_random(3), 1 + canvas_random(2), .levels = 1};
     if (kind == ARRAY) desc.layers = SLICES;
     if (kind == VOLUME) desc.depth = canvas_random(5) ? SLICES : 1;
@@ -33,8 +34,8 @@ static RenderImage *make_texture(TextureKind kind, Format format) {
     assert_non_null(image);
 
     /* Few of the floats are infinite or NaN, since each of those is a miss. */
-    for (uint32_t layer = 0; layer < MAX(desc.layers, 1); layer++) {
-        RenderPixels pixels = stages_pixels((RenderSurface){image, 0, layer}, RENDER_MAP_WRITE);
+    for (uint32_t j = 0; j < MAX(desc.layers, 1) * desc.levels; j++) {
+        RenderPixels pixels = stages_pixels((RenderSurface){image, j % desc.levels, j / desc.levels}, RENDER_MAP_WRITE);
         for (uint32_t i = 0; i < pixels.slice_pitch * pixels.depth / 4; i++)
             ((uint32_t *)pixels.bytes)[i] = canvas_random(UINT32_MAX) & (i % 61 ? 0xbfdfbbff : UINT32_MAX);
     }
@@ -63,6 +64,7 @@ static Inputs make_inputs(TextureKind kind) {
                     .mip_filter = (uint8_t)canvas_random(3),
                     .compare = (uint8_t)(1 + canvas_random(8)),
                     .lod_bias = canvas_random(10) ? 0 : 0.5f}};
+    if (!canvas_random(4)) inputs.view.first_level = render_image_desc(inputs.view.image)->levels / 2;
     for (uint32_t axis = 0; axis < 3; axis++)
         inputs.sampler.address[axis] = (uint8_t)ONE_OF(uint32_t, ADDRESS_WRAP, ADDRESS_CLAMP, 1 + canvas_random(5));
     choose_coordinates(&inputs);
@@ -77,11 +79,13 @@ static const char *choose_lookup(TextureKind kind, IrStage stage) {
                       "t.SampleLevel(s, float3(uv, z), 0, int3(O, -1))");
     if (kind == ARRAY)
         return ONE_OF(const char *, "t.Load(int4(p, z * 4, 0))", "t.SampleLevel(s, float3(uv, z * 4), 0, O)",
-                      "t.Gather(s, float3(uv, z * 4))", "t.SampleCmpLevelZero(c, float3(uv, z * 4), uv.y)");
+                      "t.Gather(s, float3(uv, z * 4))", "t.SampleLevel(s, float3(uv, z * 4), 2).y",
+                      "t.SampleCmpLevelZero(c, float3(uv, z * 4), uv.y)");
     return ONE_OF(const char *, "t.Load(int3(p, 0), O)", "t.Load(int3(p, p.y > 90))", "t.SampleLevel(s, uv, 0)",
-                  "t.SampleLevel(s, uv, 0, O)", "t.SampleLevel(s, uv, p.y > 90)", "t.SampleLevel(s, uv, 0).y",
-                  "t.GatherGreen(s, uv, O)", "t.Gather(s, uv)", "t.GatherCmp(c, uv, uv.x)",
-                  "t.SampleCmpLevelZero(c, uv, uv.y, O)",
+                  "t.SampleLevel(s, uv, 0, O)", "t.SampleLevel(s, uv, p.y > 90)",
+                  "t.SampleLevel(s, uv, floor(p.x / 20 - 2), O).x", "t.SampleLevel(s, uv, uv.y * 9 - 2)",
+                  "t.Load(int3(p / 8, p.x / 30))", "t.SampleLevel(s, uv, 0).y", "t.GatherGreen(s, uv, O)",
+                  "t.Gather(s, uv)", "t.GatherCmp(c, uv, uv.x)", "t.SampleCmpLevelZero(c, uv, uv.y, O)",
                   stage == IR_PIXEL ? "t.Sample(s, uv)" : "t.SampleLevel(s, uv, 0).wzwz");
 }
 

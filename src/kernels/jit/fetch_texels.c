@@ -38,8 +38,8 @@ static void fetch_texel(const LookupWork *work, uint32_t slice, uint32_t column,
     LaneOrder order = work->plan->order;
     Word vectors[4];
     for (uint32_t i = 0; i < count; i++) {
-        JitInstruction load = {JIT_PIECES_AT, .arguments = {work->source->texels, work->offsets[slice][0].value,
-                                                            work->source->pitch[AXIS_Y].value}};
+        JitInstruction load = {JIT_PIECES_AT, .arguments = {work->source.texels, work->offsets[slice][0].value,
+                                                            work->source.pitch[AXIS_Y].value}};
         for (uint32_t quad = 0; quad < code->target->lanes / 4; quad++) {
             uint32_t lane = 4 * quad + i * (4 / count);
             bool is_row = order == IN_QUADS && count == 1;
@@ -78,13 +78,13 @@ static void gather_row(const LookupWork *work, Word offsets, Word left[4], Word 
     const uint32_t bytes = work->plan->unit.texel_bytes, count = DIVIDE_UP(bytes, 4);
     const bool has_right = work->plan->has_weight[AXIS_X] && bytes >= 4;
     if (work->plan->method == LOOKUP_SAME) {
-        const JitValue address = jit_address(work->code, work->source->texels, offsets);
+        const JitValue address = jit_address(work->code, work->source.texels, offsets);
         for (uint32_t i = 0; i < count << has_right; i++)
             (i < count ? left : right)[i % count] = jit_word_at(work->code, address, 4 * i);
         return;
     }
-    jit_gather_words(work->source->texels, offsets, 0, MIN(count << has_right, 4), left);
-    if (has_right && count == 4) jit_gather_words(work->source->texels, offsets, bytes, count, right);
+    jit_gather_words(work->source.texels, offsets, 0, MIN(count << has_right, 4), left);
+    if (has_right && count == 4) jit_gather_words(work->source.texels, offsets, bytes, count, right);
     if (has_right && count < 4) memcpy(right, left + count, count * sizeof *right);
 }
 

@@ -7,7 +7,8 @@ typedef struct {
     JitCode *code;
     const KernelStep *step;
     const LookupPlan *plan;
-    const LevelSource *source;
+    LevelSource source; /* With `has_levels`, jit_find_texels makes it that of each lane's own mip level. */
+    Word level;
     uint32_t channels; /* A bit for each stored channel that is needed. */
     bool compares;
     Word reference;

@@ -26,7 +26,7 @@ typedef struct {
 
     /* What has been seen in this round. */
     uint32_t observations, vectors, same_vectors, near_vectors, aligned_vectors[LANE_ORDERS];
-    bool has_weight[3];
+    bool has_weight[3], has_levels;
     uint32_t broken_increments; /* For plain words, a bit for each increment that some vector did not keep to. */
     bool has_unit;              /* `plan.unit` has been set, perhaps in an earlier round. */
 } WatchedLookup;
@@ -91,6 +91,13 @@ static void observe_vector(WatchedLookup *lookup, const KernelStep *step, const 
             FOR_EACH_BIT (order, orders) orders ^= (uint32_t)(place != lane_position(order, i, lane)) << order;
         }
     }
+    for (uint32_t lane = 0; lane < lanes && lookup_names_level(step, &lookup->plan.unit); lane++) {
+        const uint32_t level = operand_in_lane(step, executor, lookup_level_operand(step), first + lane);
+        const float lod = step->op == IR_SAMPLE ? float_of_bits(level) : 0;
+        lookup->has_levels |= level != 0;
+        if (lookup->plan.unit.mip_filter == MIP_LINEAR && lod > 0 && lod < TEXTURE_LEVELS && lod != (float)(int32_t)lod)
+            lookup->best = LOOKUP_BY_KERNEL;
+    }
     lookup->vectors++;
     lookup->same_vectors += is_same;
     lookup->near_vectors += is_near;
@@ -122,10 +129,6 @@ static void observe_batch(const Speculation *speculation, WatchedLookup *lookup,
     uint32_t lanes = speculation->target->lanes;
     FOR_EACH_BIT (vector, executor->vectors & 0x11111111u << lookup->observations++ % 4)
         observe_vector(lookup, step, executor, vector * lanes, lanes);
-
-    uint32_t first_lane = (uint32_t)__builtin_ctz(executor->vectors) * lanes;
-    if (lookup_names_level(step, unit) && operand_in_lane(step, executor, lookup_level_operand(step), first_lane))
-        lookup->best = LOOKUP_BY_KERNEL;
 }
 
 static KERNEL_ABI const KernelStep *observe(const KernelStep *step, Executor *executor) {
@@ -188,9 +191,9 @@ const KernelStep *speculation_observe(Speculation *speculation, uint32_t batches
 }
 
 /* Whether translate_lookup.c has code for the instruction with this kind of texture and sampler. */
-static bool has_code_for(const KernelStep *step, const TextureUnit *unit) {
+static bool has_code_for(const KernelStep *step, const TextureUnit *unit, bool has_levels) {
     uint32_t bytes = unit->texel_bytes;
-    if (bytes & (bytes - 1) || unit->srgb) return false;
+    if (bytes & (bytes - 1) || unit->srgb || (has_levels && lookup_third_axis(step) == AXIS_Z)) return false;
     if (step->op == IR_READ) return true;
 
     if (unit->has_byte_channels && unit->widens_to_bytes) return false;
@@ -199,6 +202,7 @@ static bool has_code_for(const KernelStep *step, const TextureUnit *unit) {
     if (lookup_gathers(step) && lookup_third_axis(step) == AXIS_Z) return false;
     if (lookup_gathers(step))
         return compares || format_stores(&unit->channels[step->imm.sample.mode - IR_SAMPLE_GATHER]);
+    if (has_levels) return unit->linear_minify == unit->linear_magnify;
     return step->imm.sample.mode == IR_SAMPLE_LEVEL ? unit->first.is_at_lod_0 : unit->first.is_only_level;
 }
 
@@ -216,7 +220,8 @@ static bool is_quicker_in_kernel(const Speculation *speculation, const WatchedLo
     /* The kernel blends the channels of a large texel side by side, and transposes only the result. */
     if (plan->unit.texel_bytes >= 8) return channels > 1 && format_stores(&plan->unit.channels[2]);
     /* With four bytes, machine code gains only where other work can go on during the loads. */
-    return plan->unit.has_byte_channels && channels > 2 && speculation->lookup_count == 1 && !lookup->is_in_loop;
+    return plan->unit.has_byte_channels && channels > 2 &&
+           (plan->has_levels || (speculation->lookup_count == 1 && !lookup->is_in_loop));
 }
 
 static void choose_method(const Speculation *speculation, WatchedLookup *lookup) {
@@ -229,18 +234,21 @@ static void choose_method(const Speculation *speculation, WatchedLookup *lookup)
         return;
     }
 
-    plan->method = lookup->vectors && has_code_for(step, &plan->unit) ? lookup->best : LOOKUP_BY_KERNEL;
+    plan->method =
+        lookup->vectors && has_code_for(step, &plan->unit, lookup->has_levels) ? lookup->best : LOOKUP_BY_KERNEL;
+    plan->has_levels = lookup->has_levels;
     plan->is_linear = is_linear(step, &plan->unit);
     plan->order = IN_QUADS;
     for (LaneOrder order = 0; order < LANE_ORDERS; order++)
         if (lookup->aligned_vectors[order] > lookup->aligned_vectors[plan->order]) plan->order = order;
 
     for (uint32_t axis = 0; axis < 3; axis++)
-        plan->has_weight[axis] =
-            plan->is_linear && (lookup->has_weight[axis] || (lookup_gathers(step) && axis != AXIS_Z));
+        plan->has_weight[axis] = plan->is_linear && (lookup->has_weight[axis] || (plan->has_levels && axis != AXIS_Z) ||
+                                                     (lookup_gathers(step) && axis != AXIS_Z));
 
     /* A group of vectors misses if any of them does, so nearly all must fit. */
     const uint32_t enough = lookup->vectors - lookup->vectors / 16;
+    if (plan->has_levels) plan->method = MIN(plan->method, LOOKUP_SCATTERED);
     if (!plan->unit.first.is_large) plan->method = MIN(plan->method, LOOKUP_SAME);
     if (plan->method == LOOKUP_ALIGNED && lookup->aligned_vectors[plan->order] < enough) plan->method = LOOKUP_NEAR;
     if (plan->method != LOOKUP_ALIGNED) plan->order = IN_QUADS;
@@ -261,6 +269,7 @@ const LookupPlan *const *speculation_plan(Speculation *speculation, bool gives_u
 
         /* If watching again has not explained the misses, they rule the method out. */
         if (lookup->is_blamed && lookup->plan.method && lookup->plan.method == before.method &&
+            lookup->plan.has_levels == before.has_levels &&
             !memcmp(lookup->plan.has_weight, before.has_weight, sizeof before.has_weight)) {
             lookup->best = before.method - 1;
             choose_method(speculation, lookup);

@@ -20,6 +20,7 @@ typedef struct {
     LookupMethod method;
     LaneOrder order;    /* For LOOKUP_ALIGNED. */
     bool has_weight[3]; /* By axis, whether the filter blends two texels. A gather reads both along x and y. */
+    bool has_levels;    /* Each lane may name another mip level than the first. Such a lookup is scattered. */
     bool is_linear;     /* Coordinates count from the texels' centres. */
     uint32_t increment; /* For LOOKUP_RUN: 0, or for a SHARED_LOAD also 1. */
     uint32_t number;    /* Which of the program's lookups this is. */

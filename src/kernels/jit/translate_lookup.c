@@ -176,7 +176,7 @@ static uint32_t bound_of_result(const LookupWork *work, uint32_t component) {
 void jit_translate_lookup(Translator *translator, const KernelStep *step, const LookupPlan *plan) {
     JitCode *code = translator->code;
     LevelSource *source = &translator->levels[lookup_unit(step)];
-    LookupWork work = {code, step, plan, source,
+    LookupWork work = {code, step, plan, *source,
                        .compares = step->op == IR_SAMPLE && step->wide->operands[IR_SAMPLE_REFERENCE]};
     work.channels = channels_of(step, &plan->unit, work.compares);
     if (work.compares) work.reference = lookup_operand(translator, step, IR_SAMPLE_REFERENCE);
@@ -199,7 +199,7 @@ void jit_translate_lookup(Translator *translator, const KernelStep *step, const 
 
     /* The loads are safe whatever the coordinates, so the test for a miss can come last. That leaves all before it free
      * to be merged and reordered. */
-    if (work.misses.code) {
+    if (work.misses.code || work.misses.value) {
         const uint32_t miss_label = jit_new_label(code);
         jit_jump(code, JIT_JUMP_IF_ANY, work.misses, miss_label);
         jit_finish_lookup(translator, step, miss_label, values, bounds);

@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     uint32_t region_end;
     bool is_prefetched;
-    JitValue texels;
+    JitValue units, texels;
     Word size[TEXEL_AXES], pitch[TEXEL_AXES];
     Word scale[TEXEL_AXES]; /* What turns a normalized coordinate into fixed-point texels. */
 } LevelSource;
@@ -54,7 +54,7 @@ typedef struct {
 typedef struct {
     uint32_t unit;
     TexelAxis axis;
-    Word coordinate, offset;
+    Word coordinate, offset, level;
     LookupMethod method;
     LaneOrder order;
     bool has_offset, is_linear, has_weight, gathers;

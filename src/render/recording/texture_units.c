@@ -212,13 +212,15 @@ static void describe_first_level(TextureUnit *unit, const ImageUse *use) {
         .texels = unit->texels + layout->offset[level],
         .size = {layout->size[0][level], layout->size[1][level], layout->size[2][level], (int32_t)unit->layer_count},
         .pitch = {unit->texel_bytes, layout->row_pitch[level], layout->slice_pitch[level], layout->layer_pitch},
+        .range = texture_level_range(unit),
         .is_only_level = texture_ignores_lod(unit),
         .is_large = layout->size[0][level] >= 2 * MAX_LANES && layout->size[1][level] >= MAX_LANES / 2};
     first->is_at_lod_0 = first->is_only_level || (unit->lod_bias <= 0 && unit->min_lod <= 0);
 
     _Static_assert(FORMAT_COUNT <= 1 << 8, "the key has a byte for the format");
-    const bool flags[] = {unit->srgb,           unit->has_byte_channels, use->view->absent_is_one, unit->linear_minify,
-                          unit->linear_magnify, first->is_only_level,    first->is_at_lod_0,       first->is_large};
+    const bool flags[] = {unit->srgb,          unit->has_byte_channels, use->view->absent_is_one,
+                          unit->linear_minify, unit->linear_magnify,    first->is_only_level,
+                          first->is_at_lod_0,  first->is_large,         unit->mip_filter == MIP_LINEAR};
     uint32_t key = use->format << 3 | unit->passing % 8;
     for (uint32_t axis = 0; axis < 3; axis++) key = key << 3 | unit->address[axis];
     for (size_t i = 0; i < COUNT_OF(flags); i++) key = key << 1 | flags[i];

@@ -120,8 +120,8 @@ ALWAYS_INLINE Lod compute_lod(const LodScale *scale, const Gradients *gradients)
  * far agree. */
 typedef struct {
     float bias;
-    float min_lod, max_lod;     /* The sampler's limits, which apply to the choice of filter. */
-    float min_level, max_level; /* min_lod and max_lod, narrowed to the mip levels that exist. */
+    float min_lod, max_lod; /* The sampler's limits, which apply to the choice of filter. */
+    LevelRange range;
     int32_t rounding;        /* Adds the view's first level, and rounds to the nearest level unless two are blended. */
     int32_t kept_bits;       /* A mask that drops the level's fraction unless two levels are blended. */
     int32_t minify, magnify; /* Masks: all ones if that filter is linear. */
@@ -129,14 +129,11 @@ typedef struct {
 } MipSelector;
 
 ALWAYS_INLINE MipSelector start_selecting(const TextureUnit *unit) {
-    float last = (float)(unit->level_count - 1);
-    if (unit->mip_filter == MIP_NONE) last = CLAMP(unit->min_lod, 0, last);
     bool blends = unit->mip_filter == MIP_LINEAR;
     return (MipSelector){.bias = unit->lod_bias,
                          .min_lod = unit->min_lod,
                          .max_lod = unit->max_lod,
-                         .min_level = CLAMP(MIN(unit->min_lod, unit->max_lod), 0, last),
-                         .max_level = CLAMP(unit->max_lod, 0, last),
+                         .range = texture_level_range(unit),
                          .rounding = (int32_t)unit->first_level * FRACTION_ONE + (blends ? 0 : FRACTION_ONE / 2),
                          .kept_bits = blends ? -1 : -FRACTION_ONE,
                          .minify = -(int32_t)unit->linear_minify,
@@ -156,8 +153,8 @@ typedef struct {
  * filter. */
 ALWAYS_INLINE MipChoice select_mip(const MipSelector *selector, Lod measured, VFloat bias) {
     VFloat lod = measured.level + (bias + selector->bias);
-    VInt fixed =
-        v_round_to_int(v_clamp(lod, selector->min_level, selector->max_level) * FRACTION_ONE) + selector->rounding;
+    VInt fixed = (VInt)texel_fixed_level((Word)lod, w_float(selector->range.lowest), w_float(selector->range.highest)) +
+                 selector->rounding;
     VInt is_minified = v_clamp(lod, selector->min_lod, selector->max_lod) > 0;
     return (MipChoice){fixed & selector->kept_bits,
                        v_choose(is_minified, v_int(selector->minify), v_int(selector->magnify)),
