@@ -102,8 +102,24 @@ static IrValue random_conversion(Generator *generator, uint32_t height) {
                    IR_RENDERER_IMM(.channel = {.type = type, .shift = bits * below(2), .bits = bits}));
 }
 
+/* Returns a long calculation on two rounded numbers, which only some neighbouring groups of lanes share. */
+static IrValue random_cell(Generator *generator) {
+    IrBuilder *builder = &generator->builder;
+    IrValue values[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        IrValue position = below(4) ? IR(builder, UTOF, generator->lane) : random_value(generator, true, 0);
+        values[i] = IR(builder, FLOOR, IR(builder, DIV, position, ir_float(builder, (float)(30 + below(70)))));
+    }
+    for (uint32_t i = 0; i < 3; i++) {
+        IrValue sum = IR(builder, ADD, values[0], IR(builder, MUL, values[1], ir_uniform(builder, 0, i)));
+        values[i % 2] = apply(generator, ONE_OF(IR_SIN, IR_EXP2, IR_FRACT), &sum);
+    }
+    return IR(builder, SELECT, IR(builder, LT, values[0], values[1]), random_value(generator, true, 0), values[0]);
+}
+
 static IrValue random_value(Generator *generator, bool is_float, uint32_t height) {
     IrBuilder *builder = &generator->builder;
+    if (height && is_float && !below(60)) return random_cell(generator);
     if (height && is_float && !below(20)) return random_conversion(generator, height - 1);
     if (!height || !below(5)) {
         uint32_t choice = below(10);

@@ -211,6 +211,8 @@ uint32_t jit_fold(JitOp op, uint32_t x, uint32_t y, uint32_t z);
 /* Returns an element for each label, which holds until instructions move. */
 JitLabel *jit_find_labels(const JitCode *code);
 void jit_simplify(JitCode *code);
+/* A part of jit_simplify. What all groups share must lie ahead of the loop over them. */
+void jit_reuse_cells(JitCode *code);
 /* Needs `copies`. */
 void jit_schedule(JitCode *code);
 /* Chooses how many vectors make a group, schedules the code, and turns it into actions. Returns false if it needs too

@@ -138,5 +138,6 @@ void jit_simplify(JitCode *code) {
     merge_repeats(code);
     remove_dead_code(code);
     hoist_invariants(code);
+    jit_reuse_cells(code);
     move_results_home(code);
 }
