@@ -38,6 +38,18 @@ static void topologies_unfold_to_lists(void **state) {
     check_order((RenderDraw){RENDER_POINTS, .count = 1}, "012132234789");
 }
 
+static void far_apart_indices_keep_their_own_vertices(void **state) {
+    (void)state;
+    enum { COUNT = 900 };
+    uint32_t indices[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) indices[i] = canvas_random(40) * 37 + (canvas_random(3) << 16);
+    use_numbered_vertices();
+    RenderBuffer *buffer = stages_capture(1, COUNT);
+    stages_draw((RenderDraw){RENDER_TRIANGLES, 0, COUNT, 1, 4, stages_buffer(sizeof indices, indices)});
+    const float *values = (const float *)stages_words(buffer);
+    for (uint32_t i = 0; i < COUNT; i++) assert_int_equal(values[4 * i], indices[i]);
+}
+
 /* Enough to fill the geometry stage's memory more than once. */
 static void amplified_output_stays_in_order(void **state) {
     (void)state;
@@ -199,6 +211,7 @@ static void a_failed_allocation_spoils_only_its_own_call(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {STAGES_TEST(topologies_unfold_to_lists),
+                                       STAGES_TEST(far_apart_indices_keep_their_own_vertices),
                                        STAGES_TEST(amplified_output_stays_in_order),
                                        STAGES_TEST(streams_have_buffers_of_their_own),
                                        STAGES_TEST(primitives_choose_layers_and_viewports),

@@ -276,6 +276,25 @@ static void loops_after_a_barrier_make_a_program_hot(void **state) {
     assert_true(jit_bytes_in_use() > before);
 }
 
+static void a_texture_of_one_texel_gives_it_or_the_border(void **state) {
+    (void)state;
+    stages_use_plain_shaders();
+    use_shader(IR_PIXEL,
+               "Texture2D t; SamplerState s; float4 main(Vertex v) : SV_Target { return t.Sample(s, v.value.xy * 4); }",
+               "0");
+    Inputs inputs = {.view.image = stages_image((RenderImageDesc){FORMAT_R32_FLOAT, 1, 1, .levels = 1}),
+                     .sampler = {.linear_minify = true, .linear_magnify = true, .border = {5}}};
+    *(float *)stages_pixels((RenderSurface){.image = inputs.view.image}, RENDER_MAP_WRITE).bytes = 3;
+    for (AddressMode mode = ADDRESS_WRAP; mode <= ADDRESS_MIRROR_ONCE; mode++) {
+        inputs.sampler.address[1] = (uint8_t)mode;
+        run(IR_PIXEL, &inputs);
+        const float *reds = (const float *)canvas_read();
+        uint32_t texels = 0;
+        for (uint32_t i = 0; i < CANVAS_WIDTH * CANVAS_HEIGHT; i++) texels += reds[4 * i] == 3;
+        assert_int_equal(texels == CANVAS_WIDTH * CANVAS_HEIGHT, mode != ADDRESS_BORDER);
+    }
+}
+
 /* Hashes what a march through two textures gives. `gradient` is added to the gradients in the loop. */
 static uint64_t hash_of_march(const char *gradient) {
     Text source = {0};
@@ -320,6 +339,7 @@ int main(void) {
                                        STAGES_TEST(each_drawn_source_gets_code_of_its_own),
                                        STAGES_TEST(a_lookup_that_is_first_reached_late_gets_code),
                                        STAGES_TEST(loops_after_a_barrier_make_a_program_hot),
+                                       STAGES_TEST(a_texture_of_one_texel_gives_it_or_the_border),
                                        STAGES_TEST(lookups_that_share_gradients_give_what_others_do)};
     return canvas_run_tests(tests, COUNT_OF(tests));
 }

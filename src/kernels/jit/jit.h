@@ -1,6 +1,6 @@
 /* The second tier, which compiles hot programs to machine code. docs/internals/jit.md explains the design.
  *
- * A region is a run of steps that the JIT can compile: arithmetic, the simpler loads and texture lookups, and whole IFs
+ * A region is a run of steps that the JIT can compile: arithmetic, most loads, many texture lookups, and whole IFs
  * and LOOPs of such steps. Each region becomes one kernel, which keeps values in the processor's registers from step to
  * step. The hot program is a copy of the steps in which that kernel stands in for the region's first, so all other
  * steps run just as before. */
