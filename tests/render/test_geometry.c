@@ -45,7 +45,7 @@ static void far_apart_indices_keep_their_own_vertices(void **state) {
     for (uint32_t i = 0; i < COUNT; i++) indices[i] = canvas_random(40) * 37 + (canvas_random(3) << 16);
     use_numbered_vertices();
     RenderBuffer *buffer = stages_capture(1, COUNT);
-    stages_draw((RenderDraw){RENDER_TRIANGLES, 0, COUNT, 1, 4, stages_buffer(sizeof indices, indices)});
+    stages_draw((RenderDraw){RENDER_TRIANGLES, 0, COUNT, 1, 4, .indices = stages_buffer(sizeof indices, indices)});
     const float *values = (const float *)stages_words(buffer);
     for (uint32_t i = 0; i < COUNT; i++) assert_int_equal(values[4 * i], indices[i]);
 }
