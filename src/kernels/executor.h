@@ -9,7 +9,7 @@ enum {
     PIECE_PRIMITIVES = 2048,
     PIECE_VERTICES = 3 * PIECE_PRIMITIVES,
     PIECE_BYTES = INT16_MAX * VERTEX_STEP, /* How far apart the corners of a BinEntry can lie. */
-    VERTEX_CACHE = UINT16_MAX + 1, /* The entries of the post-transform vertex cache. */
+    VERTEX_CACHE = UINT16_MAX + 1,         /* The entries of the post-transform vertex cache. */
 };
 
 /* A bit for each lane of a batch. */
