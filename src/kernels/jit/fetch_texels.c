@@ -17,6 +17,13 @@ static void transpose(const Word records[4], Word words[4]) {
     }
 }
 
+/* Sorts `count` vectors, in which each lane's `count` words lie side by side, into one vector for each word. */
+static void sort_into_lanes(const Word vectors[4], uint32_t count, Word words[4]) {
+    if (count == 1) words[0] = vectors[0];
+    for (uint32_t i = 0; count == 2 && i < 2; i++) words[i] = shuffle(vectors[0], vectors[1], i, i + 2);
+    if (count == 4) transpose(vectors, words);
+}
+
 /* Returns the number of each lane's texel, counted along the rows, if the texels lie just as the pixels do. */
 static Word places_of_pixels(JitCode *code) {
     uint32_t places[MAX_LANES];
@@ -49,14 +56,13 @@ static void fetch_texel(const LookupWork *work, uint32_t slice, uint32_t column,
         vectors[i] = jit_make(code, JIT_VECTOR, load);
     }
 
-    if (count == 1) words[0] = bytes < 4 ? spread_narrow(code, vectors[0], bytes) : vectors[0];
+    sort_into_lanes(vectors, count, words);
+    if (bytes < 4) words[0] = spread_narrow(code, words[0], bytes);
     if (count == 1 && order == IN_QUADS) {
         const bool is_near = work->plan->method == LOOKUP_NEAR;
         words[0] = jit_permute(
             code, is_near ? w_iadd(work->axes[0].place, work->axes[1].place) : places_of_pixels(code), words[0]);
     }
-    for (uint32_t i = 0; count == 2 && i < 2; i++) words[i] = shuffle(vectors[0], vectors[1], i, i + 2);
-    if (count == 4) transpose(vectors, words);
 }
 
 void jit_gather_words(JitValue memory, Word offsets, uint32_t skipped, uint32_t count, Word words[4]) {
@@ -68,9 +74,7 @@ void jit_gather_words(JitValue memory, Word offsets, uint32_t skipped, uint32_t 
                            .arguments = {memory, offsets.value}, .pieces[0].byte = (uint16_t)skipped};
     Word vectors[4];
     for (uint32_t i = 0; i < count; i++, load.number += 4 / count) vectors[i] = jit_make(code, JIT_VECTOR, load);
-    if (count == 1) words[0] = vectors[0];
-    for (uint32_t i = 0; count == 2 && i < 2; i++) words[i] = shuffle(vectors[0], vectors[1], i, i + 2);
-    if (count == 4) transpose(vectors, words);
+    sort_into_lanes(vectors, count, words);
 }
 
 /* Reads each lane's left texel, and its right one if the plan has weights along x. One load gets both if it can. */

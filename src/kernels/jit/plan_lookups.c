@@ -26,8 +26,7 @@ static bool is_quicker_in_kernel(const Speculation *speculation, const WatchedLo
         return false;
     if (!speculation->target->gathers) return true;
 
-    uint32_t channels = 0;
-    for (uint32_t i = 0; i < 4; i++) channels += step->wide->results[i] && format_stores(&plan->unit.channels[i]);
+    const int channels = __builtin_popcount(lookup_stored_results(step, &plan->unit));
     /* The kernel blends the channels of a large texel side by side, and transposes only the result. */
     if (plan->unit.texel_bytes >= 8) return channels > 1 && format_stores(&plan->unit.channels[2]);
     /* With four bytes, machine code gains only where other work can go on during the loads. */

@@ -89,6 +89,14 @@ static inline uint32_t lookup_blended_axes(const LookupPlan *plan) {
     return (uint32_t)plan->has_weight[AXIS_X] + plan->has_weight[AXIS_Y] + plan->has_weight[AXIS_Z];
 }
 
+/* Returns a bit for each of the lookup's results that the program uses and the format stores. */
+static inline uint32_t lookup_stored_results(const KernelStep *step, const TextureUnit *unit) {
+    uint32_t results = 0;
+    for (uint32_t i = 0; i < 4; i++)
+        results |= (uint32_t)(step->wide->results[i] && format_stores(&unit->channels[i])) << i;
+    return results;
+}
+
 static inline bool lookup_gathers(const KernelStep *step) {
     return step->op == IR_SAMPLE && step->imm.sample.mode >= IR_SAMPLE_GATHER;
 }

@@ -103,10 +103,7 @@ static void gather(const LookupWork *work, Word results[4]) {
 static uint32_t channels_of(const KernelStep *step, const TextureUnit *unit, bool compares) {
     if (compares) return 1;
     if (lookup_gathers(step)) return 1u << (step->imm.sample.mode - IR_SAMPLE_GATHER);
-    uint32_t channels = 0;
-    for (uint32_t i = 0; i < 4; i++)
-        channels |= (uint32_t)(step->wide->results[i] && format_stores(&unit->channels[i])) << i;
-    return channels;
+    return lookup_stored_results(step, unit);
 }
 
 static void read_and_filter(LookupWork *work, Word results[4]) {
